@@ -1,0 +1,1 @@
+"""Arrays in, numbers out: metrics, noise flags and dependency paths. No torch and no SQL."""

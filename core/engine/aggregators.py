@@ -1,0 +1,97 @@
+"""From a bag's sentences to the bag's prediction.
+
+The classifier is linear, so mixing sentence logits equals classifying the mixed sentence vectors.
+Aggregators therefore work on logits, which are many times smaller.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from core.engine.ops import Segments
+
+
+class Readings(NamedTuple):
+    """What the model makes of each sentence alone; both are [sentence, relation]."""
+
+    logits: Tensor
+    relevance: Tensor
+    """The logits of attention."""
+
+
+class Aggregator(nn.Module, ABC):
+    def queries(self, relations: Tensor) -> Tensor | None:
+        """[relation, size] vectors that measure relevance, if they differ from the classifier's rows."""
+        return None
+
+    @abstractmethod
+    def train_logits(self, readings: Readings, bags: Segments, labels: Tensor) -> Tensor:
+        """[bag, relation] logits of bags whose labels are known."""
+
+    @abstractmethod
+    def scores(self, readings: Readings, bags: Segments) -> Tensor:
+        """[bag, relation] scores, without the labels. They need not sum to one."""
+
+    def attention(self, readings: Readings, bags: Segments) -> Tensor | None:
+        """[sentence, relation] weights that sum to one over each bag, if this aggregator has any."""
+        return None
+
+
+class Average(Aggregator):
+    def train_logits(self, readings: Readings, bags: Segments, labels: Tensor | None = None) -> Tensor:
+        return bags.sum(readings.logits) / bags.sizes[:, None]
+
+    def scores(self, readings: Readings, bags: Segments) -> Tensor:
+        return self.train_logits(readings, bags).softmax(1)
+
+
+class AtLeastOne(Aggregator):
+    """Zeng et al. 2015: a bag is as good as its best sentence."""
+
+    def train_logits(self, readings: Readings, bags: Segments, labels: Tensor) -> Tensor:
+        fit = readings.logits.detach().log_softmax(1).gather(1, bags.spread(labels)[:, None])
+        rows = torch.arange(len(fit), device=fit.device)[:, None]
+        best = torch.where(fit == bags.spread(bags.max(fit)), rows, 0)
+        return readings.logits[torch.zeros_like(labels).scatter_reduce_(0, bags.index, best[:, 0], "amax")]
+
+    def scores(self, readings: Readings, bags: Segments) -> Tensor:
+        return bags.max(readings.logits.softmax(1))
+
+
+class Attention(Aggregator):
+    """Lin et al. 2016: each relation weighs the sentences. Without `size`, the diagonal stays the identity."""
+
+    def __init__(self, size: int | None = None) -> None:
+        super().__init__()
+        self.diagonal = None if size is None else nn.Parameter(torch.ones(size))
+
+    def queries(self, relations: Tensor) -> Tensor | None:
+        return None if self.diagonal is None else relations * self.diagonal
+
+    def train_logits(self, readings: Readings, bags: Segments, labels: Tensor) -> Tensor:
+        weights = bags.softmax(readings.relevance.gather(1, bags.spread(labels)[:, None]))
+        return bags.sum(weights * readings.logits)
+
+    def scores(self, readings: Readings, bags: Segments) -> Tensor:
+        sentences, relations = readings.logits.shape
+        device = readings.logits.device
+        # One weighted sum for each relation and bag, with no [sentence, relation, relation] tensor.
+        starts = bags.starts + torch.arange(relations, device=device)[:, None] * sentences
+        logits = F.embedding_bag(
+            torch.arange(sentences, device=device).repeat(relations),
+            readings.logits.contiguous(),
+            starts.view(-1),
+            mode="sum",
+            per_sample_weights=self.attention(readings, bags).t().reshape(-1),
+        )
+        return logits.softmax(1).view(relations, -1, relations).diagonal(dim1=0, dim2=2).contiguous()
+
+    def attention(self, readings: Readings, bags: Segments) -> Tensor:
+        return bags.softmax(readings.relevance)
+
+
+def make_aggregator(name: str, size: int | None) -> Aggregator:
+    return Attention(size) if name == "att" else {"one": AtLeastOne, "ave": Average}[name]()

@@ -1,0 +1,49 @@
+"""Choosing where and in what precision to compute."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from core.config import Settings
+from core.errors import BagwiseError
+
+
+class Hardware(NamedTuple):
+    device: torch.device
+    dtype: torch.dtype
+    """For the encoder's heavy products. Weights, gradients and losses stay in float32."""
+
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    @property
+    def name(self) -> str:
+        if self.device.type == "cuda":
+            return f"{self.device} ({torch.cuda.get_device_name(self.device)})"
+        return "cpu"
+
+    @property
+    def precision(self) -> str:
+        return str(self.dtype).removeprefix("torch.")
+
+
+def choose_hardware(settings: Settings) -> Hardware:
+    """CUDA when present, and bfloat16 only where the processor computes it natively."""
+    gpus = torch.cuda.device_count() if settings.device != "cpu" and torch.cuda.is_available() else 0
+    device = torch.device(settings.device if settings.device != "auto" else "cuda" if gpus else "cpu")
+    if device.type == "cuda" and (device.index or 0) >= gpus:
+        raise BagwiseError(f"The device {device} is not available: torch finds {gpus} GPUs. Use the device cpu.")
+    if settings.precision != "auto":
+        reduced = settings.precision == "bfloat16"
+    elif device.type == "cuda":
+        reduced = torch.cuda.get_device_capability(device)[0] >= 8
+    else:
+        reduced = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return Hardware(device, torch.bfloat16 if reduced else torch.float32)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or (
+        isinstance(error, RuntimeError) and any(s in str(error) for s in ("allocate memory", "not enough memory"))
+    )

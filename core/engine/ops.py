@@ -1,0 +1,117 @@
+"""Tensor operations on packed sentences. They run unchanged on the CPU and on CUDA."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+
+class Segments(NamedTuple):
+    """Rows that lie group after group."""
+
+    index: Tensor
+    """The group of each row."""
+    starts: Tensor
+    sizes: Tensor
+
+    def max(self, values: Tensor) -> Tensor:
+        index = self.index[:, None].expand_as(values)
+        floor = values.new_full((len(self.starts), values.shape[1]), -torch.inf)
+        return floor.scatter_reduce_(0, index, values, "amax")
+
+    def sum(self, values: Tensor) -> Tensor:
+        return values.new_zeros(len(self.starts), values.shape[1]).index_add_(0, self.index, values)
+
+    def spread(self, values: Tensor) -> Tensor:
+        return values.index_select(0, self.index)
+
+    def softmax(self, logits: Tensor) -> Tensor:
+        """Each column's softmax within each group."""
+        weights = (logits - self.spread(self.max(logits.detach()))).exp()
+        return weights / self.spread(self.sum(weights))
+
+
+def dropout(values: Tensor, rate: float) -> Tensor:
+    """Dropout in steps of 1/256. One random number serves eight values: ten times torch's speed on a CPU."""
+    cut = round(rate * 256)
+    noise = torch.empty(values.numel() // 8 + 1, dtype=torch.int64, device=values.device).random_(-(2**63), None)
+    keep = noise.view(torch.uint8)[: values.numel()].view(values.shape) >= cut
+    return values * (keep.view(torch.uint8).to(values.dtype).mul_(256 / (256 - cut)))
+
+
+class Pooling(NamedTuple):
+    """How tokens pool. Segment `count` collects padding and is thrown away."""
+
+    segment: Tensor
+    count: int
+    place: Tensor
+    """Each token's place in its sentence, below `2 ** bits`."""
+    bits: int
+    first: Tensor
+    """For each segment, the first token of its sentence."""
+    empty: Tensor
+    """The segments that have no token."""
+
+
+def convolve(inputs: Tensor, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> Tensor:
+    """[token + window - 1, input] by [filter, window, input] to [token, filter], in float32."""
+    # Both are already laid out as one-row images with channels last, the fastest path of oneDNN and cuDNN.
+    image, kernel = inputs.to(dtype)[None, None], weight.to(dtype)[:, None]
+    output = F.conv2d(image.permute(0, 3, 1, 2), kernel.permute(0, 3, 1, 2), bias.to(dtype))
+    return output[0, :, 0].t().float().contiguous()
+
+
+def pool(features: Tensor, pooling: Pooling) -> Tensor:
+    """[segment, filter]: each filter's maximum, and zeros for an empty segment."""
+    pooled = features.new_full((pooling.count + 1, features.shape[1]), -torch.inf)
+    pooled.scatter_reduce_(0, pooling.segment[:, None].expand_as(features), features, "amax")
+    return pooled[:-1].index_fill_(0, pooling.empty, 0)
+
+
+def pool_with_winners(features: Tensor, pooling: Pooling) -> tuple[Tensor, Tensor]:
+    """`pool`, and the token that won each maximum. Overwrites `features`.
+
+    torch has no fast segment arg-max. So each token's place is written into the lowest bits of its
+    values (an error below 2 ** (bits - 23)), and the winner's place is read back out of the maximum.
+    """
+    mask = (1 << pooling.bits) - 1
+    features.view(torch.int32).bitwise_and_(~mask).bitwise_or_(pooling.place[:, None])
+    tagged = pool(features, pooling).view(torch.int32)
+    return (tagged & ~mask).view(torch.float32), (tagged & mask).add_(pooling.first[:, None])
+
+
+class ConvolveAndPool(torch.autograd.Function):
+    """Convolution and max-pooling with a sparse backward pass.
+
+    Only a winning token has a gradient, so the work is a sum over winners and not a second convolution.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor, pooling: Pooling, dtype: torch.dtype) -> Tensor:
+        pooled, winners = pool_with_winners(convolve(inputs, weight, bias, dtype), pooling)
+        ctx.save_for_backward(inputs, weight, winners, pooling.empty)
+        return pooled
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        inputs, weight, winners, empty = ctx.saved_tensors
+        gradient = gradients[0].index_fill(0, empty, 0)
+        filters, window, width = weight.shape
+        tokens = len(inputs) - window + 1
+
+        windows = inputs.as_strided((tokens, window * width), (width, 1)).contiguous()
+        by_weight = F.embedding_bag(
+            winners.t().contiguous(), windows, mode="sum", per_sample_weights=gradient.t().contiguous()
+        )
+
+        winner, order = winners.view(-1).sort(stable=True)
+        starts = torch.bincount(winner, minlength=tokens).cumsum(0).roll(1)
+        starts[0] = 0
+        by_window = F.embedding_bag(
+            order % filters, weight.view(filters, -1), starts, mode="sum", per_sample_weights=gradient.view(-1)[order]
+        ).view(tokens, window, width)
+        by_input = torch.zeros_like(inputs)
+        for shift in range(window):
+            by_input[shift : shift + tokens] += by_window[:, shift]
+        return by_input, by_weight.view_as(weight), gradient.sum(0), None, None

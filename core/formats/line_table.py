@@ -1,0 +1,73 @@
+"""NYT10's line format and GIDS's table: head id, tail id, head, tail, relation, sentence, `###END###`."""
+
+import re
+from collections.abc import Callable
+
+from core.errors import BadRow
+from core.formats.lines import SEPARATORS, Line, cells
+from core.formats.mentions import check_text, locate
+from core.records import Mention, Row
+
+END = "###END###"
+COLUMNS = ("head id", "tail id", "head", "tail", "relation", "sentence")
+_RELATION_HEADER = re.compile(r"(relation|rel|label)s?([ _-]?(name|type|label))?", re.IGNORECASE)
+
+
+class _Parser:
+    def __init__(self, separator: str) -> None:
+        self.separator = separator
+        self.first_row = 0
+        self.rows_have_end = False
+
+    def split(self, text: str) -> list[str]:
+        if self.separator == " ":
+            return text.strip().split(None, 5)
+        if self.separator == "\t" and '\t"' not in text and not text.startswith('"'):
+            return [cell.strip() for cell in text.strip("\t ").split("\t")]
+        return cells(text, self.separator)
+
+    def __call__(self, line: Line, remark: Callable[[str], None]) -> Row | None:
+        found = self.split(line.text)
+        is_title = line.number < self.first_row and (len(found) == 1 or self.separator == " ")
+        if is_title or (len(found) >= 6 and _RELATION_HEADER.fullmatch(found[4])):
+            remark("skipped as a title or header")
+            return None
+        if len(found) < 6:
+            raise BadRow(f"expected 6 columns ({', '.join(COLUMNS)}) but found {len(found)}")
+        has_end = found[-1][-len(END) :].upper() == END
+        if has_end:
+            found[-1] = found[-1][: -len(END)].rstrip()
+        elif self.rows_have_end and not line.ended:
+            raise BadRow(f"the last row lacks {END}, so the file may be cut short")
+        if any(found[6:]):
+            raise BadRow(f"expected 6 columns but found more; put a sentence with {self.separator!r} in quotes")
+        if not all(found[:5]):
+            raise BadRow(f"the {COLUMNS[found.index('')]} is empty")
+        head_id, tail_id, head, tail, label, text = found[:6]
+        check_text(text)
+        head_span, tail_span = locate(text, head, tail)
+        mentions = Mention(*head_span, head_id, head), Mention(*tail_span, tail_id, tail)
+        return Row(line.number, text, mentions, label)
+
+
+def recognise(head: list[Line]) -> _Parser | None:
+    """A parser for the separator under which most of the first lines are rows."""
+    best, most = None, 0
+    for separator in SEPARATORS + " ":
+        parser = _Parser(separator)
+        rows = [line for line in head if _is_row(parser, line)]
+        if len(rows) > most:
+            best, most = parser, len(rows)
+            parser.first_row = rows[0].number
+            parser.rows_have_end = END in rows[0].text.upper()
+    return best
+
+
+def _is_row(parser: _Parser, line: Line) -> bool:
+    # Any prose splits at spaces, so there the end mark has to vouch for the row.
+    if parser.separator == " " and END not in line.text.upper():
+        return False
+    try:
+        return parser(line, lambda remark: None) is not None
+    except BadRow:
+        return False

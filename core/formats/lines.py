@@ -1,0 +1,111 @@
+"""Reading a user's text file line by line, and splitting lines into cells or JSON."""
+
+import ast
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from core.errors import BadRow, FileError
+
+MAX_LINE = 1_000_000
+MAX_NESTING = 50
+SEPARATORS = "\t,;|"
+
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    ended: bool
+    """False for a last line with no line break, which may have been cut short."""
+
+    def check(self) -> None:
+        if ("\x00" in self.text or not self.text.isascii()) and _NOT_TEXT.search(self.text):
+            raise BadRow("this is not UTF-8 text; save the file as UTF-8")
+
+
+class TextFile:
+    """The non-blank lines of a UTF-8 file, gzipped if its name ends in `.gz`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.fraction_read = 0.0
+
+    def __iter__(self) -> Iterator[Line]:
+        try:
+            with self.path.open("rb") as raw:
+                size = self.path.stat().st_size or 1
+                source = gzip.GzipFile(fileobj=raw) if self.path.suffix.lower() == ".gz" else raw
+                with io.TextIOWrapper(source, encoding="utf-8-sig", errors="surrogateescape") as stream:
+                    for number, text in enumerate(iter(lambda: stream.readline(MAX_LINE + 1), ""), 1):
+                        if len(text) > MAX_LINE:
+                            raise FileError(self.path, f"the line has over {MAX_LINE:,} characters", number)
+                        if number % 500 == 0:
+                            self.fraction_read = raw.tell() / size
+                        if text.strip(' \n"\xa0' + SEPARATORS):
+                            yield Line(number, text.rstrip("\n"), text.endswith("\n"))
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise FileError(self.path, "the gzip file is damaged or cut short") from None
+        except OSError as error:
+            raise FileError(self.path, f"cannot be read ({error.strerror})") from None
+
+    def require_text(self, line: Line) -> None:
+        """Refuse the whole file if this line is not text."""
+        try:
+            line.check()
+        except BadRow as cause:
+            raise FileError(self.path, str(cause), line.number) from None
+
+
+def cells(text: str, separator: str) -> list[str]:
+    """The stripped cells of one line, without empty ones at the end.
+
+    Tab-separated corpora hold bare quotation marks, so quoting applies only where the line obeys it.
+    """
+    found = None
+    if '"' in text:
+        try:
+            found = next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            found = None
+    found = [cell.strip() for cell in found or text.split(separator)]
+    while found and not found[-1]:
+        found.pop()
+    return found
+
+
+def json_value(text: str) -> Any:
+    """A line of JSON, or a Python literal as OpenNRE's own files may hold. Nothing is executed."""
+    try:
+        value = _decode(text)
+    except (RecursionError, MemoryError):
+        raise BadRow(f"values are nested over {MAX_NESTING} deep") from None
+    if text.count("{") + text.count("[") > MAX_NESTING and _too_deep(value):
+        raise BadRow(f"values are nested over {MAX_NESTING} deep")
+    return value
+
+
+def _decode(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        try:
+            return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(text.strip())))
+        except (SyntaxError, ValueError, TypeError, OverflowError, msgspec.MsgspecError):
+            raise BadRow(f"not valid JSON ({str(error).removeprefix('JSON is malformed: ')})") from None
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        level = [child for item in containers for child in (item.values() if type(item) is dict else item)]
+    return bool(level)

@@ -1,0 +1,75 @@
+"""Finding entities in a text when a file names them without offsets, and checking offsets that it gives."""
+
+import re
+from itertools import islice, product
+
+from core.errors import BadRow
+from core.text import LETTER, UNSPACED, Span, has_token, readable
+
+MAX_TEXT = 20_000
+_MAX_OCCURRENCES = 50
+_WORDS = re.compile(rf"{LETTER}+|[{UNSPACED}]")
+_TWO_LETTERS = re.compile(LETTER * 2)
+
+
+def check_text(text: str) -> None:
+    if not text.strip():
+        raise BadRow("the sentence is empty")
+    if len(text) > MAX_TEXT:
+        raise BadRow(f"the sentence has over {MAX_TEXT:,} characters")
+
+
+def locate(text: str, head: str, tail: str) -> tuple[Span, Span]:
+    """The spans of two names: of several occurrences, the two that lie closest without overlapping."""
+    best = None
+    for finder in (_whole_tokens, _whole_words):
+        pairs = list(product(finder(text, head), finder(text, tail)))
+        if pairs:
+            best = pairs[0] if len(pairs) == 1 else min(pairs, key=_closeness)
+            if not _closeness(best)[0]:
+                break
+    if best is None:
+        absent = tail if _whole_words(text, head) else head
+        raise BadRow(f"the entity {absent!r} is not in the sentence")
+    return best
+
+
+def _closeness(pair: tuple[Span, Span]) -> tuple[bool, int]:
+    gap = max(pair[0][0] - pair[1][1], pair[1][0] - pair[0][1])
+    return gap < 0, gap
+
+
+def _whole_tokens(text: str, name: str) -> list[Span]:
+    padded, target = f" {text} ", f" {name} "
+    spans: list[Span] = []
+    start = padded.find(target) if has_token(name) else -1
+    while start >= 0 and len(spans) < _MAX_OCCURRENCES:
+        spans.append((start, start + len(name)))
+        start = padded.find(target, start + 1)
+    return spans
+
+
+def _whole_words(text: str, name: str) -> list[Span]:
+    """Occurrences that split no word, whatever the spacing, underscores and (for longer names) case."""
+    parts = name.replace("_", " ").split()
+    if not parts:
+        return []
+    pattern = re.compile(r"[\s_]*".join(map(re.escape, parts)), re.IGNORECASE if len(name) > 2 else 0)
+    spans = (match.span() for match in pattern.finditer(text))
+    whole = (span for span in spans if not any(edge and _TWO_LETTERS.match(text, edge - 1) for edge in span))
+    return list(islice(whole, _MAX_OCCURRENCES))
+
+
+def _words(text: str) -> list[str]:
+    return _WORDS.findall(" ".join(map(readable, text.split())).casefold())
+
+
+def same_name(marked: str, name: str) -> bool:
+    """Whether the marked text spells the name, apart from case, spacing and punctuation."""
+    return marked == name or "".join(_words(marked)) == "".join(_words(name)) != ""
+
+
+def part_of_name(marked: str, name: str) -> bool:
+    """Whether one holds all the words of the other, as "Curie" and "Marie Curie" do."""
+    a, b = set(_words(marked)), set(_words(name))
+    return bool(a and b) and (a <= b or b <= a)

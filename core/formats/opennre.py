@@ -1,0 +1,211 @@
+"""OpenNRE's JSON lines, in text form (character offsets) and token form (token offsets)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from core.analysis.trees import tree_fault
+from core.errors import BadRow
+from core.formats.lines import Line, json_value
+from core.formats.mentions import check_text, locate, part_of_name, same_name
+from core.records import ID_FIELDS, SPLITS, Mention, Row, Tree
+from core.text import Span, has_token, spans_of_lengths, tokenize
+
+PACKED = "fields_json"
+"""Holds, as a JSON string, the fields that OpenNRE could not evaluate as Python."""
+
+GOLD, TRAINING_GOLD = "anno_relation_list", "gold_relations"
+_TREE_FIELDS = (("stanford_head", "stanford_deprel"), ("heads", "deprels"))
+_KNOWN = {"text", "token", "h", "t", "relation", "split", "name", "pos", "type", GOLD, *ID_FIELDS}
+
+Remark = Callable[[str], None]
+
+
+def recognise(head: list[Line]) -> Callable[[Line, Remark], Row] | None:
+    for line in head:
+        try:
+            if {"h", "t"} <= _fields(json_value(line.text), "the line").keys():
+                return parse
+        except BadRow:
+            continue
+    return None
+
+
+def parse(line: Line, remark: Remark) -> Row:
+    fields = _fields(json_value(line.text), "the line")
+    if "\\u0000" in line.text:
+        raise BadRow("the line holds a NUL character")
+    if PACKED in fields:
+        _unpack(fields, _fields(json_value(str(fields.pop(PACKED))), PACKED))
+    text, lengths = _text(fields)
+    label = _name(fields.pop("relation", None), "relation")
+    entities = [_fields(fields.pop(role, None), f'"{role}"') for role in "ht"]
+    mentions = _mentions(entities, text, lengths, remark)
+    fields.update({role: rest for role, rest in zip("ht", entities) if rest})
+    split = fields.pop("split") if fields.get("split") in SPLITS else None
+    row = Row(line.number, text, mentions, label, lengths, _gold(fields), split, None, fields)
+    row.tree = _tree(row, remark)
+    return row
+
+
+def _fields(value: Any, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise BadRow(f"{what} is missing" if value is None else f"{what} is not a JSON object")
+    if value.keys() <= _KNOWN:
+        return value
+    return {key.lower() if key.lower() in _KNOWN - value.keys() else key: v for key, v in value.items()}
+
+
+def _unpack(fields: dict[str, Any], packed: dict[str, Any]) -> None:
+    for key, value in packed.items():
+        merge = isinstance(value, dict) and isinstance(fields.get(key), dict)
+        fields[key] = fields[key] | value if merge else value
+
+
+def _name(value: Any, what: str) -> str:
+    if type(value) not in (str, int):
+        raise BadRow(f"the {what} is missing" if value is None else f"the {what} is not text")
+    if not (name := str(value).strip()):
+        raise BadRow(f"the {what} is empty")
+    return name
+
+
+def _text(fields: dict[str, Any]) -> tuple[str, tuple[int, ...] | None]:
+    lengths = None
+    if "text" in fields:
+        text = fields.pop("text")
+        if not isinstance(text, str):
+            raise BadRow('"text" is not a string')
+    elif "token" in fields:
+        tokens = fields.pop("token")
+        if not isinstance(tokens, list) or set(map(type, tokens)) - {str}:
+            raise BadRow('"token" is not a list of strings')
+        text, lengths = " ".join(tokens), tuple(map(len, tokens))
+    else:
+        raise BadRow('the line has neither "text" nor "token"')
+    check_text(text)
+    return text, lengths
+
+
+def _mentions(
+    entities: list[dict[str, Any]], text: str, lengths: tuple[int, ...] | None, remark: Remark
+) -> tuple[Mention, ...]:
+    """Take the known keys out of both entities and make mentions of them."""
+    tokens = None if lengths is None else spans_of_lengths(lengths)
+    names = [None if (name := e.pop("name", None)) in (None, "") else _name(name, "name") for e in entities]
+    offsets = [entity.pop("pos", None) for entity in entities]
+    if any(name is None and pos is None for name, pos in zip(names, offsets)):
+        raise BadRow('an entity has neither "pos" nor "name"')
+    given = [None if pos is None else _span(pos, n, text, tokens, remark) for pos, n in zip(offsets, names)]
+    filled = [text[slice(*span)] if span and not name else name or "" for name, span in zip(names, given)]
+    if None in given:
+        marked = [text[slice(*span)] if span else name for name, span in zip(filled, given)]
+        given = [span or _widen(found, tokens) for span, found in zip(given, locate(text, *marked))]
+    mentions = []
+    for entity, name, span in zip(entities, filled, given):
+        assert span is not None
+        own_id = entity.pop("id", None)
+        kind = entity.pop("type") if isinstance(entity.get("type"), str) else ""
+        mentions.append(Mention(*span, name if own_id in (None, "") else _name(own_id, "entity id"), name, kind))
+    return tuple(mentions)
+
+
+def _widen(span: Span, tokens: list[Span] | None) -> Span:
+    covered = [token for token in tokens or () if token[0] < span[1] and token[1] > span[0]]
+    return (covered[0][0], covered[-1][1]) if covered else span
+
+
+def _span(pos: Any, name: str | None, text: str, tokens: list[Span] | None, remark: Remark) -> Span:
+    """The character span that `pos` marks, checked against the entity's name."""
+    if not isinstance(pos, list) or len(pos) != 2 or type(pos[0]) is not int or type(pos[1]) is not int:
+        raise BadRow(f'"pos" must be two whole numbers, not {pos!r:.40}')
+
+    def characters(start: int, end: int) -> Span | None:
+        if not 0 <= start < end <= len(text if tokens is None else tokens):
+            return None
+        span = (start, end) if tokens is None else (tokens[start][0], tokens[end - 1][1])
+        return span if has_token(text[slice(*span)]) else None
+
+    span = characters(*pos)
+    if span and (name is None or same_name(text[slice(*span)], name)):
+        return span
+    inclusive = characters(pos[0], pos[1] + 1)
+    if name and inclusive and same_name(text[slice(*inclusive)], name):
+        remark('"pos" ends inside the name, so its end was read as inclusive')
+        return inclusive
+    if span is None:
+        raise BadRow(f'"pos" {pos} is empty or outside the sentence')
+    if name and not part_of_name(text[slice(*span)], name):
+        raise BadRow(f'the entity {name!r} is not at "pos" {pos}, which marks {text[slice(*span)]!r:.60}')
+    return span
+
+
+def _gold(fields: dict[str, Any]) -> tuple[str, ...] | None:
+    gold = fields.pop(GOLD, None) if GOLD in fields else fields.pop(TRAINING_GOLD, None)
+    if gold is None:
+        return None
+    if not isinstance(gold, list):
+        raise BadRow("the gold labels are not a list")
+    return tuple(_name(label, "gold label") for label in gold)
+
+
+def _tree(row: Row, remark: Remark) -> Tree | None:
+    for heads_field, labels_field in _TREE_FIELDS:
+        if heads_field not in row.extra:
+            continue
+        try:
+            heads = msgspec.convert(row.extra[heads_field], tuple[int, ...], strict=False)
+            labels = msgspec.convert(row.extra.get(labels_field, [""] * len(heads)), tuple[str, ...])
+        except msgspec.ValidationError:
+            heads, labels = (), ()
+        if not len(heads) == len(labels) == len(tokenize(row).words):
+            remark("the dependency parse is ignored: it needs one head and one label for each token")
+            return None
+        if fault := tree_fault(heads):
+            remark(f"the dependency parse cannot be drawn: {fault}")
+        return Tree(heads, labels, "the imported file")
+    return None
+
+
+def write(row: Row, for_training: bool) -> bytes:
+    """One line that is valid both as JSON and as Python, since OpenNRE evaluates it.
+
+    OpenNRE refuses a training file that has `anno_relation_list`, so there gold labels get another name.
+    """
+    extra = dict(row.extra)
+    record: dict[str, Any] = {"id": extra.pop("id")} if type(extra.get("id")) in (str, int) else {}
+    if row.token_lengths is None:
+        record["text"], spans = row.text, [(m.start, m.end) for m in row.mentions]
+    else:
+        record["token"], spans = tokenize(row)
+    packed = {}
+    for role, mention, span in zip("ht", row.mentions, spans):
+        record[role] = {"id": mention.id, "name": mention.name, "pos": span}
+        if mention.type:
+            record[role]["type"] = mention.type
+        rest = extra.pop(role, {})
+        if _is_python(rest):
+            record[role] |= rest
+        else:
+            packed[role] = rest
+    record["relation"] = row.label
+    if row.split:
+        record["split"] = row.split
+    if row.gold is not None:
+        record[TRAINING_GOLD if for_training else GOLD] = row.gold
+    for key, value in extra.items():
+        (record if key not in record and _is_python(value) else packed)[key] = value
+    if packed:
+        record[PACKED] = msgspec.json.encode(packed).decode()
+    # Not ASCII-escaped: Python would read an escaped emoji as two characters and shift the offsets.
+    return msgspec.json.encode(record) + b"\n"
+
+
+def _is_python(value: Any) -> bool:
+    """Whether a value's JSON has no `true`, `false` or `null`."""
+    if isinstance(value, dict):
+        return all(map(_is_python, value.values()))
+    if isinstance(value, list | tuple):
+        return all(map(_is_python, value))
+    return value is not None and not isinstance(value, bool)

@@ -1,0 +1,50 @@
+"""Relation lists (`rel2id.json`, `relation2id.txt`) and the spellings of "no relation"."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from core.errors import BadRow, FileError
+from core.formats.lines import TextFile, json_value
+from core.records import NA
+
+_NEGATIVE = {"na", "n/a", "no_relation", "no relation", "no-relation"}
+_NEGATIVE_IF_ALONE = {"none", "other"}
+_ENTRY = re.compile(r'"?(.+?)"?\s*[\s,;|]\s*"?(\d+)"?[\s,;|]*')
+
+
+def means_no_relation(label: str) -> bool:
+    return label.strip().lower() in _NEGATIVE
+
+
+def negatives_among(labels: Iterable[str]) -> list[str]:
+    """The labels that spell "no relation", NA first. `Other` and `None` count only if nothing else does."""
+    labels = sorted(set(labels), key=lambda label: (label != NA, label))
+    plain = [label for label in labels if means_no_relation(label)]
+    return plain or [label for label in labels if label.lower() in _NEGATIVE_IF_ALONE]
+
+
+def read_relations(path: Path) -> list[str]:
+    """The relation names of a list, in the order of their ids."""
+    source = TextFile(path)
+    lines = list(source)
+    for line in lines:
+        source.require_text(line)
+    if lines and lines[0].text.lstrip().startswith("{"):
+        try:
+            ids = json_value("\n".join(line.text for line in lines))
+        except BadRow as cause:
+            raise FileError(path, str(cause)) from None
+        if not isinstance(ids, dict) or not all(str(number).isdecimal() for number in ids.values()):
+            raise FileError(path, "expected one JSON object that maps each relation to a whole number")
+        entries = [(int(number), name) for name, number in ids.items()]
+    else:
+        entries = []
+        for line in lines:
+            if match := _ENTRY.fullmatch(line.text.strip()):
+                entries.append((int(match[2]), match[1]))
+            elif entries:  # before the first entry, this is a count, a title or a header
+                raise FileError(path, "expected a relation and its id", line.number)
+    if not entries:
+        raise FileError(path, "no relations found; expected lines such as 'NA 0', or a rel2id.json")
+    return list(dict.fromkeys(name.strip() for _, name in sorted(entries, key=lambda entry: entry[0])))

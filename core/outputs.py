@@ -1,0 +1,100 @@
+"""What a model says of a whole corpus, as arrays that are mapped from disk and never loaded whole."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+
+from core.errors import FileError
+
+
+class Role(IntEnum):
+    """How a run used a bag."""
+
+    UNUSED = 0
+    TRAINED = 1
+    SELECTED = 2
+    """Scored after each epoch to choose the weights that were kept."""
+
+
+SENTENCE = np.dtype(
+    [
+        ("id", "<i8"),
+        ("bag", "<i4"),  # row of `bags`
+        ("suggestion", "<i2"),  # a relation, or -1; for DCRE, the generated label
+        ("confidence", "<f4"),
+        ("first_item", "<i8"),
+        ("items", "<i2"),
+        ("first_token", "<i8"),
+        ("tokens", "<i4"),
+        ("evidence_for", "<i2", 2),  # the relation that each column of `evidence` argues for
+    ]
+)
+ITEM = np.dtype(
+    [
+        ("sentence", "<i4"),  # row of `sentences`
+        ("label", "<i2"),
+        ("status", "u1"),
+        ("flag", "u1"),
+        ("relabelled", "?"),
+        ("attention", "<f4"),  # the detector's, among the bag's sentences with this label
+        ("suspicion", "<f4"),
+    ]
+)
+BAG = np.dtype(
+    [
+        ("id", "<i8"),
+        ("split", "u1"),  # index into SPLITS
+        ("role", "u1"),
+        ("leaked", "?"),  # its entity pair was also trained or selected on, in another split
+        ("flags", "<i4"),
+        ("priority", "<f4"),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Rows of `sentences` and `bags` ascend by id. An item is one sentence with one distant label."""
+
+    sentences: np.ndarray
+    items: np.ndarray
+    bags: np.ndarray
+    scores: np.ndarray
+    """[bag, relation]: the aggregator's scores, which need not sum to one."""
+    probabilities: np.ndarray
+    """[sentence, relation]: each sentence classified alone."""
+    attention: np.ndarray
+    """[sentence, relation]: sums to one over a bag. No columns for a model without attention."""
+    evidence: np.ndarray
+    """[token, 2]: each word's contribution to a relation, scaled to ±127 within its sentence."""
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        for field in fields(self):
+            np.save(folder / f"{field.name}.npy", getattr(self, field.name), allow_pickle=False)
+
+    @classmethod
+    def open(cls, folder: Path) -> "Outputs":
+        try:
+            files = (folder / f"{field.name}.npy" for field in fields(cls))
+            return cls(*(np.asarray(np.load(file, mmap_mode="r", allow_pickle=False)) for file in files))
+        except (OSError, ValueError, EOFError) as error:
+            raise FileError(folder, f"the run's outputs are damaged ({error})") from None
+
+    @property
+    def has_attention(self) -> bool:
+        return self.attention.shape[1] > 0
+
+
+def rows_of(table: np.ndarray, ids: np.ndarray | list[int]) -> np.ndarray:
+    """The row of each id in `sentences` or `bags`, or -1 for one that was imported after the run."""
+    known, ids = table["id"], np.asarray(ids, dtype=np.int64)
+    if len(known) and known[-1] - known[0] + 1 == len(known):
+        rows = ids - known[0]
+    else:  # np.searchsorted would first copy the whole mapped column
+        rows = np.array([bisect_left(known, id_) for id_ in ids], dtype=np.int64)
+    rows = np.clip(rows, 0, len(known) - 1)
+    return np.where(known[rows] == ids, rows, -1)

@@ -1,0 +1,125 @@
+"""A project folder: its corpus, decisions, parses and runs."""
+
+import getpass
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from core.errors import BagwiseError, FileError
+from core.formats.relation_list import means_no_relation
+from core.records import NA, Choice, Decision, Mode, Outcome, Sentence, Shown, Tree
+from core.store.corpus import Corpus
+from core.store.decisions import Decisions, now
+from core.store.parses import Parses
+from core.store.runs import Runs
+
+CORPUS, DECISIONS, RUNS, CACHE, JOBS = "corpus.db", "decisions.db", "runs", "cache", "jobs"
+
+
+def is_project(folder: Path) -> bool:
+    return (folder / CORPUS).is_file()
+
+
+def default_annotator() -> str:
+    try:
+        return os.environ.get("BAGWISE_ANNOTATOR") or getpass.getuser()
+    except (KeyError, OSError):  # an account with no name, as in some containers
+        return "annotator"
+
+
+class Project:
+    """An open project. Several processes may have one open at once."""
+
+    def __init__(self, folder: Path | str, create: bool = False, annotator: str | None = None) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self.annotator = (annotator or "").strip() or default_annotator()
+        if not is_project(self.folder):
+            if not create:
+                raise FileError(folder, "there is no Bagwise project here; `bagwise import` creates one")
+            if self.folder.is_file():
+                raise FileError(folder, "this is a file, and a project is a folder")
+            self.folder.mkdir(parents=True, exist_ok=True)
+        elif not (self.folder / DECISIONS).is_file():
+            raise FileError(self.folder / DECISIONS, "the project's decisions are missing; put this file back")
+        self.decisions = Decisions(self.folder / DECISIONS)
+        self.corpus = Corpus(self.folder / CORPUS)
+        self.runs = Runs(self.folder / RUNS, self.folder / CACHE / "applied")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.corpus.db.close()
+        self.decisions.db.close()
+        if "parses" in vars(self):
+            self.parses.db.close()
+
+    @cached_property
+    def parses(self) -> Parses:
+        (self.folder / CACHE).mkdir(exist_ok=True)
+        return Parses(self.folder / CACHE / "parses.db")
+
+    def owns(self, path: Path) -> bool:
+        """Whether a path is one of the project's own files."""
+        path = path.resolve()
+        top = path.relative_to(self.folder).parts[:1] if path.is_relative_to(self.folder) else ()
+        return any(name.startswith((CORPUS, DECISIONS)) or name in (RUNS, CACHE, JOBS) for name in top)
+
+    def relations(self) -> list[str]:
+        """The corpus's relations, NA first, then those that only decisions name."""
+        known = self.corpus.summary().relations
+        return [*known, *sorted(self.decisions.relations() - known.keys())]
+
+    def tree(self, sentence: Sentence) -> Tree | None:
+        """The file's own parse, else the parser's, else None."""
+        return self.corpus.file_tree(sentence.id) or self.parses.get(sentence.key)
+
+    def decide(
+        self,
+        choices: Iterable[tuple[Sentence, Choice]],
+        mode: Mode = "single",
+        shown: Shown | None = None,
+        accepting: bool = False,
+    ) -> list[Decision]:
+        """Save choices as one undo step. They are on disk when this returns.
+
+        `accepting` says that the annotator took the suggestion in `shown`, even if it is the distant label.
+        """
+        negatives, time = self.corpus.summary().negatives, now()
+        decisions = {}
+        for sentence, choice in choices:
+            choice = _tidy(choice, sentence, negatives)
+            changed = choice.labels is not None and (choice.verdict != "relations" or choice.labels != sentence.labels)
+            outcome: Outcome = "unsure" if choice.labels is None else "corrected" if changed else "kept"
+            as_suggested = choice.verdict == "relations" and shown and choice.labels == (shown.suggestion,)
+            if as_suggested and (accepting or changed):
+                outcome = "accepted"
+            decisions[sentence.key] = Decision(
+                sentence.key, sentence.pair, choice, outcome, changed, self.annotator, time, mode, shown
+            )
+        self.decisions.append(list(decisions.values()))
+        return list(decisions.values())
+
+    def faults(self) -> list[str]:
+        """Everything that is wrong with the stores and runs."""
+        faults = self.corpus.faults() + self.decisions.faults()
+        if not faults:
+            keys = self.decisions.keys()
+            if lost := len(keys) - len({sentence.key for sentence in self.corpus.with_keys(keys)}):
+                faults.append(f"{self.folder / DECISIONS}: {lost} decided sentences are not in the corpus")
+        return faults + self.runs.faults()
+
+
+def _tidy(choice: Choice, sentence: Sentence, negatives: Sequence[str]) -> Choice:
+    """Sort the relations and drop NA. Reversing with none given reverses the distant labels."""
+    named = choice.relations or (sentence.labels if choice.verdict == "reversed" else ())
+    relations = {name.strip() for name in named if name not in negatives and not means_no_relation(name)} - {NA, ""}
+    if choice.verdict == "reversed" and not relations:
+        raise BagwiseError("There is no relation to reverse. Say which one holds from tail to head.")
+    keeps_relations = choice.verdict in ("relations", "reversed")
+    return Choice(choice.verdict, tuple(sorted(relations)) if keeps_relations else (), choice.note)

@@ -1,0 +1,167 @@
+"""The immutable values that every layer shares."""
+
+from hashlib import blake2b
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+NA = "NA"
+"""The negative class. Files may spell it otherwise; inside Bagwise it has this one name."""
+
+SPLITS = ("train", "dev", "test")
+
+ID_FIELDS = ("id", "instance_id", "sentence_id", "sent_id", "example_id", "uid", "guid", "uuid", "_id")
+
+Verdict = Literal["relations", "reversed", "wrong_entity", "unsure"]
+Mode = Literal["single", "bulk", "blind", "file"]
+Outcome = Literal["accepted", "kept", "corrected", "unsure"]
+
+
+class Mention(Struct, frozen=True, array_like=True, gc=False):
+    """An entity in a text. The span is half-open and counts code points."""
+
+    start: int
+    end: int
+    id: str
+    name: str
+    type: str = ""
+
+
+class Tree(Struct, frozen=True):
+    """A dependency parse. Heads count from 1; 0 marks a root and -1 an unattached token."""
+
+    heads: tuple[int, ...]
+    labels: tuple[str, ...]
+    parser: str
+
+
+class Row(Struct, gc=False):
+    """One row of a file: a sentence with one distant label."""
+
+    line: int
+    text: str
+    mentions: tuple[Mention, ...]
+    label: str
+    token_lengths: tuple[int, ...] | None = None
+    """Set when the file gave tokens; the text is then those tokens joined by single spaces."""
+    gold: tuple[str, ...] | None = None
+    split: str | None = None
+    tree: Tree | None = None
+    extra: dict[str, Any] = {}
+    """Every other field of the row, its own id included."""
+
+    @property
+    def own_id(self) -> str | int | None:
+        """The id that the file gave this row."""
+        for name in ID_FIELDS if self.extra else ():
+            value = self.extra.get(name)
+            if type(value) in (str, int) and value != "":
+                return value
+        return None
+
+
+class Problem(Struct, frozen=True):
+    """Something wrong with one line of a file. The row is rejected unless `kept`."""
+
+    file: str
+    line: int
+    cause: str
+    kept: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {self.cause}"
+
+
+class Sentence(Struct, frozen=True, gc=False):
+    """A stored sentence in one split. `key` is the same in every split, copy and re-import."""
+
+    id: int
+    key: str
+    bag: int
+    split: str
+    text: str
+    mentions: tuple[Mention, ...]
+    token_lengths: tuple[int, ...] | None
+    labels: tuple[str, ...]
+
+    @property
+    def pair(self) -> str:
+        return pair_key(self.mentions)
+
+
+class Bag(Struct, frozen=True):
+    """The sentences of one ordered entity tuple in one split."""
+
+    id: int
+    split: str
+    pair: str
+    names: tuple[str, ...]
+    labels: tuple[str, ...]
+    size: int
+
+
+class Choice(Struct, frozen=True):
+    """What an annotator says of a sentence. No relations means "no relation"."""
+
+    verdict: Verdict = "relations"
+    relations: tuple[str, ...] = ()
+    """For `reversed`, the relations that hold from tail to head."""
+    note: str = ""
+
+    @property
+    def labels(self) -> tuple[str, ...] | None:
+        """The labels that hold from head to tail, or None when the annotator could not say."""
+        if self.verdict == "unsure":
+            return None
+        return self.relations if self.verdict == "relations" and self.relations else (NA,)
+
+
+class Shown(Struct, frozen=True):
+    """What a model had put on screen when a choice was made."""
+
+    run: str
+    suggestion: str | None
+    flagged: bool
+
+
+class Decision(Struct, frozen=True):
+    """A choice, with who made it, when and how."""
+
+    key: str
+    pair: str
+    choice: Choice
+    outcome: Outcome
+    changed: bool
+    """Whether the choice contradicts the distant labels."""
+    annotator: str
+    time: str
+    mode: Mode
+    shown: Shown | None = None
+
+
+class Tally(Struct, frozen=True):
+    """Counts of the standing decisions."""
+
+    accepted: int = 0
+    kept: int = 0
+    corrected: int = 0
+    unsure: int = 0
+    flagged: int = 0
+    hits: int = 0
+    """Flagged sentences whose distant label was then changed."""
+
+    @property
+    def total(self) -> int:
+        return self.accepted + self.kept + self.corrected + self.unsure
+
+
+def sentence_key(text: str, mentions: tuple[Mention, ...]) -> str:
+    """The content key. Decisions refer to it, so this recipe is part of the stored format."""
+    content = msgspec.json.encode((text, [(m.start, m.end, m.id) for m in mentions]))
+    return blake2b(content, digest_size=10).hexdigest()
+
+
+def pair_key(mentions: tuple[Mention, ...]) -> str:
+    """The ordered entity ids as one string."""
+    return "\x1f".join([m.id for m in mentions])

@@ -1,0 +1,1 @@
+"""Everything on disk in a project. Returns records, never live rows."""

@@ -1,0 +1,221 @@
+"""Reading the imported corpus. Methods that return an iterator scan it and are for jobs, not the window."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Struct, field, json
+
+from core.records import NA, Bag, Mention, Problem, Row, Sentence, Tree
+from core.store.db import Database, among
+from core.text import UNSPACED
+
+_mentions = json.Decoder(tuple[Mention, ...]).decode
+_lengths = json.Decoder(tuple[int, ...]).decode
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_IN = "IN (SELECT value FROM json_each(?))"
+_SENTENCES = """
+    SELECT id, key, bag_id, split, text, mentions, token_lengths,
+           (SELECT json_group_array(DISTINCT label) FROM rows WHERE sentence_id = s.id)
+    FROM sentences s"""
+
+
+class SplitSize(Struct, frozen=True):
+    sentences: int
+    bags: int
+
+
+class Summary(Struct, frozen=True):
+    """Figures computed at import, so that nothing else has to scan for them."""
+
+    revision: int = 0
+    """Goes up with each import that changes the corpus."""
+    rows: int = 0
+    sentences: int = 0
+    bags: int = 0
+    splits: dict[str, SplitSize] = {}
+    relations: dict[str, dict[str, int]] = field(default_factory=lambda: {NA: {}})
+    """Sentences by relation and split: NA, then the relation list, then any others by name."""
+    listed: tuple[str, ...] = ()
+    negatives: tuple[str, ...] = ()
+    """How the files spell NA. Export uses the first."""
+    bag_sizes: dict[int, int] = {}
+    leaks: int = 0
+    rejected: int = 0
+
+
+class Leak(Struct, frozen=True):
+    names: tuple[str, ...]
+    splits: tuple[str, ...]
+    shared_sentences: int
+
+
+class Matches(NamedTuple):
+    """Sentence ids, and the bag of each."""
+
+    sentences: np.ndarray
+    bags: np.ndarray
+
+
+def searchable(text: str) -> str:
+    """Space out unspaced scripts, so that search finds any run of their characters."""
+    return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
+
+
+@lru_cache(maxsize=4096)
+def _labels(stored: str) -> tuple[str, ...]:
+    return tuple(sorted(json.decode(stored)))
+
+
+def _sentence(row: Any) -> Sentence:
+    id_, key, bag, split, text, mentions, lengths, labels = row
+    return Sentence(id_, key, bag, split, text, _mentions(mentions), lengths and _lengths(lengths), _labels(labels))
+
+
+def _integers(joined: str | None) -> np.ndarray:
+    """Parse `group_concat`'s text, which crosses from SQLite many times faster than rows do."""
+    return np.fromstring(joined or "", dtype=np.int64, sep=",")
+
+
+class Corpus:
+    def __init__(self, path: Path) -> None:
+        self.db = Database(path)
+
+    def summary(self) -> Summary:
+        return json.decode(self.db.value("SELECT value FROM meta WHERE name = 'summary'") or "{}", type=Summary)
+
+    def leaks(self, limit: int) -> list[Leak]:
+        rows = self.db.rows("SELECT mentions, splits, shared_sentences FROM leaks LIMIT ?", limit)
+        return [Leak(tuple(m.name for m in _mentions(a)), tuple(json.decode(b)), n) for a, b, n in rows]
+
+    def problems(self, limit: int) -> list[Problem]:
+        """The newest file's problems first."""
+        sql = """SELECT name, line, cause, kept FROM problems JOIN sources ON sources.id = source_id
+                 ORDER BY source_id DESC, kept, line LIMIT ?"""
+        return [Problem(name, line, cause, bool(kept)) for name, line, cause, kept in self.db.rows(sql, limit)]
+
+    # Look-ups by index
+
+    def bags(self, ids: Iterable[int]) -> dict[int, Bag]:
+        rows = self.db.rows(f"SELECT id, split, pair, mentions, labels, size FROM bags WHERE id {_IN}", among(ids))
+        return {
+            id_: Bag(id_, split, pair, tuple(m.name for m in _mentions(mentions)), _labels(labels), size)
+            for id_, split, pair, mentions, labels, size in rows
+        }
+
+    def bag_sizes(self, ids: np.ndarray) -> np.ndarray:
+        sql = "SELECT group_concat(size) FROM json_each(?) j CROSS JOIN bags ON bags.id = j.value"
+        return _integers(self.db.value(sql, among(ids.tolist())))
+
+    def bags_in(self, split: str) -> np.ndarray:
+        return _integers(self.db.value("SELECT group_concat(id) FROM bags WHERE split = ?", split))
+
+    def members(self, bag: int) -> dict[int, str]:
+        """The key of each sentence of a bag, by sentence id in import order."""
+        found = self.db.value("SELECT json_group_object(id, key) FROM sentences WHERE bag_id = ?", bag)
+        return dict(sorted(json.decode(found, type=dict[int, str]).items()))
+
+    def sentences(self, ids: Iterable[int]) -> dict[int, Sentence]:
+        return {row[0]: _sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE id {_IN}", among(ids))}
+
+    def with_keys(self, keys: Iterable[str]) -> list[Sentence]:
+        """A sentence that is in several splits comes once for each."""
+        return [_sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE key {_IN} ORDER BY id", among(keys))]
+
+    def file_tree(self, sentence: int) -> Tree | None:
+        tree = self.db.value("SELECT tree FROM sentences WHERE id = ?", sentence)
+        return tree and json.decode(tree, type=Tree)
+
+    def _matches(self, source: str, *parameters: Any) -> Matches:
+        sql = f"SELECT group_concat(sentence_id), group_concat(bag_id) FROM ({source})"
+        return Matches(*map(_integers, self.db.rows(sql, *parameters)[0]))
+
+    def match_keys(self, keys: Iterable[str]) -> Matches:
+        return self._matches(f"SELECT id AS sentence_id, bag_id FROM sentences WHERE key {_IN}", among(keys))
+
+    def match_label(self, label: str) -> Matches:
+        return self._matches("SELECT DISTINCT sentence_id, bag_id FROM rows WHERE label = ?", label)
+
+    def match_words(self, query: str) -> Matches:
+        """Sentences with every word or "quoted phrase" of the query. A last bare word may be a prefix."""
+        terms = [term for term in re.findall(r'"[^"]*"|[^\s"]+', query) if re.search(r"[^\W_]", term)]
+        phrases = ['"{}"'.format(searchable(term.strip('"').replace("\x00", " "))) for term in terms] or ['""']
+        if terms and terms[-1][0] != '"' and len(terms[-1]) > 1:
+            phrases[-1] += "*"
+        source = """SELECT id AS sentence_id, bag_id FROM search CROSS JOIN sentences ON id = search.rowid
+                    WHERE search MATCH ?"""
+        return self._matches(source, " ".join(phrases))
+
+    # The ids that files use
+
+    def keys_of_own_ids(self, ids: Iterable[str]) -> dict[str, set[str]]:
+        """The sentences that each of the files' own ids names. More than one makes it unusable."""
+        sql = f"SELECT own_id, key FROM rows JOIN sentences s ON s.id = sentence_id WHERE own_id {_IN}"
+        keys: dict[str, set[str]] = {}
+        for own_id, key in self.db.rows(sql, among(ids)):
+            keys.setdefault(own_id, set()).add(key)
+        return keys
+
+    def ambiguous_own_ids(self) -> set[str]:
+        sql = """SELECT own_id FROM rows JOIN sentences s ON s.id = sentence_id WHERE own_id IN
+                     (SELECT own_id FROM rows WHERE own_id IS NOT NULL GROUP BY own_id HAVING count(*) > 1)
+                 GROUP BY own_id HAVING count(DISTINCT key) > 1"""
+        return {own_id for (own_id,) in self.db.rows(sql)}
+
+    # Scans
+
+    def all_sentences(self, last: int) -> Iterator[Sentence]:
+        """Sentences up to id `last`. Ids only grow, so this repeats exactly while an import goes on."""
+        return map(_sentence, self.db.stream(f"{_SENTENCES} WHERE id <= ? ORDER BY id", last))
+
+    def last_sentence(self) -> int:
+        return self.db.value("SELECT max(id) FROM sentences") or 0
+
+    def gold(self, split: str) -> Iterator[tuple[int, list[str]]]:
+        sql = """SELECT sentence_id, gold FROM rows JOIN sentences s ON s.id = sentence_id
+                 WHERE gold IS NOT NULL AND split = ?"""
+        return ((sentence, json.decode(gold)) for sentence, gold in self.db.stream(sql, split))
+
+    def rows(
+        self, split: str | None = None, sentences: Sequence[int] | None = None
+    ) -> Iterator[tuple[int, str, list[Row]]]:
+        """Each sentence's id, key and original rows."""
+        sql = f"""SELECT s.id, key, split, text, coalesce(r.mentions, s.mentions), token_lengths,
+                         line, label, gold, extra
+                  FROM sentences s CROSS JOIN rows r ON r.sentence_id = s.id
+                  WHERE split = coalesce(?, split) {"" if sentences is None else f"AND s.id {_IN}"}
+                  ORDER BY s.id"""
+        found = self.db.stream(sql, split, *([] if sentences is None else [among(sentences)]))
+        for (sentence, key), group in groupby(found, lambda row: row[:2]):
+            rows = [
+                Row(
+                    line,
+                    text,
+                    _mentions(mentions),
+                    label,
+                    lengths and _lengths(lengths),
+                    gold and tuple(json.decode(gold)),
+                    row_split,
+                    extra=json.decode(extra) if extra else {},
+                )
+                for _, _, row_split, text, mentions, lengths, line, label, gold, extra in group
+            ]
+            yield sentence, key, sorted(rows, key=lambda row: row.line)
+
+    def faults(self) -> list[str]:
+        if faults := self.db.faults():
+            return faults
+        checks = {
+            "bags have the wrong size": """SELECT count(*) FROM bags
+                WHERE size != (SELECT count(*) FROM sentences WHERE bag_id = bags.id)""",
+            "sentences have no row": """SELECT count(*) FROM sentences s
+                WHERE NOT EXISTS (SELECT 1 FROM rows WHERE sentence_id = s.id)""",
+        }
+        faults = [f"{count} {what}" for what, sql in checks.items() if (count := self.db.value(sql))]
+        if (rows := self.db.value("SELECT count(*) FROM rows")) != self.summary().rows:
+            faults.append(f"{self.summary().rows} rows were imported but {rows} are there")
+        return [f"{self.db.path}: {fault}" for fault in faults]

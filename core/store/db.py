@@ -1,0 +1,136 @@
+"""One SQLite file: connections, transactions and schema upgrades."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from core.errors import BagwiseError, FileError
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+WRITE_TIMEOUT = 20.0
+
+
+def among(values: Iterable[Any]) -> str:
+    """A parameter for `IN (SELECT value FROM json_each(?))`, which has no limit on length."""
+    return json.dumps(list(values))
+
+
+class Database:
+    """A database whose schema is defined by the scripts in `migrations/<file stem>`.
+
+    Readers never block, and never write. Writers take a file lock first: with two connections writing
+    or checkpointing at once, SQLite before 3.51.3 can corrupt a write-ahead log.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._scripts = MIGRATIONS / path.stem
+        self._lock = FileLock(path.with_suffix(".lock"), timeout=WRITE_TIMEOUT)
+        url = URL.create("sqlite", database=str(path))
+        options = {"isolation_level": None, "timeout": WRITE_TIMEOUT, "check_same_thread": False}
+        self._readers = create_engine(url, connect_args=options, max_overflow=-1)
+        self._writer = create_engine(url, connect_args=options, pool_size=1, max_overflow=0)
+        event.listen(self._readers, "connect", _prepare_reader)
+        event.listen(self._writer, "connect", _prepare_writer)
+        try:
+            self._upgrade()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._readers.dispose()
+        self._writer.dispose()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Timeout:
+            raise FileError(self.path, "another job is writing to it; try again when that has ended") from None
+        except (DBAPIError, sqlite3.Error) as error:
+            raise FileError(self.path, str(getattr(error, "orig", error))) from error
+
+    def rows(self, sql: str, *parameters: Any) -> Sequence[Any]:
+        with self._explained(), self._readers.connect() as connection:
+            return connection.exec_driver_sql(sql, parameters).all()
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    def stream(self, sql: str, *parameters: Any) -> Iterator[Any]:
+        with self._explained(), self._readers.connect() as connection:
+            for part in connection.exec_driver_sql(sql, parameters).partitions(2000):
+                yield from part
+
+    @contextmanager
+    def write(self, foreign_keys: bool = True) -> Iterator[Connection]:
+        """One transaction. It is on disk when the block ends, and undone if the block raises."""
+        with self._explained(), self._lock, self._writer.connect() as connection:
+            connection.exec_driver_sql(f"PRAGMA foreign_keys = {int(foreign_keys)}")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    def faults(self) -> list[str]:
+        """What SQLite's own checks find."""
+        try:
+            found = [row[0] for row in self.rows("PRAGMA integrity_check") if row[0] != "ok"]
+            found += [f"a row of {row[0]} lacks its {row[2]}" for row in self.rows("PRAGMA foreign_key_check")]
+        except BagwiseError as error:
+            return [str(error)]
+        return [f"{self.path}: {fault}" for fault in found[:20]]
+
+    def _upgrade(self) -> None:
+        """Alembic is slow to import, so it is loaded only when there is something to migrate."""
+        known = sorted(script.name.partition("_")[0] for script in self._scripts.glob("[0-9]*.py"))
+        current = None
+        if self.path.exists() and self.value("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"):
+            current = self.value("SELECT version_num FROM alembic_version")
+        if current == known[-1]:
+            return
+        if current is not None:
+            if current not in known:
+                raise FileError(self.path, "a newer version of Bagwise wrote this; upgrade to open it")
+            self._back_up(self.path.with_suffix(f".before-{known[-1]}.db"))
+
+        from alembic import command
+        from alembic.config import Config
+
+        # Rebuilding a table with foreign keys on would delete the rows that refer to it.
+        with self.write(foreign_keys=False) as connection:
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+            config.set_main_option("path_separator", "newline")
+            config.set_main_option("version_locations", str(self._scripts).replace("%", "%%"))
+            command.upgrade(config, "head")
+            if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+                raise FileError(self.path, "upgrading would break its references, so it was left as it is")
+
+    def _back_up(self, target: Path) -> None:
+        source, copy = sqlite3.connect(self.path), sqlite3.connect(target)
+        try:
+            source.backup(copy)
+        finally:
+            source.close()
+            copy.close()
+
+
+def _prepare_reader(connection: sqlite3.Connection, _record: Any) -> None:
+    connection.executescript("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF")
+
+
+def _prepare_writer(connection: sqlite3.Connection, _record: Any) -> None:
+    connection.executescript(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+        "PRAGMA journal_size_limit = 8000000; PRAGMA cache_size = -128000; PRAGMA temp_store = MEMORY"
+    )

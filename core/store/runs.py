@@ -1,0 +1,165 @@
+"""Published runs: one immutable folder each, which appears whole or not at all."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from functools import cached_property
+from hashlib import file_digest
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, json
+
+from core.config import Settings
+from core.errors import BagwiseError, FileError
+from core.events import Epoch
+from core.outputs import Outputs
+from core.records import Choice
+from core.store.files import publish_folder
+
+FORMAT = 1
+MANIFEST, DECISIONS, OUTPUTS = "run.json", "decisions.json", "outputs"
+_NAME = re.compile(r"\w([\w.+=@ -]{0,78}[\w+=@-])?")
+
+Labels = Literal["distant", "corrected"]
+
+
+class RunInfo(Struct, frozen=True):
+    name: str
+    model: str
+    settings: Settings
+    labels: Labels
+    status: Literal["finished", "stopped"]
+    created: str
+    device: str
+    precision: str
+    relations: tuple[str, ...]
+    """The run's own classes, in the order of its arrays. NA is first."""
+    unchecked: tuple[str, ...]
+    """Relations with too few training sentences for the model to vouch for or suggest."""
+    evidence: str
+    """The name of the method behind the word tints."""
+    revision: int
+    """The revision of the corpus that it was trained on."""
+    decisions: int
+    epochs: tuple[Epoch, ...]
+    best_epoch: int
+    notices: tuple[str, ...] = ()
+    resumed_from: str | None = None
+    control: str | None = None
+    """The run with the same settings and seed that saw no decisions."""
+    format: int = FORMAT
+    checksums: dict[str, str] = {}
+
+
+class Run:
+    """A run's record, and its outputs for the newest corpus that it was applied to."""
+
+    def __init__(self, folder: Path, applied: Path) -> None:
+        self.folder, self.applied = folder, applied
+        try:
+            content = json.decode((folder / MANIFEST).read_bytes(), type=dict)
+            if content.get("format", FORMAT) != FORMAT:
+                raise FileError(folder, "a newer version of Bagwise wrote this run; upgrade to open it")
+            self.info = msgspec.structs.replace(msgspec.convert(content, RunInfo), name=folder.name)
+        except (OSError, msgspec.MsgspecError) as error:
+            raise FileError(folder, f"the run is damaged ({error})") from None
+        self.name, self.relations = self.info.name, self.info.relations
+        self._prefix = f"{self.info.checksums.get('weights.safetensors', '')[:16]}-{self.name}-"
+        later = [path.name.removeprefix(self._prefix) for path in applied.glob(f"{self._prefix}*")]
+        self.revision = max([self.info.revision, *map(int, filter(str.isdecimal, later))])
+
+    @property
+    def is_dcre(self) -> bool:
+        return self.info.settings.objective == "dcre"
+
+    def outputs_folder(self, revision: int) -> Path:
+        return self.folder / OUTPUTS if revision == self.info.revision else self.applied / f"{self._prefix}{revision}"
+
+    @cached_property
+    def outputs(self) -> Outputs:
+        return Outputs.open(self.outputs_folder(self.revision))
+
+    def decisions(self) -> dict[str, Choice]:
+        """The exact decisions that training saw, by sentence key."""
+        return json.decode((self.folder / DECISIONS).read_bytes(), type=dict[str, Choice])
+
+
+def _checksums(folder: Path) -> Iterator[tuple[str, str]]:
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and path.name != MANIFEST:
+            with path.open("rb") as stream:
+                yield path.relative_to(folder).as_posix(), file_digest(stream, "sha256").hexdigest()
+
+
+class Runs:
+    def __init__(self, folder: Path, applied: Path) -> None:
+        self.folder, self._applied = folder, applied
+
+    def names(self) -> list[str]:
+        return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
+
+    def get(self, name: str) -> Run:
+        if name not in (names := self.names()):
+            raise BagwiseError(f"There is no run {name!r}. The project has: {', '.join(names) or 'no runs yet'}.")
+        return Run(self.folder / name, self._applied)
+
+    def all(self) -> list[Run]:
+        """The runs that can be read, oldest first. `faults` reports the others."""
+        runs = []
+        for name in self.names():
+            try:
+                runs.append(Run(self.folder / name, self._applied))
+            except BagwiseError:
+                continue
+        return sorted(runs, key=lambda run: run.info.created)
+
+    def default(self) -> Run | None:
+        """The run that the review queue follows: the newest DCRE run, else the newest; never a control."""
+        runs = self.all()
+        controls = {run.info.control for run in runs}
+        return max(reversed(runs), key=lambda run: (run.is_dcre, run.name not in controls), default=None)
+
+    def free_name(self, stem: str) -> str:
+        taken = {name.casefold() for name in self.names()}
+        return next(name for n in count(1) if (name := f"{stem[:72]}-{n}").casefold() not in taken)
+
+    def check_new_name(self, name: str) -> None:
+        if not _NAME.fullmatch(name):
+            raise BagwiseError(f"{name!r} cannot name a run. Use up to 80 letters, digits, spaces and - _ . +")
+        if name.casefold() in map(str.casefold, self.names()):
+            raise BagwiseError(f"There is already a run {name!r}, and runs are never overwritten. Choose another name.")
+
+    def publish(self, staged: Path, info: RunInfo, decisions: dict[str, Choice]) -> Run:
+        """Move a staged folder into place. If its name was taken meanwhile, it gets a numbered one."""
+        name = self.free_name(info.name) if (self.folder / info.name).exists() else info.name
+        (staged / DECISIONS).write_bytes(json.encode(decisions))
+        info = msgspec.structs.replace(info, name=name, checksums=dict(_checksums(staged)))
+        (staged / MANIFEST).write_bytes(json.format(json.encode(info)))
+        publish_folder(staged, self.folder / name)
+        return self.get(name)
+
+    def publish_applied(self, staged: Path, run: Run, revision: int) -> None:
+        """Keep a run's outputs for a corpus that has grown. They can be made again, so they are a cache."""
+        if not run.outputs_folder(revision).exists():
+            publish_folder(staged, run.outputs_folder(revision))
+        if run.info.revision != run.revision != revision:
+            shutil.rmtree(run.outputs_folder(run.revision), ignore_errors=True)
+
+    def faults(self) -> list[str]:
+        faults = []
+        for name in self.names():
+            try:
+                run = self.get(name)
+            except BagwiseError as error:
+                faults.append(str(error))
+                continue
+            found = dict(_checksums(run.folder))
+            faults += [
+                f"{run.folder / file}: {'changed since the run was published' if file in found else 'missing'}"
+                for file, checksum in run.info.checksums.items()
+                if found.get(file) != checksum
+            ]
+        return faults

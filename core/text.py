@@ -1,0 +1,78 @@
+"""The one tokenisation that models, parses and word tints all share."""
+
+import re
+from bisect import bisect_left, bisect_right
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from core.records import Row, Sentence
+
+Span = tuple[int, int]
+
+UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+"""Scripts written without spaces, where each character is a token."""
+
+LETTER = rf"[^\W_{UNSPACED}]"
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"  # combining signs, which \w leaves out
+_WORD = rf"{LETTER}+(?:[-.&{_MARKS}]+{LETTER}+|(?<=\d),\d+)*[{_MARKS}]*"
+# A full stop stays on its word when the sentence goes on ("mr. smith"). Underscores separate like spaces.
+_TOKEN = re.compile(rf"{_WORD}(?:\.(?= [a-z,.]))?|-[lrLR][rscRSC][bB]-|['’]s\b|``|''|--|[^\s_]")
+
+_ESCAPES = {
+    "-lrb-": "(",
+    "-rrb-": ")",
+    "-lsb-": "[",
+    "-rsb-": "]",
+    "-lcb-": "{",
+    "-rcb-": "}",
+    "``": '"',
+    "''": '"',
+}
+
+
+class Tokens(NamedTuple):
+    words: list[str]
+    entities: list[Span]
+    """The half-open token range of each mention; never empty."""
+
+
+def tokenize(sentence: Sentence | Row) -> Tokens:
+    """The file's own tokens if it gave any; else words and punctuation, cut at the entities' edges."""
+    text, mentions = sentence.text, sentence.mentions
+    if sentence.token_lengths is not None:
+        spans = spans_of_lengths(sentence.token_lengths)
+        starts = [start for start, _ in spans]
+        entities = [(bisect_right(starts, m.start) - 1, bisect_left(starts, m.end)) for m in mentions]
+        return Tokens([text[start:end] for start, end in spans], entities)
+    words: list[str] = []
+    token_at = {0: 0}
+    for start, end in pairwise(sorted({0, len(text), *[edge for m in mentions for edge in (m.start, m.end)]})):
+        words += _TOKEN.findall(text, start, end)
+        token_at[end] = len(words)
+    return Tokens(words, [(token_at[m.start], token_at[m.end]) for m in mentions])
+
+
+def has_token(text: str) -> bool:
+    return _TOKEN.search(text) is not None
+
+
+def spans_of_lengths(lengths: tuple[int, ...]) -> list[Span]:
+    """The character spans of tokens that were joined by single spaces."""
+    return [(end - n - 1, end - 1) for n, end in zip(lengths, accumulate(n + 1 for n in lengths))]
+
+
+def token_spans(sentence: Sentence | Row) -> list[Span]:
+    """The character span of each token."""
+    if sentence.token_lengths is not None:
+        return spans_of_lengths(sentence.token_lengths)
+    spans, end = [], 0
+    for word in tokenize(sentence).words:
+        start = sentence.text.index(word, end)
+        end = start + len(word)
+        spans.append((start, end))
+    return spans
+
+
+def readable(word: str) -> str:
+    """A token with its Penn Treebank escape undone."""
+    return _ESCAPES.get(word.lower(), word)
