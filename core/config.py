@@ -24,11 +24,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     patience: Annotated[int, Meta(ge=1)] = 6
     batch_size: Annotated[int, Meta(ge=1)] = 64
     learning_rate: Annotated[float, Meta(gt=0, le=10)] = 2e-3
-    word_learning_rate: Annotated[float, Meta(ge=0, le=10)] = 2e-3
-    weight_decay: Annotated[float, Meta(ge=0, le=10)] = 0.01
-    dropout: Annotated[float, Meta(ge=0, le=0.95)] = 0.5
-    word_dropout: Annotated[float, Meta(ge=0, le=0.95)] = 0.0
-    averaging: Annotated[float, Meta(ge=0, le=0.99)] = 0.0
+    weight_decay: Annotated[float, Meta(ge=0, le=10)] = 0.3
+    dropout: Annotated[float, Meta(ge=0, le=0.95)] = 0.7
     dev_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
     overlap: Literal["auto", "drop", "keep"] = "auto"
     decided_weight: Annotated[float, Meta(ge=0, le=100)] = 1.0

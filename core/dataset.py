@@ -84,7 +84,7 @@ class Examples(NamedTuple):
     def plus(self, other: "Examples") -> "Examples":
         members = np.concatenate([self.bags.members, other.bags.members])
         offsets = np.concatenate([self.bags.offsets, other.bags.offsets[1:] + self.bags.offsets[-1]])
-        labels, weights = np.concatenate([self.labels, other.labels]), np.concatenate([self.weights, other.weights])
+        labels, weights = (np.concatenate([self.labels, other.labels]), np.concatenate([self.weights, other.weights]))
         return Examples(Groups(members, offsets), labels, weights)
 
 

@@ -2,14 +2,14 @@
 
 import getpass
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from core.errors import BagwiseError, FileError
-from core.formats.relation_list import means_no_relation
-from core.records import NA, Choice, Decision, Mode, Outcome, Sentence, Shown, Tree
+from core.formats.relation_list import may_mean_no_relation, means_no_relation
+from core.records import Choice, Decision, Mode, Outcome, Sentence, Shown, Tree
 from core.store.corpus import Corpus
 from core.store.decisions import Decisions, now
 from core.store.parses import Parses
@@ -32,14 +32,14 @@ def default_annotator() -> str:
 class Project:
     """An open project. Several processes may have one open at once."""
 
-    def __init__(self, folder: Path | str, create: bool = False, annotator: str | None = None) -> None:
+    def __init__(self, folder: str | os.PathLike[str], create: bool = False, annotator: str | None = None) -> None:
         self.folder = Path(folder).expanduser().resolve()
         self.annotator = (annotator or "").strip() or default_annotator()
         if not is_project(self.folder):
             if not create:
-                raise FileError(folder, "there is no Bagwise project here; `bagwise import` creates one")
+                raise FileError(Path(folder), "there is no Bagwise project here; `bagwise import` creates one")
             if self.folder.is_file():
-                raise FileError(folder, "this is a file, and a project is a folder")
+                raise FileError(Path(folder), "this is a file, and a project is a folder")
             self.folder.mkdir(parents=True, exist_ok=True)
         elif not (self.folder / DECISIONS).is_file():
             raise FileError(self.folder / DECISIONS, "the project's decisions are missing; put this file back")
@@ -79,6 +79,17 @@ class Project:
         """The file's own parse, else the parser's, else None."""
         return self.corpus.file_tree(sentence.id) or self.parses.get(sentence.key)
 
+    def tidy(self, choice: Choice, sentence: Sentence) -> Choice:
+        """Sort the relations and drop NA. Reversing with none given reverses the distant labels."""
+        named = choice.relations or (sentence.labels if choice.verdict == "reversed" else ())
+        relations = {name.strip() for name in named if not means_no_relation(name)} - {""}
+        if any(map(may_mean_no_relation, relations)):
+            relations -= set(self.corpus.summary().negatives)
+        if choice.verdict == "reversed" and not relations:
+            raise BagwiseError("There is no relation to reverse. Say which one holds from tail to head.")
+        has_relations = choice.verdict in ("relations", "reversed")
+        return Choice(choice.verdict, tuple(sorted(relations)) if has_relations else (), choice.note)
+
     def decide(
         self,
         choices: Iterable[tuple[Sentence, Choice]],
@@ -90,10 +101,10 @@ class Project:
 
         `accepting` says that the annotator took the suggestion in `shown`, even if it is the distant label.
         """
-        negatives, time = self.corpus.summary().negatives, now()
+        time = now()
         decisions = {}
         for sentence, choice in choices:
-            choice = _tidy(choice, sentence, negatives)
+            choice = self.tidy(choice, sentence)
             changed = choice.labels is not None and (choice.verdict != "relations" or choice.labels != sentence.labels)
             outcome: Outcome = "unsure" if choice.labels is None else "corrected" if changed else "kept"
             as_suggested = choice.verdict == "relations" and shown and choice.labels == (shown.suggestion,)
@@ -113,13 +124,3 @@ class Project:
             if lost := len(keys) - len({sentence.key for sentence in self.corpus.with_keys(keys)}):
                 faults.append(f"{self.folder / DECISIONS}: {lost} decided sentences are not in the corpus")
         return faults + self.runs.faults()
-
-
-def _tidy(choice: Choice, sentence: Sentence, negatives: Sequence[str]) -> Choice:
-    """Sort the relations and drop NA. Reversing with none given reverses the distant labels."""
-    named = choice.relations or (sentence.labels if choice.verdict == "reversed" else ())
-    relations = {name.strip() for name in named if name not in negatives and not means_no_relation(name)} - {NA, ""}
-    if choice.verdict == "reversed" and not relations:
-        raise BagwiseError("There is no relation to reverse. Say which one holds from tail to head.")
-    keeps_relations = choice.verdict in ("relations", "reversed")
-    return Choice(choice.verdict, tuple(sorted(relations)) if keeps_relations else (), choice.note)

@@ -18,16 +18,7 @@ _WORD = rf"{LETTER}+(?:[-.&{_MARKS}]+{LETTER}+|(?<=\d),\d+)*[{_MARKS}]*"
 # A full stop stays on its word when the sentence goes on ("mr. smith"). Underscores separate like spaces.
 _TOKEN = re.compile(rf"{_WORD}(?:\.(?= [a-z,.]))?|-[lrLR][rscRSC][bB]-|['’]s\b|``|''|--|[^\s_]")
 
-_ESCAPES = {
-    "-lrb-": "(",
-    "-rrb-": ")",
-    "-lsb-": "[",
-    "-rsb-": "]",
-    "-lcb-": "{",
-    "-rcb-": "}",
-    "``": '"',
-    "''": '"',
-}
+_ESCAPES = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}", "``": '"', "''": '"'}
 
 
 class Tokens(NamedTuple):

@@ -10,6 +10,8 @@ MIN_EXAMPLES = 2
 """A model cannot vouch for a relation with fewer training sentences than this."""
 
 SURE = 0.5
+UNKNOWN = 0.5
+"""The suspicion of an unchecked label: nothing is known either way."""
 
 
 class Status(IntEnum):
@@ -59,7 +61,7 @@ def assess(
     """A `Flag` and a suspicion in 0…1 (higher is more likely wrong) for each sentence and label.
 
     Item `i` gives sentence `rows[i]` the label `labels[i]`. `checked` marks the relations that the
-    model saw enough of. An unchecked label gets suspicion 0.5: nothing is known either way.
+    model saw enough of.
     """
     top = best_relation(probabilities, checked)[rows]
     top_probability = np.where(top >= 0, probabilities[rows, top], 0)
@@ -74,7 +76,7 @@ def assess(
     flags = np.where(noisy, Flag.NOISY, Flag.CLEAN)
     flags[~noisy & ~top_is_label & (top_probability >= SURE)] = Flag.DISPUTED
     flags[~checked[labels]] = Flag.UNCHECKED
-    return flags, np.where(checked[labels], 0.9 * doubt + 0.1 * noisy, 0.5)
+    return flags, np.where(checked[labels], 0.9 * doubt + 0.1 * noisy, UNKNOWN)
 
 
 def label_bags(bags: np.ndarray, labels: np.ndarray) -> Groups:

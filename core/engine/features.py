@@ -41,7 +41,9 @@ def read_words(sentences: Iterable[Sentence]) -> Words:
         entities.extend(head + tail)
     vocabulary: dict[str, int] = defaultdict(count().__next__)
     lower = np.array([vocabulary[spelling.lower()] for spelling in spellings], dtype=np.int32)
-    return Words(list(vocabulary), lower[np.asarray(ids)], offsets_of(np.asarray(sizes)), np.reshape(entities, (-1, 2, 2)))
+    return Words(
+        list(vocabulary), lower[np.asarray(ids)], offsets_of(np.asarray(sizes)), np.reshape(entities, (-1, 2, 2))
+    )
 
 
 def kept_tokens(length: int, entities: np.ndarray, limit: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from core.analysis.segments import Groups, chunks, offsets_of
 from core.config import Settings
-from core.engine.aggregators import Readings, make_aggregator
+from core.engine.aggregators import Attention, Readings, make_aggregator
 from core.engine.device import Hardware
 from core.engine.encoders.base import Encoder, Inputs
 from core.engine.ops import Segments
@@ -22,7 +22,7 @@ TOKENS_PER_BATCH = {"cpu": 12_000, "cuda": 250_000}
 class Model(nn.Module):
     def __init__(self, encoder: Encoder[Any], relations: int, settings: Settings, hardware: Hardware) -> None:
         super().__init__()
-        self.encoder, self.hardware = encoder, hardware
+        self.encoder, self.settings, self.hardware = encoder, settings, hardware
         self.classifier = nn.Linear(encoder.size, relations)
         # DCRE's relation matrix is the classifier itself, so its attention has no diagonal.
         self.aggregator = make_aggregator(settings.aggregator, encoder.size if settings.objective == "bag" else None)
@@ -57,17 +57,20 @@ class Model(nn.Module):
         parts = [self.read(vectors) for vectors in self.encode(inputs, sentences)]
         return Readings(*map(torch.cat, zip(*parts)))
 
-    @torch.no_grad()
-    def read_bags(self, inputs: Inputs, bags: Groups) -> Iterator[tuple[slice, slice, Readings, Segments]]:
-        """Whole bags, some hundreds of sentences at a time, with their slices of `bags` and of its members."""
+    def bag_chunks(self, bags: Groups) -> Iterator[tuple[np.ndarray, Segments]]:
+        """The sentences of whole bags, few enough at a time to mix them relation by relation."""
         sizes = bags.sizes
-        budget = max(4_000_000 // self.classifier.out_features**2, 256)  # attention mixes relation by relation
-        for part in chunks(sizes, min(budget, 4096)):
-            members = slice(bags.offsets[part.start], bags.offsets[part.stop])
-            yield part, members, self.readings(inputs, bags.members[members]), self.segments(sizes[part])
+        for part in chunks(sizes, int(np.clip(4_000_000 // self.classifier.out_features**2, 256, 4096))):
+            yield bags.members[bags.offsets[part.start] : bags.offsets[part.stop]], self.segments(sizes[part])
 
     @torch.no_grad()
     def score(self, inputs: Inputs, bags: Groups) -> np.ndarray:
         """[bag, relation] scores."""
-        parts = [self.aggregator.scores(readings, segments) for *_, readings, segments in self.read_bags(inputs, bags)]
+        parts = [
+            self.aggregator.scores(self.readings(inputs, rows), segments) for rows, segments in self.bag_chunks(bags)
+        ]
         return torch.cat(parts).cpu().numpy()
+
+    def attention(self, readings: Readings, bags: Segments) -> Tensor | None:
+        """[sentence, relation] weights within each bag. DCRE has its detector's, whatever scores its bags."""
+        return (Attention() if self.settings.objective == "dcre" else self.aggregator).attention(readings, bags)

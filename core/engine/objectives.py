@@ -7,7 +7,6 @@ import numpy as np
 import torch
 
 from core.analysis.noise import Status, detect
-from core.config import Settings
 from core.dataset import Examples, Plan
 from core.engine.aggregators import Aggregator, Attention
 from core.engine.clustering import Clustering, fit_clustering, generate, resample
@@ -29,8 +28,8 @@ class Stage(NamedTuple):
 class BagObjective:
     """Cross-entropy on each bag's distant label, beside that of each decided sentence."""
 
-    def __init__(self, model: Model, inputs: Inputs, plan: Plan, settings: Settings) -> None:
-        self.model, self.inputs, self.plan, self.settings = model, inputs, plan, settings
+    def __init__(self, model: Model, inputs: Inputs, plan: Plan) -> None:
+        self.model, self.inputs, self.plan, self.settings = model, inputs, plan, model.settings
 
     def stages(self) -> list[Stage]:
         return [Stage("training", self.model.aggregator, self.bags, self.settings.epochs)]

@@ -6,6 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+RADIX_SORT_FROM = 32_768
+"""torch sorts shorter vectors by comparison, which on a CPU takes ten times as long as padding them."""
+
 
 class Segments(NamedTuple):
     """Rows that lie group after group."""
@@ -38,6 +41,25 @@ def dropout(values: Tensor, rate: float) -> Tensor:
     noise = torch.empty(values.numel() // 8 + 1, dtype=torch.int64, device=values.device).random_(-(2**63), None)
     keep = noise.view(torch.uint8)[: values.numel()].view(values.shape) >= cut
     return values * (keep.view(torch.uint8).to(values.dtype).mul_(256 / (256 - cut)))
+
+
+class LookUp(torch.autograd.Function):
+    """Rows of several tables, side by side. Its backward pass picks the fast layout for each table."""
+
+    @staticmethod
+    def forward(ctx: Any, ids: Tensor, *tables: Tensor) -> Tensor:
+        ctx.ids, ctx.shapes = ids, [table.shape for table in tables]
+        return torch.cat([table.index_select(0, rows) for table, rows in zip(tables, ids)], 1)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        parts = gradients[0].split([width for _, width in ctx.shapes], 1)
+        return None, *(
+            part.new_zeros(width, height).index_add_(1, rows, part.t()).t()
+            if width < 16
+            else part.new_zeros(height, width).index_add_(0, rows, part.contiguous())
+            for part, rows, (height, width) in zip(parts, ctx.ids, ctx.shapes)
+        )
 
 
 class Pooling(NamedTuple):
@@ -97,21 +119,32 @@ class ConvolveAndPool(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         inputs, weight, winners, empty = ctx.saved_tensors
         gradient = gradients[0].index_fill(0, empty, 0)
-        filters, window, width = weight.shape
-        tokens = len(inputs) - window + 1
+        by_input = _input_gradient(gradient, winners, weight, len(inputs))
+        winners, shares = winners.t().contiguous(), gradient.t().contiguous()
+        by_weight = [
+            F.embedding_bag(winners, inputs.detach()[shift:], mode="sum", per_sample_weights=shares)
+            for shift in range(weight.shape[1])
+        ]
+        return by_input, torch.stack(by_weight, 1), gradient.sum(0), None, None
 
-        windows = inputs.as_strided((tokens, window * width), (width, 1)).contiguous()
-        by_weight = F.embedding_bag(
-            winners.t().contiguous(), windows, mode="sum", per_sample_weights=gradient.t().contiguous()
-        )
 
-        winner, order = winners.view(-1).sort(stable=True)
-        starts = torch.bincount(winner, minlength=tokens).cumsum(0).roll(1)
-        starts[0] = 0
-        by_window = F.embedding_bag(
-            order % filters, weight.view(filters, -1), starts, mode="sum", per_sample_weights=gradient.view(-1)[order]
-        ).view(tokens, window, width)
-        by_input = torch.zeros_like(inputs)
-        for shift in range(window):
-            by_input[shift : shift + tokens] += by_window[:, shift]
-        return by_input, by_weight.view_as(weight), gradient.sum(0), None, None
+def _input_gradient(gradient: Tensor, winners: Tensor, weight: Tensor, length: int) -> Tensor:
+    """For each token, the sum of the filters that it won, each times its gradient."""
+    filters, window, width = weight.shape
+    tokens = length - window + 1
+    live = gradient.view(-1).bool().nonzero()[:, 0]  # dropout and ReLU have zeroed most
+    winner = winners.view(-1).index_select(0, live)
+    padded = F.pad(winner, (0, max(RADIX_SORT_FROM - len(winner), 0)), value=tokens)
+    live = live.index_select(0, padded.sort(stable=True).indices[: len(live)])
+    by_window = F.embedding_bag(
+        live.int() % filters,
+        weight.detach().view(filters, -1),
+        torch.bincount(winner + 1, minlength=tokens + 1).cumsum(0, dtype=torch.int32),
+        mode="sum",
+        per_sample_weights=gradient.view(-1).index_select(0, live),
+        include_last_offset=True,
+    ).view(tokens, window, width)
+    by_input = F.pad(by_window[:, 0], (0, 0, 0, window - 1))
+    for shift in range(1, window):
+        by_input[shift : shift + tokens].add_(by_window[:, shift])
+    return by_input

@@ -33,12 +33,12 @@ class LazyAdamW:
                 continue
             rows = gradient._indices()[0]
             used = [table.index_select(0, rows) for table in tables]
-            self._update([[*used, gradient._values(), step]], self.settings.word_learning_rate)
+            self._update([[*used, gradient._values(), step]])
             for table, updated in zip(tables, used):
                 table.index_copy_(0, rows, updated)
-        self._update(dense, self.settings.learning_rate)
+        self._update(dense)
 
-    def _update(self, entries: list[list[Tensor]], rate: float) -> None:
+    def _update(self, entries: list[list[Tensor]]) -> None:
         weights, means, squares, gradients, steps = map(list, zip(*entries))
         adamw(
             weights,
@@ -51,7 +51,7 @@ class LazyAdamW:
             amsgrad=False,
             beta1=0.9,
             beta2=0.999,
-            lr=rate,
+            lr=self.settings.learning_rate,
             weight_decay=self.settings.weight_decay,
             eps=1e-8,
             maximize=False,

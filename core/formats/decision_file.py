@@ -65,7 +65,9 @@ def _rows(path: Path, lines: list[Line], separator: str, columns: list[str]) -> 
             if [_column(cell) for cell in row[: len(columns)]] != columns:
                 yield number, {"relations": ""} | dict(zip(columns, row))
     except csv.Error as error:
-        raise FileError(path, f"the quotation marks do not match ({error})", lines[reader.line_num - 1].number) from None
+        raise FileError(
+            path, f"the quotation marks do not match ({error})", lines[reader.line_num - 1].number
+        ) from None
 
 
 def _entry(line: int, record: Any) -> Entry | None:

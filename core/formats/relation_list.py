@@ -17,11 +17,15 @@ def means_no_relation(label: str) -> bool:
     return label.strip().lower() in _NEGATIVE
 
 
+def may_mean_no_relation(label: str) -> bool:
+    return label.lower() in _NEGATIVE_IF_ALONE
+
+
 def negatives_among(labels: Iterable[str]) -> list[str]:
     """The labels that spell "no relation", NA first. `Other` and `None` count only if nothing else does."""
     labels = sorted(set(labels), key=lambda label: (label != NA, label))
     plain = [label for label in labels if means_no_relation(label)]
-    return plain or [label for label in labels if label.lower() in _NEGATIVE_IF_ALONE]
+    return plain or [label for label in labels if may_mean_no_relation(label)]
 
 
 def read_relations(path: Path) -> list[str]:

@@ -37,6 +37,7 @@ class Summary(Struct, frozen=True):
     rows: int = 0
     sentences: int = 0
     bags: int = 0
+    last_sentence: int = 0
     splits: dict[str, SplitSize] = {}
     relations: dict[str, dict[str, int]] = field(default_factory=lambda: {NA: {}})
     """Sentences by relation and split: NA, then the relation list, then any others by name."""
@@ -100,6 +101,11 @@ class Corpus:
 
     # Look-ups by index
 
+    def last_ids(self) -> tuple[int, int]:
+        """The highest bag id and sentence id. Both count up from 1 with no gaps."""
+        bag, sentence = self.db.rows("SELECT (SELECT max(id) FROM bags), (SELECT max(id) FROM sentences)")[0]
+        return bag or 0, sentence or 0
+
     def bags(self, ids: Iterable[int]) -> dict[int, Bag]:
         rows = self.db.rows(f"SELECT id, split, pair, mentions, labels, size FROM bags WHERE id {_IN}", among(ids))
         return {
@@ -118,6 +124,11 @@ class Corpus:
         """The key of each sentence of a bag, by sentence id in import order."""
         found = self.db.value("SELECT json_group_object(id, key) FROM sentences WHERE bag_id = ?", bag)
         return dict(sorted(json.decode(found, type=dict[int, str]).items()))
+
+    def first_members(self, bags: Iterable[int], limit: int) -> list[int]:
+        """Up to `limit` sentence ids of each bag."""
+        sql = "SELECT id FROM sentences WHERE bag_id = ? LIMIT ?"
+        return [id_ for bag in bags for (id_,) in self.db.rows(sql, bag, limit)]
 
     def sentences(self, ids: Iterable[int]) -> dict[int, Sentence]:
         return {row[0]: _sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE id {_IN}", among(ids))}
@@ -172,13 +183,9 @@ class Corpus:
         """Sentences up to id `last`. Ids only grow, so this repeats exactly while an import goes on."""
         return map(_sentence, self.db.stream(f"{_SENTENCES} WHERE id <= ? ORDER BY id", last))
 
-    def last_sentence(self) -> int:
-        return self.db.value("SELECT max(id) FROM sentences") or 0
-
-    def gold(self, split: str) -> Iterator[tuple[int, list[str]]]:
-        sql = """SELECT sentence_id, gold FROM rows JOIN sentences s ON s.id = sentence_id
-                 WHERE gold IS NOT NULL AND split = ?"""
-        return ((sentence, json.decode(gold)) for sentence, gold in self.db.stream(sql, split))
+    def gold(self) -> Iterator[tuple[int, list[str]]]:
+        sql = "SELECT sentence_id, gold FROM rows WHERE gold IS NOT NULL"
+        return ((sentence, json.decode(gold)) for sentence, gold in self.db.stream(sql))
 
     def rows(
         self, split: str | None = None, sentences: Sequence[int] | None = None

@@ -90,8 +90,7 @@ class CorpusWriter:
         for statement in _MERGE:
             self._run(statement)
         self._run(
-            "INSERT INTO search (rowid, text) SELECT id, searchable(text) FROM sentences WHERE id > ?",
-            (self._indexed,),
+            "INSERT INTO search (rowid, text) SELECT id, searchable(text) FROM sentences WHERE id > ?", (self._indexed,)
         )
         self._indexed = self._last("sentences")
 
@@ -158,6 +157,7 @@ class CorpusWriter:
             rows=rows,
             sentences=one("SELECT count(DISTINCT key) FROM sentences"),
             bags=sum(size.bags for size in sizes.values()),
+            last_sentence=self._indexed,
             splits={split: sizes[split] for split in SPLITS if split in sizes},
             relations=relations,
             listed=tuple(listed),

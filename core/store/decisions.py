@@ -45,10 +45,7 @@ class Decisions:
             connection.exec_driver_sql(
                 f"""INSERT INTO history (uid, step, action, key, pair, annotator, time, decision, replaces)
                     VALUES (?1, ?2, 'decide', ?3, ?4, ?5, ?6, ?7, {_STANDING_ID.format("?3", "?5")})""",
-                [
-                    (uuid4().hex, last + 1, d.key, d.pair, annotator, d.time, json.encode(d).decode())
-                    for d in decisions
-                ],
+                [(uuid4().hex, last + 1, d.key, d.pair, annotator, d.time, json.encode(d).decode()) for d in decisions],
             )
             _apply(connection, last)
             connection.exec_driver_sql("DELETE FROM steps WHERE annotator = ? AND undone = 1", (annotator,))

@@ -21,6 +21,9 @@ class Parses:
         sql = "SELECT key FROM trees WHERE key IN (SELECT value FROM json_each(?))"
         return {key for (key,) in self.db.rows(sql, among(keys))}
 
+    def count(self) -> int:
+        return self.db.value("SELECT count(*) FROM trees")
+
     def add(self, trees: Mapping[str, Tree]) -> None:
         with self.db.write() as connection:
             connection.exec_driver_sql(

@@ -20,7 +20,7 @@ from core.records import Choice
 from core.store.files import publish_folder
 
 FORMAT = 1
-MANIFEST, DECISIONS, OUTPUTS = "run.json", "decisions.json", "outputs"
+MANIFEST, DECISIONS, OUTPUTS, WEIGHTS = "run.json", "decisions.json", "outputs", "weights.safetensors"
 _NAME = re.compile(r"\w([\w.+=@ -]{0,78}[\w+=@-])?")
 
 Labels = Literal["distant", "corrected"]
@@ -67,7 +67,7 @@ class Run:
         except (OSError, msgspec.MsgspecError) as error:
             raise FileError(folder, f"the run is damaged ({error})") from None
         self.name, self.relations = self.info.name, self.info.relations
-        self._prefix = f"{self.info.checksums.get('weights.safetensors', '')[:16]}-{self.name}-"
+        self._prefix = f"{self.info.checksums.get(WEIGHTS, '')[:16]}-{self.name}-"
         later = [path.name.removeprefix(self._prefix) for path in applied.glob(f"{self._prefix}*")]
         self.revision = max([self.info.revision, *map(int, filter(str.isdecimal, later))])
 

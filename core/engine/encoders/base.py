@@ -40,7 +40,9 @@ class Encoder(nn.Module, ABC, Generic[Text]):
 
     @classmethod
     @abstractmethod
-    def create(cls, text: Text, training: np.ndarray, settings: Settings, hardware: Hardware, reporter: Reporter) -> Self:
+    def create(
+        cls, text: Text, training: np.ndarray, settings: Settings, hardware: Hardware, reporter: Reporter
+    ) -> Self:
         """An untrained encoder, whose vocabulary may depend on the `training` sentences."""
 
     @classmethod

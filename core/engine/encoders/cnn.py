@@ -11,8 +11,8 @@ from core.analysis.segments import offsets_of
 from core.config import Settings
 from core.engine.device import Hardware
 from core.engine.encoders.base import Encoder
-from core.engine.features import PAD, PIECES, UNKNOWN, Batch, Packed, Words, read_words
-from core.engine.ops import ConvolveAndPool, Pooling, convolve, dropout, pool, pool_with_winners
+from core.engine.features import PAD, PIECES, Batch, Packed, Words, read_words
+from core.engine.ops import ConvolveAndPool, LookUp, Pooling, convolve, dropout, pool, pool_with_winners
 from core.engine.vectors import starting_vectors
 from core.events import Reporter
 
@@ -33,8 +33,7 @@ class CNN(Encoder[Words]):
         self.vocabulary, self.settings, self.hardware = vocabulary, settings, hardware
         self.size = self.pieces * settings.filters
         self.words = nn.Parameter(vectors)
-        self.positions = nn.Parameter(torch.randn(2, 2 * settings.max_length, settings.position_size) * float(__import__("os").environ.get("PI",0.5)))
-        self.positions.data[:, PAD] = 0
+        self.positions = nn.Parameter(torch.randn(2, 2 * settings.max_length, settings.position_size))
         width = vectors.shape[1] + 2 * settings.position_size
         bound = (settings.window * width) ** -0.5
         self.weight = nn.Parameter(torch.empty(settings.filters, settings.window, width).uniform_(-bound, bound))
@@ -42,10 +41,10 @@ class CNN(Encoder[Words]):
         self.activation = {"relu": torch.relu, "tanh": torch.tanh}[settings.activation]
 
     @classmethod
-    def create(cls, text: Words, training: np.ndarray, settings: Settings, hardware: Hardware, reporter: Reporter) -> Self:
-        vocabulary, vectors = starting_vectors(
-            text, training, settings.vectors, settings.word_size, settings.min_count, settings.seed, reporter
-        )
+    def create(
+        cls, text: Words, training: np.ndarray, settings: Settings, hardware: Hardware, reporter: Reporter
+    ) -> Self:
+        vocabulary, vectors = starting_vectors(text, training, settings, reporter)
         return cls(vocabulary, torch.from_numpy(vectors), settings, hardware)
 
     @classmethod
@@ -80,9 +79,6 @@ class CNN(Encoder[Words]):
         ids[:, reach : reach + len(batch.words)] = batch.words, batch.head, batch.tail
         table: Tensor = self.words
         if self.training:
-            if self.settings.word_dropout:
-                dropped = torch.rand(ids.shape[1]).numpy() < self.settings.word_dropout
-                ids[0, dropped & (ids[0] != PAD)] = UNKNOWN
             # Look each word up once, so that the optimiser gets a sparse gradient with no repeated rows.
             present = np.zeros(len(table), dtype=bool)
             present[ids[0]] = True
@@ -90,9 +86,8 @@ class CNN(Encoder[Words]):
             place[used] = np.arange(len(used))
             ids[0] = place[ids[0]]
             table = F.embedding(self.hardware.tensor(used), table, padding_idx=PAD, sparse=True)
-        words, head, tail = self.hardware.tensor(ids)
-        positions = F.pad(self.positions[:, 1:], (0, 0, 1, 0))
-        return torch.cat([table.index_select(0, words), positions[0].index_select(0, head), positions[1].index_select(0, tail)], 1)
+        to_head, to_tail = F.pad(self.positions[:, 1:], (0, 0, 1, 0))  # padding stays zero
+        return LookUp.apply(self.hardware.tensor(ids), table, to_head, to_tail)
 
     def _pooling(self, batch: Batch) -> Pooling:
         tokens, count = len(batch.words), len(batch.sizes) * self.pieces
@@ -104,7 +99,9 @@ class CNN(Encoder[Words]):
         place[:tokens] = np.arange(tokens, dtype=np.int32) - np.repeat(first, batch.sizes)
         empty = np.flatnonzero(np.bincount(segment, minlength=count)[:count] == 0)
         tensor, bits = self.hardware.tensor, (self.settings.max_length - 1).bit_length()
-        return Pooling(tensor(segment), count, tensor(place), bits, tensor(np.repeat(first, self.pieces)), tensor(empty))
+        return Pooling(
+            tensor(segment), count, tensor(place), bits, tensor(np.repeat(first, self.pieces)), tensor(empty)
+        )
 
 
 class PCNN(CNN):

@@ -8,11 +8,7 @@ down_revision = None
 
 
 def upgrade() -> None:
-    op.create_table(
-        "meta",
-        Column("name", Text, primary_key=True),
-        Column("value", Text, nullable=False),
-    )
+    op.create_table("meta", Column("name", Text, primary_key=True), Column("value", Text, nullable=False))
     op.create_table(
         "sources",
         Column("id", Integer, primary_key=True),

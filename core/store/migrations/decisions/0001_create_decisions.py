@@ -49,8 +49,4 @@ def upgrade() -> None:
         Column("step", Integer, primary_key=True),
         sqlite_with_rowid=False,
     )
-    op.create_table(
-        "guidelines",
-        Column("relation", Text, primary_key=True),
-        Column("text", Text, nullable=False),
-    )
+    op.create_table("guidelines", Column("relation", Text, primary_key=True), Column("text", Text, nullable=False))

@@ -8,8 +8,4 @@ down_revision = None
 
 
 def upgrade() -> None:
-    op.create_table(
-        "trees",
-        Column("key", Text, primary_key=True),
-        Column("tree", Text, nullable=False),
-    )
+    op.create_table("trees", Column("key", Text, primary_key=True), Column("tree", Text, nullable=False))

@@ -1,0 +1,130 @@
+"""The command line. Results go to standard output; progress, notices and refusals to standard error."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+from core.config import PRESETS, parse_assignments
+from core.errors import BagwiseError, explain
+from core.events import Listener
+from core.records import SPLITS
+
+COMMANDS = {
+    "import": "import corpus files, creating the project if need be",
+    "info": "count sentences, bags, relations, decisions and runs",
+    "train": "train a model and publish it as a run",
+    "evaluate": "score a run on held-out bags",
+    "suspects": "list undecided labels, most suspect first",
+    "decide": "apply a file of decisions",
+    "export": "write the corpus as OpenNRE JSON lines",
+    "parse": "make a dependency tree for every sentence",
+    "check": "check the integrity of the store and the runs",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BagwiseError(f"{message} (see `{self.prog} --help`)")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="bagwise",
+        usage="bagwise [PROJECT]              open the window\n       bagwise COMMAND PROJECT ...",
+        description="A workbench for distantly supervised relation extraction.",
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="bagwise")
+
+    def command(name: str) -> Any:
+        sub = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
+        sub.add_argument("project", metavar="PROJECT", help="the project's folder")
+        sub.add_argument("--json", action="store_true", help="print only JSON on standard output")
+        return sub.add_argument
+
+    split = {"choices": SPLITS, "type": str.lower}
+    labels = {"choices": ("distant", "corrected"), "type": str.lower}
+    add = command("import")
+    add("files", nargs="+", metavar="FILE", help="OpenNRE JSON lines, NYT10 lines or GIDS's table")
+    add("--split", **split, help="default: each row's own, else the one in the file's name, else train")
+    add("--relations", metavar="FILE", help="a rel2id.json or relation2id.txt")
+    command("info")
+    add = command("train")
+    add("--model", metavar="M", help=f"{', '.join(PRESETS)} (default: dcre)")
+    add("--name", metavar="RUN", help="default: the model's name and a number")
+    add("--seed", type=int, metavar="N")
+    add("--epochs", type=int, metavar="N", help="at most this many, in all")
+    add("--labels", **labels, help="corrected also learns from your decisions (default: distant)")
+    add("--control", action="store_true", help="compare with the same run without the decisions")
+    add("--device", metavar="D", help="auto, cpu, cuda or cuda:N")
+    add("--resume", metavar="RUN", help="go on from this run, as a new one")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="any setting, such as vectors=FILE")
+    add = command("evaluate")
+    add("run", metavar="RUN")
+    add("--split", **split, help="default: test if there is one, else dev")
+    add("--against", choices=("distant", "gold"), default="distant", help="gold: the file's, and blind decisions")
+    add = command("suspects")
+    add("--split", **split)
+    add("--top", type=int, metavar="N", help="default: all")
+    add("--run", metavar="RUN", help="default: the newest DCRE run, else the newest; trained if there is none")
+    add = command("decide")
+    add("file", metavar="FILE", help='JSON lines {"id", "relations": [...]}, or a table with those columns')
+    add("--annotator", metavar="NAME", help="default: your user name")
+    add("--blind", action="store_true", help="made without seeing any suggestion or distant label; counts as gold")
+    add = command("export")
+    add("out", metavar="OUT", help="a file, or a folder for one file a split")
+    add("--split", **split)
+    add("--format", default="opennre", metavar="F", help="opennre")
+    add("--labels", **labels, default="corrected", help="default: corrected")
+    add("--run", metavar="RUN", help="add this run's attention, flag and suggestion to each line")
+    add = command("parse")
+    add("--fetch", action="store_true", help="download the spaCy model if it is missing")
+    command("check")
+    return parser
+
+
+def _call(command: str, options: dict[str, Any], listener: Listener) -> Any:
+    from core import api  # not at the top: --help should not wait for the store
+
+    if command == "train":
+        named = {key: value for key in ("seed", "epochs", "device") if (value := options.pop(key)) is not None}
+        settings = parse_assignments(options.pop("set"))
+        if reserved := settings.keys() & {*options, "listener"}:
+            raise BagwiseError(f"{reserved.pop()} is an option of its own and not a setting.")
+        options |= settings | named
+    if command not in ("info", "decide", "check"):
+        options["listener"] = listener
+    return getattr(api, "import_files" if command == "import" else command)(**options)
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        parser = build_parser()
+        options = vars(parser.parse_args(arguments))
+        if options.pop("version"):
+            print(version("bagwise"))
+            return 0
+        if options["command"] is None:
+            parser.error("name a command")
+
+        from core.console import Console
+
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        command, as_json = options.pop("command"), options.pop("json")
+        with Console() as console:
+            result = _call(command, options, console.listen)
+        console.show(command, result, as_json)
+        return 1 if command == "check" and not result.ok else 0
+    except BrokenPipeError:  # as when piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (BagwiseError, OSError) as error:
+        print(f"bagwise: {explain(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("bagwise: interrupted.", file=sys.stderr)
+        return 1

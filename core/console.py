@@ -1,0 +1,128 @@
+"""How the command line prints progress and results."""
+
+import sys
+from collections.abc import Iterator
+from time import monotonic
+from typing import Any, Self
+
+from msgspec import json
+
+from core import wording
+from core.events import Epoch, Event, Notice, Progress
+from core.review import spoken
+
+LISTED = 20
+
+
+def _note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+class Console:
+    """Shows a live bar on a terminal, and a line every few seconds anywhere else."""
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._last_line = monotonic()
+        self._said: set[str] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def listen(self, event: Event) -> None:
+        if isinstance(event, Notice):
+            self._notice(event.message)
+        elif isinstance(event, Epoch):
+            _note(wording.epoch_line(event))
+            self._last_line = monotonic()
+        elif isinstance(event, Progress):
+            self._progress(event)
+
+    def _notice(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            _note(message)
+
+    def _progress(self, event: Progress) -> None:
+        left = "" if event.seconds_left is None else f"{wording.duration(event.seconds_left)} left"
+        if sys.stderr.isatty():
+            if not self._bar:
+                from rich import console, progress
+
+                columns = "{task.description}", progress.BarColumn(), "{task.fields[left]}"
+                self._bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True)
+                self._bar.add_task("", total=1, left="")
+                self._bar.start()
+            self._bar.update(0, description=event.stage, completed=event.fraction or 0, left=left)
+        elif monotonic() - self._last_line > 2:
+            self._last_line = monotonic()
+            _note(", ".join(filter(None, [event.stage, event.fraction and f"{event.fraction:.0%}", left])))
+
+    def show(self, command: str, result: Any, as_json: bool) -> None:
+        if command == "import":
+            rejected = [problem for problem in result.problems if not problem.kept]
+            remarks = [f"{problem} (not rejected)" for problem in result.problems if problem.kept]
+            for line in (*map(str, rejected), *remarks[:LISTED]):
+                _note(line)
+            if result.rejected > len(rejected) or len(remarks) > LISTED:
+                _note("There are more such lines; the Data workspace lists them.")
+        for notice in getattr(result, "notices", ()):
+            self._notice(notice)
+        if as_json:
+            records = result if command == "suspects" else [{"parsed": result} if command == "parse" else result]
+            sys.stdout.buffer.write(json.Encoder().encode_lines(records))
+        else:
+            encoding = sys.stdout.encoding
+            sys.stdout.buffer.write(
+                "".join(f"{line}\n" for line in _lines(command, result)).encode(encoding, "replace")
+            )
+        sys.stdout.flush()
+
+
+def _lines(command: str, result: Any) -> Iterator[str]:
+    match command:
+        case "import":
+            yield wording.import_summary(result)
+        case "info":
+            yield from _info(result)
+        case "train":
+            yield f"Published {result.run} ({result.status}): epoch {result.best_epoch} of {len(result.epochs)}, on {result.device}."
+            if result.status == "stopped":
+                yield f"To go on: bagwise train PROJECT --resume {result.run}"
+            if result.before_and_after:
+                yield wording.comparison(result.before_and_after)
+        case "evaluate":
+            yield f"{result.run}: {result.protocol}. {result.scored:,} scored, {result.facts:,} facts."
+            yield from (f"  {name:18}{wording.figure(value)}" for name, value in wording.metric_rows(result).items())
+        case "suspects":
+            for s in result:
+                yield f"{s.score:.3f}  {s.id}  {s.head} → {s.tail}: {spoken(s.label)}  (suggested: {spoken(s.suggestion or 'none')})"
+                yield f"       {' '.join(s.text.split())}"
+        case "decide":
+            yield f"Saved {result.applied:,} decisions."
+        case "export":
+            yield f"Wrote {result.sentences:,} sentences in {result.rows:,} lines: {', '.join(result.files)}"
+        case "parse":
+            yield f"{result:,} sentences have a tree from the parser."
+        case "check":
+            yield from result.faults or ["The project is sound."]
+
+
+def _info(info: Any) -> Iterator[str]:
+    yield f"{info.sentences:,} sentences in {info.bags:,} bags; {info.rejected:,} rows were rejected"
+    yield from (f"  {split}: {size.sentences:,} sentences, {size.bags:,} bags" for split, size in info.splits.items())
+    yield f"{info.relations:,} relations"
+    yield from (f"  {sum(counts.values()):9,}  {name}" for name, counts in info.relation_counts.items() if counts)
+    tally = info.outcomes
+    yield f"{info.decisions:,} decisions: {tally.accepted:,} accepted, {tally.kept:,} kept, {tally.corrected:,} corrected, {tally.unsure:,} unsure"
+    yield f"{info.runs:,} runs"
+    yield from (f"  {name}: {status}" for name, status in info.run_status.items())
+    if info.leaks:
+        yield f"{info.leaks:,} entity pairs are in more than one split"
+        yield from (f"  {' → '.join(leak.names)}: {', '.join(leak.splits)}" for leak in info.leaked_pairs[:LISTED])
+        if info.leaks > LISTED:
+            yield "  and more; --json lists up to 1,000"

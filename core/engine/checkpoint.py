@@ -1,0 +1,64 @@
+"""A run's weights and training state, as safetensors and JSON. Nothing is pickled."""
+
+from pathlib import Path
+
+import torch
+from msgspec import json
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from core.engine.clustering import Clustering
+from core.engine.device import Hardware
+from core.engine.encoders import ENCODERS
+from core.engine.model import Model
+from core.engine.training import Position, Trainer
+from core.errors import FileError
+from core.store.runs import WEIGHTS, Run
+
+VOCABULARY, CLUSTERS = "vocabulary.json", "clusters.safetensors"
+STATE, POSITION = "training.safetensors", "training.json"
+
+
+def save(folder: Path, trainer: Trainer, clusterings: list[Clustering]) -> None:
+    def write(name: str, tensors: dict[str, Tensor]) -> None:
+        save_file({key: tensor.contiguous() for key, tensor in tensors.items()}, folder / name)
+
+    write(WEIGHTS, trainer.model.state_dict())
+    write(STATE, trainer.checkpoint)
+    if clusterings:
+        write(CLUSTERS, {name: torch.stack(votes) for name, votes in zip(Clustering._fields, zip(*clusterings))})
+    (folder / VOCABULARY).write_bytes(json.encode(trainer.model.encoder.vocabulary))
+    (folder / POSITION).write_bytes(json.encode(trainer.position))
+
+
+def _read(path: Path, hardware: Hardware) -> dict[str, Tensor]:
+    try:
+        return {name: tensor.to(hardware.device, copy=True) for name, tensor in load_file(path).items()}
+    except (OSError, SafetensorError) as error:
+        raise FileError(path, f"the run is damaged ({error})") from None
+
+
+def load_model(run: Run, hardware: Hardware) -> Model:
+    settings, weights = run.info.settings, _read(run.folder / WEIGHTS, hardware)
+    vocabulary = json.decode((run.folder / VOCABULARY).read_bytes(), type=list[str])
+    own = {name.removeprefix("encoder."): tensor for name, tensor in weights.items()}
+    model = Model(
+        ENCODERS[settings.encoder].blank(vocabulary, own, settings, hardware), len(run.relations), settings, hardware
+    )
+    model.load_state_dict(weights)
+    return model
+
+
+def load_clusterings(run: Run, hardware: Hardware) -> list[Clustering]:
+    if CLUSTERS not in run.info.checksums:
+        return []
+    tensors = _read(run.folder / CLUSTERS, hardware)
+    return [Clustering(*vote) for vote in zip(*(tensors[name] for name in Clustering._fields))]
+
+
+def restore(run: Run, trainer: Trainer) -> None:
+    """Put the trainer where the run stood after its last whole epoch."""
+    hardware = trainer.model.hardware
+    position = json.decode((run.folder / POSITION).read_bytes(), type=Position)
+    trainer.resume(position, _read(run.folder / STATE, hardware), _read(run.folder / WEIGHTS, hardware))

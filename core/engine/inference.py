@@ -1,0 +1,131 @@
+"""Applying a trained model to every sentence of the corpus."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from core.analysis import noise
+from core.analysis.segments import offsets_of
+from core.dataset import Table
+from core.engine.aggregators import Readings
+from core.engine.clustering import Clustering, generate
+from core.engine.encoders.base import Inputs
+from core.engine.model import Model
+from core.engine.objectives import NEGATIVE
+from core.events import Reporter
+from core.outputs import BAG, ITEM, SENTENCE, Outputs, Role
+
+
+@torch.no_grad()
+def apply_model(
+    model: Model,
+    clusterings: list[Clustering],
+    inputs: Inputs,
+    table: Table,
+    roles: np.ndarray,
+    checked: np.ndarray,
+    reporter: Reporter,
+) -> Outputs:
+    """Score every bag and assess every label. This changes no weight, and scores never see a label."""
+    count, width = len(table.sentence_ids), len(table.relations)
+    sentences = np.zeros(count, SENTENCE)
+    sentences["id"], sentences["bag"] = table.sentence_ids, table.sentence_bags
+    sentences["items"] = np.bincount(table.item_sentences, minlength=count)
+    sentences["first_item"] = offsets_of(sentences["items"])[:-1]
+    sentences["tokens"] = inputs.lengths[:count]
+    sentences["first_token"] = offsets_of(sentences["tokens"])[:-1]
+    sentences["evidence_for"][:, 0] = table.item_labels[sentences["first_item"]]
+
+    evidence = np.zeros((int(sentences["tokens"].sum()), 2), dtype=np.int8)
+    probabilities = np.zeros((count, width), dtype=np.float32)
+    logits, relevance = (torch.empty(count, width, device=model.hardware.device) for _ in range(2))
+    for part, batch in model.batches(inputs, np.arange(count)):
+        reporter.progress("Scoring every sentence", part.start / count)
+        vectors, rows = model.encoder(batch), sentences[part]
+        logits[part], relevance[part] = model.read(vectors)
+        probabilities[part] = logits[part].softmax(1).cpu().numpy()
+        _suggest(rows, probabilities[part], checked, generate(clusterings, vectors) if clusterings else None)
+        rows["evidence_for"][:, 1] = rows["suggestion"]
+        directions = _directions(model.classifier.weight, model.hardware.tensor(rows["evidence_for"].astype(np.int64)))
+        owner, place, amounts = model.encoder.evidence(batch, directions)
+        peaks = np.maximum.reduceat(np.abs(amounts), np.searchsorted(owner, np.arange(len(rows))))
+        evidence[rows["first_token"][owner] + place] = np.rint(127 * amounts / np.maximum(peaks[owner], 1e-12))
+
+    scores, attention = _aggregate(model, Readings(logits, relevance), table)
+    threshold = model.settings.noise_threshold if model.settings.objective == "dcre" else None
+    items = _items(table, sentences, relevance.cpu().numpy(), probabilities, checked, threshold)
+    bags = _bags(table, items, roles)
+    return Outputs(sentences, items, bags, scores, probabilities.astype(np.float16), attention, evidence)
+
+
+def _suggest(
+    rows: np.ndarray, probabilities: np.ndarray, checked: np.ndarray, generated: tuple[np.ndarray, np.ndarray] | None
+) -> None:
+    """DCRE suggests its generated label, other models their most probable; never one that scores 0."""
+    every = np.arange(len(rows))
+    if generated is None:
+        best = noise.best_relation(probabilities, checked)
+        generated = best, probabilities[every, best]
+    relation, confidence = generated
+    usable = (relation >= 0) & (probabilities[every, relation] > 0)
+    rows["suggestion"], rows["confidence"] = np.where(usable, relation, -1), np.where(usable, confidence, 0)
+
+
+def _directions(classifier: Tensor, relations: Tensor) -> Tensor:
+    """What raises a relation's logit above the average relation's; zeros for -1."""
+    return (classifier - classifier.mean(0))[relations] * (relations >= 0)[..., None]
+
+
+def _aggregate(model: Model, readings: Readings, table: Table) -> tuple[np.ndarray, np.ndarray]:
+    scores, attention = [], np.zeros((len(table.sentence_ids), 0), dtype=np.float32)
+    for members, segments in model.bag_chunks(table.bags):
+        rows = model.hardware.tensor(members)
+        part = Readings(readings.logits[rows], readings.relevance[rows])
+        scores.append(model.aggregator.scores(part, segments))
+        if (weights := model.attention(part, segments)) is not None:
+            if not attention.shape[1]:
+                attention = np.zeros(readings.logits.shape, dtype=np.float32)
+            attention[members] = weights.cpu().numpy()
+    return torch.cat(scores).cpu().numpy(), attention
+
+
+def _items(
+    table: Table,
+    sentences: np.ndarray,
+    relevance: np.ndarray,
+    probabilities: np.ndarray,
+    checked: np.ndarray,
+    threshold: float | None,
+) -> np.ndarray:
+    """The detector runs if it has a `threshold`. A label that the run has never met (-1) is unchecked."""
+    rows, labels = table.item_sentences, table.item_labels
+    items = np.zeros(len(rows), ITEM)
+    items["sentence"], items["label"] = rows, labels
+    items["flag"], items["suspicion"] = noise.Flag.UNCHECKED, noise.UNKNOWN
+    known = np.flatnonzero(labels >= 0)
+    if len(known) == 0:
+        return items
+    if threshold is not None:
+        groups = noise.label_bags(table.sentence_bags[rows[known]], labels[known])
+        order, positive = known[groups.members], labels[known[groups.firsts]] != NEGATIVE
+        detected = noise.detect(relevance[rows[order], labels[order]], groups.offsets, positive, threshold)
+        items["attention"][order], items["status"][order] = detected
+    assessed = noise.assess(probabilities, rows[known], labels[known], items["status"][known], checked)
+    items["flag"][known], items["suspicion"][known] = assessed
+    suggestion = sentences["suggestion"][rows]
+    is_label = np.bincount(rows, suggestion == labels)[rows] > 0
+    items["relabelled"] = (items["flag"] == noise.Flag.NOISY) & (suggestion >= 0) & ~is_label
+    return items
+
+
+def _bags(table: Table, items: np.ndarray, roles: np.ndarray) -> np.ndarray:
+    """A bag's priority is the mean suspicion of its flags, so that size alone does not put it first."""
+    bags = np.zeros(len(table.bag_ids), BAG)
+    bags["id"], bags["split"], bags["role"] = table.bag_ids, table.bag_splits, roles
+    bags["leaked"] = table.shares_pair_with(roles == Role.TRAINED) | table.shares_pair_with(roles == Role.SELECTED)
+    flagged = items[items["flag"] >= noise.Flag.NOISY]
+    owners = table.sentence_bags[flagged["sentence"]]
+    bags["flags"] = np.bincount(table.sentence_bags[np.unique(flagged["sentence"])], minlength=len(bags))
+    totals = np.bincount(owners, flagged["suspicion"], minlength=len(bags))
+    bags["priority"] = totals / np.maximum(np.bincount(owners, minlength=len(bags)), 1)
+    return bags

@@ -1,0 +1,112 @@
+"""Dependency parses from spaCy, over Bagwise's own tokens."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from queue import Empty, SimpleQueue
+from threading import Thread
+
+import spacy
+from msgspec import json
+from spacy.tokens import Doc
+
+from core.errors import BagwiseError
+from core.events import Parsed, Reporter
+from core.jobs import ParseJob
+from core.parser_model import DEFAULT_PARSER, missing_parser_message
+from core.project import Project
+from core.records import Sentence, Tree
+from core.text import readable, tokenize
+
+BATCH = 16
+
+
+class Parser:
+    def __init__(self, model: str) -> None:
+        try:
+            self.nlp = spacy.load(model, exclude=["ner", "lemmatizer", "attribute_ruler", "tagger", "senter"])
+        except OSError:
+            raise BagwiseError(missing_parser_message(model)) from None
+        if "parser" not in self.nlp.pipe_names:
+            raise BagwiseError(f"The spaCy model {model} has no dependency parser.")
+        self.name = "spaCy {lang}_{name} {version}".format_map(self.nlp.meta)
+
+    def parse(self, sentences: Sequence[Sentence]) -> list[Tree]:
+        return [
+            Tree(
+                tuple(0 if token.head == token else token.head.i + 1 for token in doc),
+                tuple(token.dep_ for token in doc),
+                self.name,
+            )
+            for doc in self.nlp.pipe(map(self._doc, sentences))
+        ]
+
+    def _doc(self, sentence: Sentence) -> Doc:
+        """One sentence, so that there is one root. Escaped brackets and lower-cased names mislead the parser."""
+        words, entities = tokenize(sentence)
+        words = [readable(word) or " " for word in words]
+        if sentence.text.islower():
+            for start, end in entities:
+                words[start:end] = [word.capitalize() for word in words[start:end]]
+        return Doc(self.nlp.vocab, words, sent_starts=[index == 0 for index in range(len(words))])
+
+
+def _store(project: Project, parser: Parser, sentences: Iterable[Sentence]) -> None:
+    by_key = {sentence.key: sentence for sentence in sentences}
+    known = project.parses.known(by_key)
+    if todo := [s for key, s in by_key.items() if key not in known and not project.corpus.file_tree(s.id)]:
+        project.parses.add({sentence.key: tree for sentence, tree in zip(todo, parser.parse(todo))})
+
+
+def parse(project: Project, job: ParseJob, reporter: Reporter) -> None:
+    """Parse the whole corpus, or serve the window's requests. What is done is kept if it is stopped."""
+    reporter.progress("Loading the parser")
+    parser = Parser(job.model)
+    if not job.everything:
+        for ids in _requests():
+            _store(project, parser, project.corpus.sentences(ids).values())
+            reporter.send(Parsed(ids))
+        return
+    last = project.corpus.summary().last_sentence
+    for first in range(1, last + 1, 16 * BATCH):
+        if reporter.stopping():
+            return
+        reporter.progress("Parsing", first / last)
+        _store(project, parser, project.corpus.sentences(range(first, first + 16 * BATCH)).values())
+
+
+def _requests() -> Iterator[list[int]]:
+    """Batches of sentence ids from standard input. Each line replaces the last; its first id goes alone."""
+    lines: SimpleQueue[bytes] = SimpleQueue()
+
+    def listen() -> None:
+        for line in sys.stdin.buffer:
+            lines.put(line)
+        lines.put(b"")
+
+    Thread(target=listen, daemon=True).start()
+    waiting: list[int] = []
+    while True:
+        try:
+            line = lines.get(block=not waiting)
+        except Empty:
+            yield waiting[:BATCH]
+            waiting = waiting[BATCH:]
+            continue
+        if not line:
+            return
+        waiting = json.decode(line, type=list[int])
+        if waiting and lines.empty():
+            yield [waiting.pop(0)]
+
+
+def fetch(reporter: Reporter) -> None:
+    from spacy.cli.download import download
+
+    reporter.progress(f"Downloading {DEFAULT_PARSER}")
+    try:
+        download(DEFAULT_PARSER)
+    except (OSError, SystemExit):
+        raise BagwiseError(
+            f"{DEFAULT_PARSER} could not be downloaded. Check the connection, or choose a folder that holds a "
+            "spaCy model. Everything but the dependency trees works without it."
+        ) from None

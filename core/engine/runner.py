@@ -1,0 +1,136 @@
+"""The engine's two jobs: train a run and publish it, and apply a run to a corpus that has grown."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from msgspec.structs import replace
+
+from core.config import Settings
+from core.dataset import TRAIN, Table, make_plan
+from core.engine import checkpoint
+from core.engine.device import choose_hardware
+from core.engine.encoders import ENCODERS
+from core.engine.inference import apply_model
+from core.engine.model import Model
+from core.engine.objectives import OBJECTIVES
+from core.engine.training import Trainer
+from core.events import Notice, Reporter
+from core.jobs import ApplyJob, TrainJob
+from core.outputs import Role, rows_of
+from core.project import Project
+from core.records import NA, SPLITS, Sentence
+from core.store.corpus import Summary
+from core.store.decisions import now
+from core.store.runs import OUTPUTS, Run, RunInfo
+
+
+def read_corpus(project: Project, summary: Summary, table: Table, settings: Settings, reporter: Reporter) -> Any:
+    """Fill the table, and return the encoder's reading of the text."""
+
+    def sentences() -> Iterator[Sentence]:
+        for sentence in project.corpus.all_sentences(summary.last_sentence):
+            if sentence.id % 2000 == 1:
+                reporter.check()
+                reporter.progress("Reading the corpus", sentence.id / summary.last_sentence)
+            yield sentence
+
+    return ENCODERS[settings.encoder].read(table.read(sentences()))
+
+
+def prepare(project: Project, summary: Summary, job: TrainJob, reporter: Reporter) -> tuple[Table, Trainer]:
+    """Everything up to the first step of training."""
+    settings, hardware = job.settings, choose_hardware(job.settings)
+    parent = project.runs.get(job.resume) if job.resume else None
+    # A relation that a decision names becomes a class only if that decision is in the train split.
+    decided = [job.choices[s.key] for s in project.corpus.with_keys(job.choices) if s.split == SPLITS[TRAIN]]
+    named = {relation for choice in decided for relation in choice.relations}
+    relations = parent.relations if parent else [*summary.relations, *sorted(named - summary.relations.keys())]
+    table = Table(relations, job.choices)
+    text = read_corpus(project, summary, table, settings, reporter)
+    plan = make_plan(table, settings)
+
+    reporter.progress("Preparing the model")
+    torch.manual_seed(settings.seed)
+    if parent:
+        model = checkpoint.load_model(parent, hardware)
+        model.settings = settings
+    else:
+        encoder = ENCODERS[settings.encoder].create(text, plan.sentences, settings, hardware, reporter)
+        model = Model(encoder, len(relations), settings, hardware)
+    trainer = Trainer(OBJECTIVES[settings.objective](model, model.encoder.prepare(text), plan), reporter)
+    if parent:
+        checkpoint.restore(parent, trainer)
+    return table, trainer
+
+
+def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) -> Run:
+    summary = project.corpus.summary()
+    table, trainer = prepare(project, summary, job, reporter)
+    model, plan, objective = trainer.model, trainer.plan, trainer.objective
+    unchecked = [name for name, checked in zip(table.relations, plan.checked) if not checked]
+    notices = plan.notices + _unchecked_notice([name for name in unchecked if summary.relations.get(name, True)])
+    for event in (*map(Notice, notices), *trainer.position.epochs):
+        reporter.send(event)
+    finished = trainer.run()
+
+    reporter.progress("Finishing")
+    clusterings = objective.label_generator(np.random.default_rng([job.settings.seed, 0]))
+    outputs = apply_model(model, clusterings, objective.inputs, table, plan.roles, plan.checked, reporter)
+    outputs.save(staging / OUTPUTS)
+    checkpoint.save(staging, trainer, clusterings)
+    info = RunInfo(
+        name=job.name,
+        model=job.model,
+        settings=job.settings,
+        labels=job.labels,
+        status="finished" if finished else "stopped",
+        created=now(),
+        device=model.hardware.name,
+        precision=model.hardware.precision,
+        relations=table.relations,
+        unchecked=tuple(unchecked),
+        evidence=model.encoder.evidence_method,
+        revision=summary.revision,
+        decisions=len(plan.used_decisions),
+        epochs=tuple(trainer.position.epochs),
+        best_epoch=trainer.position.best_epoch,
+        notices=tuple(notices),
+        resumed_from=job.resume,
+        control=job.control,
+    )
+    return project.runs.publish(staging, info, {key: job.choices[key] for key in plan.used_decisions})
+
+
+def _unchecked_notice(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    shown = ", ".join("no relation" if name == NA else name for name in names[:8])
+    more = f" and {len(names) - 8} more" if len(names) > 8 else ""
+    return [f"Too few training sentences to check or suggest: {shown}{more}. Their labels show as unchecked."]
+
+
+def train_with_control(project: Project, job: TrainJob, staging: Path, reporter: Reporter) -> Run:
+    """Train the job, and first its control if that is asked for and does not exist yet."""
+    if job.control and job.control not in project.runs.names():
+        reporter.send(Notice("Training the control first: the same settings and seed, without the decisions."))
+        plain = replace(job, name=job.control, labels="distant", choices={}, control=None)
+        control = train(project, plain, staging / "control", reporter)
+        if control.info.status == "stopped":
+            return control
+    return train(project, job, staging / "run", reporter)
+
+
+def apply(project: Project, job: ApplyJob, staging: Path, reporter: Reporter) -> None:
+    run, summary = project.runs.get(job.run), project.corpus.summary()
+    hardware = choose_hardware(replace(run.info.settings, device="auto"))
+    model, table = checkpoint.load_model(run, hardware), Table(run.relations, {})
+    inputs = model.encoder.prepare(read_corpus(project, summary, table, run.info.settings, reporter))
+    rows = rows_of(run.outputs.bags, table.bag_ids)
+    roles = np.where(rows >= 0, run.outputs.bags["role"][rows], Role.UNUSED)
+    checked = np.array([name not in run.info.unchecked for name in run.relations])
+    outputs = apply_model(model, checkpoint.load_clusterings(run, hardware), inputs, table, roles, checked, reporter)
+    outputs.save(staging / OUTPUTS)
+    project.runs.publish_applied(staging / OUTPUTS, run, summary.revision)

@@ -1,0 +1,195 @@
+"""Work that runs in a worker process: what a job is, its folder, and how it ends."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+from msgspec import DecodeError, Struct, json
+
+from core.config import Settings
+from core.errors import BagwiseError, Stopped
+from core.events import Done, Event, Failed, Listener
+from core.importing import Source
+from core.project import JOBS
+from core.records import Choice
+from core.store.decisions import now
+from core.store.runs import Labels
+
+
+class ImportJob(Struct, frozen=True, tag=True):
+    sources: list[Source]
+    relations: str | None = None
+
+
+class ExportJob(Struct, frozen=True, tag=True):
+    out: str
+    split: str | None
+    labels: Labels
+    run: str | None = None
+
+
+class TrainJob(Struct, frozen=True, tag=True):
+    name: str
+    model: str
+    settings: Settings
+    labels: Labels = "distant"
+    choices: dict[str, Choice] = {}
+    """The decisions as they stood when the job was made."""
+    resume: str | None = None
+    control: str | None = None
+
+
+class ApplyJob(Struct, frozen=True, tag=True):
+    run: str
+
+
+class ParseJob(Struct, frozen=True, tag=True):
+    model: str
+    everything: bool
+    """False serves lists of sentence ids from standard input, until it closes."""
+
+
+class FetchParserJob(Struct, frozen=True, tag=True):
+    pass
+
+
+Spec = ImportJob | ExportJob | TrainJob | ApplyJob | ParseJob | FetchParserJob
+
+SPEC, STOP, LOG, STAGING, FAILURE = "job.json", "stop", "log.txt", "staging", "failure.json"
+OUT_OF_MEMORY = "Memory ran out. Lower batch_size, max_length or filters, or close other programs, and try again."
+
+_decode_event = json.Decoder(Event).decode
+
+
+class FailedRun(Struct, frozen=True):
+    """A training job that published nothing. Its log is kept."""
+
+    name: str
+    model: str
+    time: str
+    message: str
+    folder: str
+
+
+def worker_environment() -> dict[str, str]:
+    root = str(Path(__file__).resolve().parent.parent)
+    return {
+        # glibc would hand every batch's buffers back to the system, and fault them in again for the next.
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")])),
+    }
+
+
+class Job:
+    """The caller's side of one job. The window and `run_job` start `command` and feed its output here."""
+
+    def __init__(self, project: Path, spec: Spec, background: bool = False) -> None:
+        """A `background` worker gives way to the window for the processor."""
+        _sweep(project / JOBS)
+        self.spec, self.folder = spec, project / JOBS / uuid4().hex[:12]
+        self.log = self.folder / LOG
+        self._end: Done | Failed | None = None
+        self._lock = _lock_of(self.folder)
+        self._lock.acquire()
+        self.folder.mkdir(parents=True)
+        (self.folder / SPEC).write_bytes(json.encode(spec))
+        # -P keeps a `core` package in the working directory from standing in for ours.
+        self.command = [sys.executable, "-P", "-m", "core.worker", str(self.folder), str(os.getpid())]
+        self.command += ["--background"] if background else []
+
+    def read(self, line: bytes) -> Event | None:
+        try:
+            event: Event = _decode_event(line)
+        except DecodeError:  # the half line of a killed worker
+            return None
+        if isinstance(event, Done | Failed):
+            self._end = event
+        return event
+
+    def stop(self) -> None:
+        """Ask the worker to end after its current step. Training then publishes what it has."""
+        (self.folder / STOP).touch()
+
+    def finish(self, killed: bool = False, cancelled: bool = False) -> Done | Failed:
+        """Clean up after the worker has exited, and say how it ended."""
+        end = self._end
+        if end is None and cancelled:
+            end = Failed("Cancelled; nothing was changed.", stopped=True)
+        elif end is None and killed:
+            end = Failed(f"The system ended the job. The usual cause: {OUT_OF_MEMORY}")
+        elif end is None:
+            lines = self.log.read_text("utf-8", "replace").strip().splitlines() if self.log.exists() else []
+            end = Failed(f"The job crashed: {lines[-1] if lines else 'no cause was logged'}")
+        if isinstance(end, Failed) and not end.stopped and isinstance(self.spec, TrainJob):
+            shutil.rmtree(self.folder / STAGING, ignore_errors=True)
+            failure = FailedRun(self.spec.name, self.spec.model, now(), end.message, self.folder.name)
+            (self.folder / FAILURE).write_bytes(json.encode(failure))
+        else:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        self._lock.release()
+        Path(self._lock.lock_file).unlink(missing_ok=True)
+        return end
+
+
+def _lock_of(folder: Path) -> FileLock:
+    return FileLock(folder.with_suffix(".lock"), blocking=False, thread_local=False)
+
+
+def _sweep(jobs: Path) -> None:
+    """Remove what jobs left behind when their callers were killed."""
+    for folder in jobs.glob("*/"):
+        if folder.is_dir() and not (folder / FAILURE).exists():
+            try:
+                with _lock_of(folder):
+                    shutil.rmtree(folder, ignore_errors=True)
+            except Timeout:
+                continue
+            folder.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def failed_runs(project: Path) -> list[FailedRun]:
+    failures = []
+    for path in (project / JOBS).glob(f"*/{FAILURE}"):
+        try:
+            failure = json.decode(path.read_bytes(), type=FailedRun)
+        except DecodeError:
+            continue
+        failures.append(FailedRun(failure.name, failure.model, failure.time, failure.message, str(path.parent)))
+    return sorted(failures, key=lambda failure: failure.time)
+
+
+def run_job(project: Path, spec: Spec, listener: Listener | None = None) -> Any:
+    """Run a job to its end and return its result. Ctrl+C stops it; a second Ctrl+C cancels it."""
+    job, interrupts = Job(project, spec), 0
+    with (
+        job.log.open("wb") as log,
+        subprocess.Popen(
+            job.command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, env=worker_environment()
+        ) as worker,
+    ):
+        assert worker.stdout is not None
+        while True:
+            try:
+                for line in worker.stdout:
+                    if (event := job.read(line)) and listener:
+                        listener(event)
+                worker.wait()
+                break
+            except KeyboardInterrupt:
+                interrupts += 1
+                job.stop() if interrupts == 1 else worker.kill()
+            except BaseException:
+                worker.kill()
+                raise
+    end = job.finish(killed=worker.returncode == -getattr(signal, "SIGKILL", 9), cancelled=interrupts > 0)
+    if isinstance(end, Failed):
+        raise (Stopped if end.stopped else BagwiseError)(end.message)
+    return end.result

@@ -1,0 +1,175 @@
+"""What a run says of single sentences, in the words that the window, `suspects` and export share."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from core.analysis.metrics import ranking
+from core.analysis.noise import Flag, Status
+from core.outputs import rows_of
+from core.project import Project
+from core.records import NA, SPLITS, Shown
+from core.store.runs import Run
+
+CHOICES = 5
+
+
+def spoken(label: str) -> str:
+    return "no relation" if label == NA else label
+
+
+class Finding(Struct, frozen=True):
+    """A run's view of one distant label of one sentence."""
+
+    label: str | None
+    """None for a label that was imported after the run was trained."""
+    status: Status
+    flag: Flag
+    attention: float
+    suspicion: float
+    reason: str
+
+
+class Opinion(Struct, frozen=True):
+    """A run's view of one sentence."""
+
+    run: str
+    findings: list[Finding]
+    suggestion: str | None
+    confidence: float
+    relabelled: bool
+    choices: list[tuple[str, float]]
+    """The most probable relations, best first."""
+
+    @property
+    def flag(self) -> Flag:
+        return max(finding.flag for finding in self.findings)
+
+    @property
+    def shown(self) -> Shown:
+        return Shown(self.run, self.suggestion, self.flag >= Flag.NOISY)
+
+
+def opinion(run: Run, row: int) -> Opinion:
+    """`row` is the sentence's row in the run's outputs."""
+    outputs, names = run.outputs, run.relations
+    sentence, probabilities = outputs.sentences[row], outputs.probabilities[row].astype(float)
+    order = [r for r in ranking(probabilities).tolist() if probabilities[r] > 0 and names[r] not in run.info.unchecked]
+    choices = [(names[r], float(probabilities[r])) for r in order[:CHOICES]]
+    items = outputs.items[sentence["first_item"] : sentence["first_item"] + sentence["items"]]
+    findings = [
+        Finding(
+            names[item["label"]] if item["label"] >= 0 else None,
+            Status(item["status"]),
+            Flag(item["flag"]),
+            float(item["attention"]),
+            float(item["suspicion"]),
+            _reason(run, item, probabilities, choices),
+        )
+        for item in items
+    ]
+    suggestion = names[sentence["suggestion"]] if sentence["suggestion"] >= 0 else None
+    return Opinion(
+        run.name, findings, suggestion, float(sentence["confidence"]), bool(items["relabelled"].any()), choices
+    )
+
+
+def _reason(run: Run, item: np.void, probabilities: np.ndarray, choices: list[tuple[str, float]]) -> str:
+    if item["label"] < 0:
+        return "Unchecked: the run was trained before this relation was imported."
+    label, own = spoken(run.relations[item["label"]]), probabilities[item["label"]]
+    if item["flag"] == Flag.UNCHECKED:
+        return f"Unchecked: training had too few sentences of {label} to judge this label."
+    if item["flag"] == Flag.NOISY:
+        return (
+            f"Noisy: it gets {item['attention']:.1%} of the bag's attention for {label}, under the "
+            f"{run.info.settings.noise_threshold:.0%} threshold. Read alone, {label} has probability {own:.2f}."
+        )
+    if item["flag"] == Flag.DISPUTED:
+        best, probability = choices[0]
+        if item["label"] == 0:
+            return f"Missed relation? Read alone, it says {best} with probability {probability:.2f}."
+        return f"Disputed: read alone, it says {spoken(best)} ({probability:.2f}) and not {label} ({own:.2f})."
+    best_of_bag = " It is the bag's valid sentence." if item["status"] == Status.VALID else ""
+    return f"Not flagged: read alone, {label} has probability {own:.2f}.{best_of_bag}"
+
+
+def word_evidence(run: Run, row: int, for_suggestion: bool) -> tuple[str | None, np.ndarray]:
+    """The relation that the tints argue for, and each token's share in -1…1."""
+    sentence, column = run.outputs.sentences[row], int(for_suggestion)
+    relation = sentence["evidence_for"][column]
+    amounts = run.outputs.evidence[sentence["first_token"] : sentence["first_token"] + sentence["tokens"], column]
+    return run.relations[relation] if relation >= 0 else None, amounts / 127
+
+
+def run_fields(run: Run, sentence: int, label: str) -> dict[str, Any]:
+    """A run's view of one exported line."""
+    (row,) = rows_of(run.outputs.sentences, [sentence])
+    fields: dict[str, Any] = {"run": run.name}
+    if row < 0:
+        return fields
+    found = opinion(run, row)
+    if run.outputs.has_attention and label in run.relations:
+        fields["attention"] = float(run.outputs.attention[row, run.relations.index(label)])
+        fields["attention_relation"] = label
+    if found.suggestion:
+        fields |= {"suggestion": found.suggestion, "confidence": found.confidence}
+    for finding in found.findings:
+        if finding.label == label:
+            fields |= {"flag": finding.flag.name.lower(), "suspicion": finding.suspicion}
+            fields |= {"detector": finding.status.name.lower()} if finding.status else {}
+    return fields
+
+
+class Suspect(Struct, frozen=True):
+    id: str | int
+    label: str
+    score: float
+    suggestion: str | None
+    confidence: float
+    flag: str
+    detector: str | None
+    reason: str
+    split: str
+    head: str
+    tail: str
+    text: str
+
+
+def suspects(project: Project, run: Run, split: str | None) -> Iterator[Suspect]:
+    """Every undecided sentence and label, most suspect first. A sentence in several splits comes once."""
+    outputs = run.outputs
+    owners = outputs.sentences[outputs.items["sentence"]]
+    wanted = ~np.isin(owners["id"], project.corpus.match_keys(project.decisions.keys()).sentences)
+    if split:
+        wanted &= outputs.bags["split"][owners["bag"]] == SPLITS.index(split)
+    order = np.flatnonzero(wanted)
+    items = iter(order[ranking(outputs.items["suspicion"][order])].tolist())
+    ambiguous, listed = project.corpus.ambiguous_own_ids(), set()
+    while part := list(islice(items, 500)):
+        stored = {id_: rest for id_, *rest in project.corpus.rows(sentences=owners["id"][part].tolist())}
+        for item in part:
+            key, rows = stored[int(owners["id"][item])]
+            found, place = (opinion(run, outputs.items["sentence"][item]), item - int(owners["first_item"][item]))
+            finding, label = found.findings[place], sorted({row.label for row in rows})[place]
+            if (key, label) in listed:
+                continue
+            listed.add((key, label))
+            row = next(row for row in rows if row.label == label)
+            yield Suspect(
+                key if row.own_id is None or str(row.own_id).strip() in ambiguous else row.own_id,
+                label,
+                finding.suspicion,
+                found.suggestion,
+                found.confidence,
+                finding.flag.name.lower(),
+                finding.status.name.lower() if finding.status else None,
+                finding.reason,
+                row.split or "",
+                row.mentions[0].name,
+                row.mentions[1].name,
+                row.text,
+            )

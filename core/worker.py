@@ -1,0 +1,90 @@
+"""The worker process: runs the job in one folder, with events on standard output and logs on standard error."""
+
+import os
+import signal
+import sys
+import time
+import traceback
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+import psutil
+from msgspec import json
+
+from core import jobs
+from core.errors import BagwiseError, Stopped, explain
+from core.events import Done, Event, Failed, Reporter
+from core.exporting import export
+from core.importing import import_files
+from core.project import Project
+
+
+def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) -> Any:
+    """The engine is imported only for the jobs that need it, since that takes seconds."""
+    if isinstance(spec, jobs.ImportJob):
+        return import_files(folder, spec.sources, Path(spec.relations) if spec.relations else None, reporter)
+    with Project(folder) as project:
+        if isinstance(spec, jobs.ExportJob):
+            run = project.runs.get(spec.run) if spec.run else None
+            return export(project, Path(spec.out), spec.split, spec.labels, run, reporter)
+        if isinstance(spec, jobs.ParseJob | jobs.FetchParserJob):
+            reporter.progress("Loading spaCy")
+            from core.engine import parsing
+
+            return (
+                parsing.parse(project, spec, reporter) if isinstance(spec, jobs.ParseJob) else parsing.fetch(reporter)
+            )
+        reporter.progress("Loading the engine")
+        from core.engine import runner
+        from core.engine.device import is_out_of_memory
+
+        try:
+            if isinstance(spec, jobs.ApplyJob):
+                return runner.apply(project, spec, staging, reporter)
+            return runner.train_with_control(project, spec, staging, reporter).name
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            traceback.print_exc()
+            raise BagwiseError(jobs.OUT_OF_MEMORY) from None
+
+
+def _die_with(caller: int) -> None:
+    try:
+        process = psutil.Process(caller)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.25)
+    except psutil.NoSuchProcess:
+        pass
+    os._exit(1)
+
+
+def main(folder: Path, caller: int, background: bool) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the caller's to interpret
+    if background:
+        psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    Thread(target=_die_with, args=(caller,), daemon=True).start()
+    # Keep the real standard output for events, so that nothing a library prints can garble them.
+    events = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+
+    def send(event: Event) -> None:
+        events.write(json.encode(event) + b"\n")
+        events.flush()
+
+    spec = json.decode((folder / jobs.SPEC).read_bytes(), type=jobs.Spec)
+    try:
+        send(
+            Done(
+                perform(spec, folder.parent.parent, folder / jobs.STAGING, Reporter(send, (folder / jobs.STOP).exists))
+            )
+        )
+    except (BagwiseError, OSError) as error:
+        send(Failed(explain(error), stopped=isinstance(error, Stopped)))
+    sys.stderr.flush()
+    os._exit(0)  # everything is closed, and unloading torch takes a third of a second
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]), "--background" in sys.argv[3:])

@@ -1,0 +1,45 @@
+"""Starting the window."""
+
+import gc
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtWidgets import QApplication
+
+from core.errors import BagwiseError, explain
+from reviewer_app import theme
+from reviewer_app.window import Window
+
+
+def start(project: Path | None) -> tuple[QApplication, Window]:
+    """Show the window. A folder that does not exist yet, or is empty, becomes a new project."""
+    app = QApplication(sys.argv[:1], applicationName="Bagwise")
+    theme.follow_system(app)
+    window = Window()
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        if isinstance(error, BagwiseError | OSError):
+            window.strip.say(explain(error), True)
+        else:
+            traceback.print_exception(kind, error, trace)
+            window.strip.say(f"Unexpected error: {error!r}. Saved decisions are safe.", True)
+
+    sys.excepthook = report
+    if project:
+        window.open_project(project, create=not project.exists() or (project.is_dir() and not any(project.iterdir())))
+    window.show()
+    gc.freeze()  # a full collection over the libraries' objects would stall a key press
+    return app, window
+
+
+def main(project: Path | None) -> int:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        print("bagwise: there is no display for the window. `bagwise --help` lists the commands.", file=sys.stderr)
+        return 1
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    app, _window = start(project)
+    return app.exec()

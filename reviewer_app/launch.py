@@ -1,0 +1,25 @@
+"""The `bagwise` command. Qt is loaded only to open the window."""
+
+import sys
+from difflib import get_close_matches
+from pathlib import Path
+
+from core import cli
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    if arguments and _is_command(arguments):
+        return cli.main(arguments)
+
+    from reviewer_app import app
+
+    return app.main(Path(arguments[0]) if arguments else None)
+
+
+def _is_command(arguments: list[str]) -> bool:
+    """A mistyped command gets the command line's message and not a window."""
+    first = arguments[0]
+    if len(arguments) > 1 or first in cli.COMMANDS or first.startswith("-"):
+        return True
+    return not Path(first).exists() and bool(get_close_matches(first, [*cli.COMMANDS, "help"], cutoff=0.75))

@@ -1,0 +1,55 @@
+"""The middle pane: the open bag's title, its sentences and their heatmap."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame
+
+from core.review import spoken, word_evidence
+from reviewer_app.review.heatmap import Heatmap
+from reviewer_app.review.queue_pane import pair_text
+from reviewer_app.review.sentence_list import SentenceList
+from reviewer_app.review.state import Reviewer
+from reviewer_app.review.words import short
+from reviewer_app.widgets.basic import Line, choice_box, column, row
+
+ORDERS = [("Most suspect first", "suspicion"), ("By attention", "attention"), ("In file order", "file")]
+TINTS = [("Tint for the label", "label"), ("Tint for the suggestion", "suggestion"), ("No tints", None)]
+
+
+class BagPane(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.title, self.labels, self.legend = Line("title"), Line(), Line("muted")
+        self.order, self.tints = choice_box("Order of the sentences", ORDERS), choice_box("Word tints", TINTS)
+        for box in (self.order, self.tints):
+            box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            box.setMinimumContentsLength(13)
+        self.sentences = SentenceList()
+        self.heatmap = Heatmap(self.sentences)
+        header = column(
+            row((self.title, 1), self.order), row((self.labels, 1), self.tints), self.legend, margin=9, spacing=3
+        )
+        self.setLayout(row((column(header, (self.sentences, 1), spacing=0), 1), self.heatmap, margin=1, spacing=0))
+        self.tints.currentIndexChanged.connect(self._retint)
+
+    def _retint(self) -> None:
+        self.sentences.tints = self.tints.currentData()
+        self.sentences.relayout()
+
+    def refresh(self, reviewer: Reviewer) -> None:
+        bag, run = reviewer.bag, reviewer.run
+        self.heatmap.setVisible(bool(run and run.outputs.has_attention))
+        self.tints.setEnabled(run is not None)
+        self.sentences.show_bag(bag, reviewer.cursor)
+        self.title.setText(pair_text(bag.bag) if bag else "")
+        self.labels.setText(f"Distant: {', '.join(map(spoken, bag.bag.labels))}" if bag else "")
+        legend = [f"{bag.bag.split}, {reviewer.cursor + 1:,} of {len(bag):,}"] if bag else []
+        if bag and run and bag.rows[reviewer.cursor] >= 0:
+            legend.append(
+                f"bars: attention for {short(bag.relation)}" if bag.relation else f"{run.info.model} has no attention"
+            )
+            if (tints := self.tints.currentData()) and (
+                relation := word_evidence(run, bag.rows[reviewer.cursor], tints == "suggestion")[0]
+            ):
+                legend.append(f"tints: {run.info.evidence} for {short(relation)}")
+        self.legend.setText(" · ".join(legend))

@@ -1,0 +1,138 @@
+"""The open bag's sentences, each with its attention bar, its flag or decision, and its word tints."""
+
+from PySide6.QtCore import QEvent, QPointF, QRect, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
+from PySide6.QtWidgets import QAbstractItemView
+
+from core.analysis.noise import Flag
+from core.review import word_evidence
+from reviewer_app.review.rows import PaintedRows, draw_text
+from reviewer_app.review.state import OpenBag
+from reviewer_app.review.words import decision_text, flag_text, listed
+from reviewer_app.theme import colours
+from reviewer_app.widgets.marked_text import as_shown, lay_out
+
+GUTTER, BAR, PADDING = 66, 46, 7
+
+
+def percent(weight: float) -> str:
+    return f"{weight:.0%}" if weight >= 0.0095 else f"{weight:.1%}" if weight >= 0.0005 else "0%"
+
+
+class SentenceList(PaintedRows):
+    rows_moved = Signal()
+
+    def __init__(self) -> None:
+        self.bag: OpenBag | None = None
+        self._layouts: dict[int, QTextLayout] = {}
+        self._fitting = False
+        super().__init__("Sentences of the bag")
+        self.tints: str | None = "label"
+        """What the tints argue for: "label", "suggestion" or nothing."""
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.verticalHeader().setDefaultSectionSize(72)
+        self.verticalScrollBar().valueChanged.connect(self._fit_visible)
+
+    def show_bag(self, bag: OpenBag | None, cursor: int) -> None:
+        if bag is not self.bag:
+            self.bag = bag
+            self._layouts.clear()
+            self.set_count(len(bag) if bag else 0)
+            self.verticalScrollBar().setValue(0)
+        if bag:
+            # The rows that share the screen with the cursor must have their real heights before scrolling.
+            room = self.viewport().height()
+            for place in range(min(cursor + 1, len(bag) - 1), -1, -1):
+                room -= self._fit(place)
+                if room < 0 and place < cursor:
+                    break
+            self.set_current(cursor)
+        self._fit_visible()
+
+    def relayout(self) -> None:
+        self._layouts.clear()
+        self.show_bag(self.bag, max(self.current, 0))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._layouts.clear()
+        self.show_bag(self.bag, max(self.current, 0))
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange:
+            self._layouts.clear()
+
+    def visible_rows(self) -> list[tuple[int, int, int]]:
+        """Each row on screen, with its top and its height."""
+        rows, place = [], self.rowAt(0)
+        while 0 <= place < self.count and (top := self.rowViewportPosition(place)) < self.viewport().height():
+            rows.append((place, top, self._fit(place)))
+            place += 1
+        return rows
+
+    def _fit_visible(self) -> None:
+        if not self._fitting:
+            self._fitting = True
+            self.visible_rows()
+            self._fitting = False
+            self.rows_moved.emit()
+
+    def _fit(self, place: int) -> int:
+        height = int(self.text_layout(place).boundingRect().height()) + self.fontMetrics().height() + 2 * PADDING + 2
+        if self.rowHeight(place) != height:
+            self.setRowHeight(place, height)
+        return height
+
+    def text_layout(self, place: int) -> QTextLayout:
+        assert self.bag
+        if place not in self._layouts:
+            if len(self._layouts) > 300:
+                self._layouts.clear()
+            tints, run, row = [], self.bag.run, self.bag.rows[place]
+            if run and row >= 0 and self.tints:
+                tints = word_evidence(run, row, self.tints == "suggestion")[1].tolist()
+            font = QFont(self.font())
+            font.setPointSizeF(font.pointSizeF() + 1.5)
+            width = self.viewport().width() - GUTTER - PADDING
+            self._layouts[place] = lay_out(as_shown(self.bag.sentence(place)), tints, font, width)
+        return self._layouts[place]
+
+    def describe(self, row: int) -> str:
+        assert self.bag
+        opinion, status = self.bag.opinion(row), self._status(row)[0]
+        return "\n".join(
+            [self.bag.sentence(row).text, status, *(f.reason for f in (opinion.findings if opinion else ()))]
+        )
+
+    def _status(self, place: int) -> tuple[str, str]:
+        """The line under a sentence, and its colour."""
+        assert self.bag
+        c, decision, opinion = colours(), self.bag.decision(place), self.bag.opinion(place)
+        labels = self.bag.sentence(place).labels
+        own = "" if labels == self.bag.bag.labels else f" · distant: {listed(labels)}"
+        if decision:
+            note = f" · {decision.choice.note}" if decision.choice.note else ""
+            sign, colour = ("?", c.muted) if decision.outcome == "unsure" else ("✓", c.done)
+            return f"{sign} {decision_text(decision)}{own}{note}", colour
+        if opinion and opinion.flag >= Flag.NOISY:
+            return f"⚑ {flag_text(opinion)}{own}", c.flag
+        return ((flag_text(opinion) if opinion else "") or "undecided") + own, c.muted
+
+    def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
+        assert self.bag
+        bag, c, line = self.bag, colours(), self.fontMetrics().height()
+        if bag.relation and bag.rows[row] >= 0:
+            column = bag.relations.index(bag.relation)
+            weight = float(bag.attention[row, column])
+            track = QRect(area.left() + 11, area.top() + PADDING + 6, BAR, 7)
+            painter.fillRect(track, QColor(c.line))
+            track.setWidth(max(round(BAR * weight / bag.peaks[column]), 1))
+            painter.fillRect(track, QColor(c.accent))
+            draw_text(painter, QRect(track.left(), track.bottom() + 3, BAR + 6, line), percent(weight), c.muted)
+        painter.setPen(QColor(c.text))
+        self.text_layout(row).draw(painter, QPointF(area.left() + GUTTER, area.top() + PADDING))
+        status = QRect(area.left() + GUTTER, area.bottom() - PADDING - line + 2, area.width() - GUTTER - PADDING, line)
+        draw_text(painter, status, *self._status(row))

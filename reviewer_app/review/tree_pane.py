@@ -1,0 +1,137 @@
+"""The selected sentence's dependency tree, and the worker that parses what is on screen first."""
+
+import math
+from collections.abc import Callable
+
+from msgspec import json
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame
+
+from core.analysis.trees import tree_fault
+from core.events import Done, Event, Failed, Parsed
+from core.jobs import FetchParserJob, ParseJob
+from core.parser_model import DEFAULT_PARSER, is_installed, parser_model
+from core.preferences import load_preferences, save_preferences
+from core.records import Sentence
+from core.text import tokenize
+from reviewer_app.processes import JobProcess
+from reviewer_app.session import Session
+from reviewer_app.widgets.basic import Line, button, choice_box, column, holder, label, row
+from reviewer_app.widgets.tree_layout import diagram
+from reviewer_app.widgets.tree_view import TreeView
+
+DISTANCES = [
+    ("K = 0: path", 0),
+    ("K = 1", 1),
+    ("K = 2", 2),
+    ("K = 3", 3),
+    ("K = ∞: subtree", math.inf),
+    ("Whole tree", None),
+]
+
+
+class TreePane(QFrame):
+    def __init__(self, session: Session, upcoming: Callable[[], list[int]]) -> None:
+        """`upcoming` lists the sentences to parse, most urgent first."""
+        super().__init__()
+        self.setObjectName("card")
+        self.session, self._upcoming = session, upcoming
+        self._sentence: Sentence | None = None
+        self._worker: JobProcess | None = None
+        self._trouble = ""
+        self.view, self.source = TreeView(), Line("muted")
+        self.distance = choice_box("Pruning distance from the entity path ( [ and ] )", DISTANCES)
+        self.distance.setMinimumContentsLength(10)
+        self.distance.setCurrentIndex(1)
+        self.fold = QCheckBox("Fold pruned words", checked=True)
+        for control in (self.distance, self.fold):
+            control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.offer = holder(
+            row(
+                None,
+                button(f"Download {DEFAULT_PARSER} (13 MB)", self.fetch, "primary"),
+                button("Choose a model folder…", self._choose_folder),
+                None,
+            )
+        )
+        self.offer.hide()
+        header = row(label("Dependency tree", "section"), (self.source, 1), self.fold, self.distance)
+        self.setLayout(column(header, (self.view, 1), self.offer, margin=8, spacing=2))
+        self.distance.currentIndexChanged.connect(self.redraw)
+        self.fold.toggled.connect(self.redraw)
+        self._pause = QTimer(self, singleShot=True, interval=60)
+        self._pause.timeout.connect(self._request)
+        self._find_model()
+
+    def _find_model(self) -> None:
+        self._model = parser_model()
+        missing = f"Trees need the spaCy model {self._model}, which is not installed. Everything else works without it."
+        self._trouble = "" if is_installed(self._model) else missing
+
+    def widen(self, step: int) -> None:
+        self.distance.setCurrentIndex(min(max(self.distance.currentIndex() + step, 0), len(DISTANCES) - 1))
+
+    def show_sentence(self, sentence: Sentence | None) -> None:
+        if sentence != self._sentence:
+            self._sentence = sentence
+            self.redraw()
+            if not self._pause.isActive():
+                self._pause.start()
+
+    def redraw(self) -> None:
+        sentence = self._sentence
+        tree = sentence and self.session.project.tree(sentence)
+        self.source.setText(f"from {tree.parser}" if tree else "")
+        self.offer.setVisible(
+            bool(sentence and not tree and self._trouble and not self.session.running(FetchParserJob))
+        )
+        if not sentence or not tree:
+            self.view.show_message((self._trouble or "Parsing…") if sentence else "")
+        elif fault := tree_fault(tree.heads):
+            self.view.show_message(f"This parse is not a tree: {fault}.")
+        else:
+            self.view.show_tree(*diagram(tree, tokenize(sentence), self.distance.currentData(), self.fold.isChecked()))
+
+    def _request(self) -> None:
+        if self._trouble or not self._sentence or not (self._worker or not self.view.words):
+            return
+        if not self._worker:
+            self._worker = self.session.start(ParseJob(self._model, everything=False), title="")
+            self._worker.reported.connect(self._parsed)
+            self._worker.ended.connect(self._worker_ended)
+        self._worker.send(json.encode(self._upcoming()))
+
+    def _parsed(self, event: Event) -> None:
+        if (
+            isinstance(event, Parsed)
+            and self._sentence
+            and self._sentence.id in event.sentences
+            and not self.view.words
+        ):
+            self.redraw()
+
+    def _worker_ended(self, end: Done | Failed) -> None:
+        self._worker = None
+        if isinstance(end, Failed) and not end.stopped:
+            self._trouble = end.message
+            self.redraw()
+
+    def _try_again(self) -> None:
+        self._find_model()
+        self.redraw()
+        self._request()
+
+    def fetch(self) -> None:
+        job = self.session.start(FetchParserJob(), "spaCy model", lambda _: self._use(DEFAULT_PARSER))
+        job.ended.connect(self.redraw)
+        self.redraw()
+
+    def _choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Choose a spaCy model's folder (it holds config.cfg)"):
+            self._use(folder)
+
+    def _use(self, model: str) -> None:
+        preferences = load_preferences()
+        preferences.parser = model
+        save_preferences(preferences)
+        self._try_again()

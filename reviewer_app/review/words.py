@@ -1,0 +1,29 @@
+"""How Review names labels and decisions."""
+
+from collections.abc import Iterable
+
+from core.analysis.noise import Flag
+from core.records import Decision
+from core.review import Opinion, spoken
+
+
+def short(relation: str) -> str:
+    """The last part of a path such as /people/person/place_lived."""
+    return spoken(relation).rstrip("/").rpartition("/")[2] if relation.startswith("/") else spoken(relation)
+
+
+def listed(relations: Iterable[str]) -> str:
+    return ", ".join(map(short, relations)) or "no relation"
+
+
+def decision_text(decision: Decision) -> str:
+    choice = decision.choice
+    if choice.verdict == "relations":
+        return f"{'corrected to' if decision.outcome == 'corrected' else decision.outcome} {listed(choice.relations)}"
+    return f"reversed {listed(choice.relations)}" if choice.verdict == "reversed" else choice.verdict.replace("_", " ")
+
+
+def flag_text(opinion: Opinion) -> str:
+    if opinion.relabelled and opinion.suggestion:
+        return f"noisy, relabelled {short(opinion.suggestion)}"
+    return "" if opinion.flag == Flag.CLEAN else opinion.flag.name.lower()

@@ -1,0 +1,116 @@
+"""What the workspaces share while a project is open. They talk through its signals, never to each other."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from core.errors import BagwiseError, explain
+from core.events import Done, Failed
+from core.jobs import ApplyJob, Spec, TrainJob
+from core.project import Project
+from core.store.runs import Run
+from reviewer_app.processes import JobProcess
+from reviewer_app.tasks import LatestTask
+
+
+class Session(QObject):
+    corpus_changed = Signal()
+    decisions_changed = Signal()
+    runs_changed = Signal()
+    run_chosen = Signal()
+    """The run that Review follows is another one, or has new outputs."""
+    run_published = Signal(str)
+    job_started = Signal(object)
+    said = Signal(str, bool)
+    """A message for the strip, and whether it is an error."""
+    workspace_wanted = Signal(str)
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.project = project
+        self.summary = project.corpus.summary()
+        self.guidelines = project.decisions.guidelines()
+        self.run: Run | None = None
+        self.jobs: list[JobProcess] = []
+        self._tasks: list[LatestTask] = []
+        self._closed = False
+
+    def say(self, message: str) -> None:
+        self.said.emit(message, False)
+
+    def complain(self, error: BaseException | str) -> None:
+        """Show a refusal. Any other exception is a bug, and goes on to the exception hook."""
+        if isinstance(error, BaseException) and not isinstance(error, BagwiseError | OSError):
+            raise error
+        self.said.emit(error if isinstance(error, str) else explain(error), True)
+
+    def task(self) -> LatestTask:
+        self._tasks.append(LatestTask(self, self.complain))
+        return self._tasks[-1]
+
+    def choose_run(self, name: str | None) -> None:
+        """Follow a run in Review. One that is older than the corpus is applied to the new sentences."""
+        try:
+            run = self.project.runs.get(name) if name else None
+            _ = run and run.outputs
+        except BagwiseError as error:
+            self.complain(error)
+            run = None
+        self.run = run
+        self.run_chosen.emit()
+        if run and run.revision != self.summary.revision and not self.running(ApplyJob):
+            self.start(ApplyJob(run.name), f"Applying {run.name}", lambda _: self._applied())
+
+    def _applied(self) -> None:
+        self.refresh_corpus()
+        self.choose_run(self.run.name if self.run else None)
+        self.runs_changed.emit()
+
+    def refresh_corpus(self) -> None:
+        if (summary := self.project.corpus.summary()) != self.summary:
+            self.summary = summary
+            self.corpus_changed.emit()
+            if self.run:
+                self.choose_run(self.run.name)
+
+    def set_guideline(self, relation: str, text: str) -> None:
+        self.project.decisions.set_guideline(relation, text)
+        self.guidelines[relation] = text
+
+    def running(self, kind: type) -> JobProcess | None:
+        return next((job for job in self.jobs if isinstance(job.spec, kind)), None)
+
+    def start(self, spec: Spec, title: str, then: Callable[[Any], object] | None = None) -> JobProcess:
+        """Start a job. One with a `title` shows in the strip, and its failure is reported there."""
+        job = JobProcess(self, self.project.folder, spec, title)
+        job.ended.connect(lambda end: self._ended(job, end, then))
+        self.jobs.append(job)
+        self.job_started.emit(job)
+        job.start()
+        return job
+
+    def train(self, spec: TrainJob) -> JobProcess:
+        if self.running(TrainJob):
+            raise BagwiseError("A model is already training. Stop it first, or wait for it to end.")
+        return self.start(spec, spec.name, self.run_published.emit)
+
+    def _ended(self, job: JobProcess, end: Done | Failed, then: Callable[[Any], object] | None) -> None:
+        self.jobs.remove(job)
+        if self._closed:
+            return
+        if isinstance(job.spec, TrainJob):
+            self.runs_changed.emit()
+        if isinstance(end, Failed):
+            if job.title:
+                self.said.emit(f"{job.title}: {end.message}", not end.stopped)
+        elif then:
+            then(end.result)
+
+    def close(self) -> None:
+        self._closed = True
+        for job in list(self.jobs):
+            job.cancel(wait=True)
+        for task in self._tasks:
+            task.shut_down()
+        self.project.close()

@@ -1,0 +1,49 @@
+"""Reads that may be slow, run off the window's thread."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+Result = TypeVar("Result")
+
+
+class LatestTask(QObject):
+    """Runs one function at a time. A new one replaces any that waits, and a stale result is never delivered."""
+
+    _ended = Signal(object)
+
+    def __init__(self, parent: QObject, on_error: Callable[[BaseException], None]) -> None:
+        super().__init__(parent)
+        self._pool = ThreadPoolExecutor(1)
+        self._latest: Future[Any] | None = None
+        self._then: Callable[[Any], object] = print
+        self._on_error = on_error
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        return self._latest is not None
+
+    def start(self, work: Callable[[], Result], then: Callable[[Result], object]) -> None:
+        self.cancel()
+        self._latest, self._then = self._pool.submit(work), then
+        self._latest.add_done_callback(self._ended.emit)
+
+    def cancel(self) -> None:
+        latest, self._latest = self._latest, None
+        if latest:
+            latest.cancel()
+
+    def shut_down(self) -> None:
+        self.cancel()
+        self._pool.shutdown()
+
+    def _deliver(self, future: Future[Any]) -> None:
+        if future is self._latest:
+            self._latest = None
+            if error := future.exception():
+                self._on_error(error)
+            else:
+                self._then(future.result())

@@ -1,0 +1,1 @@
+"""Small widgets and helpers that draw what they are given."""

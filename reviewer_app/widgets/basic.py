@@ -1,0 +1,220 @@
+"""Constructors that keep users' text plain, and layouts in one call."""
+
+from collections.abc import Callable, Iterable, Sequence
+from html import escape
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+Box = TypeVar("Box", bound=QBoxLayout)
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """A label that never reads its text as markup."""
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setProperty("role", role)
+    widget.setWordWrap(wrap)
+    widget.setText(text)
+    if wrap:  # so that one long word cannot widen its panel
+        widget.setMinimumWidth(40)
+    return widget
+
+
+def tooltip(text: str) -> str:
+    return f"<p style='white-space: pre-wrap'>{escape(text)}</p>" if text else ""
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
+
+
+class Line(QLabel):
+    """One line of plain text that shortens itself, and never changes its panel's size."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def setText(self, text: str) -> None:
+        super().setText(" ".join(text.split()))
+        self.setToolTip(tooltip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), shown)
+
+
+def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("role", role)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def choice_box(name: str, options: Iterable[tuple[str, Any]] = ()) -> QComboBox:
+    """A drop-down of (text, value) whose width does not depend on its longest text."""
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.setToolTip(name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(6)
+    set_options(box, options)
+    return box
+
+
+def set_options(box: QComboBox, options: Iterable[tuple[str, Any]]) -> None:
+    """Replace the options, keeping the chosen one if it is still there."""
+    chosen = box.currentData()
+    box.clear()
+    for text, value in options:
+        box.addItem(text, value)
+    box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 30, 640))
+    choose(box, chosen)
+
+
+def choose(box: QComboBox, value: Any) -> None:
+    box.setCurrentIndex(next((i for i in range(box.count()) if box.itemData(i) == value), 0))
+
+
+def _fill(layout: Box, parts: Sequence[Part], margin: int, spacing: int) -> Box:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        item, stretch = part if isinstance(part, tuple) else (part, 0)
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, stretch)
+        else:
+            layout.addWidget(item, stretch)
+    return layout
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QHBoxLayout:
+    """Parts side by side. None is a spring, and (part, n) stretches."""
+    return _fill(QHBoxLayout(), parts, margin, spacing)
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, margin, spacing)
+
+
+def card(layout: QLayout, name: str = "card") -> QFrame:
+    frame = QFrame()
+    frame.setObjectName(name)
+    frame.setLayout(layout)
+    return frame
+
+
+def holder(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def plain_view(view: QTableView, name: str) -> None:
+    """Whole-row selection, with no grid and no row numbers."""
+    view.setAccessibleName(name)
+    view.setShowGrid(False)
+    view.setWordWrap(False)
+    view.setTabKeyNavigation(False)
+    view.verticalHeader().hide()
+    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 10)
+    view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.headers: Sequence[str] = ()
+        self.rows: Sequence[Sequence[Any]] = ()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.headers)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return _alignment(self.rows[0][section] if self.rows else "")
+        return self.headers[section] if role == Qt.ItemDataRole.DisplayRole else None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        value = self.rows[index.row()][index.column()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return f"{value:,}" if isinstance(value, int) else f"{value:.3f}" if isinstance(value, float) else value
+        if role == Qt.ItemDataRole.ToolTipRole and isinstance(value, str):
+            return tooltip(value)
+        return _alignment(value) if role == Qt.ItemDataRole.TextAlignmentRole else None
+
+
+def _alignment(value: Any) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignLeft if isinstance(value, str) else Qt.AlignmentFlag.AlignRight
+    return side | Qt.AlignmentFlag.AlignVCenter
+
+
+class Table(QTableView):
+    """A small read-only table. The `wide` column takes the spare room; `empty` shows when there are no rows."""
+
+    def __init__(self, name: str, wide: int = 0, empty: str = "") -> None:
+        super().__init__()
+        plain_view(self, name)
+        self.cells, self.wide, self.empty = _Cells(), wide, empty
+        self.setModel(self.cells)
+        self.horizontalHeader().setResizeContentsPrecision(60)
+        self.horizontalHeader().setHighlightSections(False)
+
+    def fill(self, headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        self.cells.beginResetModel()
+        self.cells.headers, self.cells.rows = headers, rows
+        self.cells.endResetModel()
+        header = self.horizontalHeader()
+        header.setVisible(bool(rows))
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        self.resizeColumnsToContents()
+        for section in range(len(headers)):
+            header.resizeSection(section, min(header.sectionSize(section) + 8, 260))
+        if self.wide < len(headers):
+            header.setSectionResizeMode(self.wide, QHeaderView.ResizeMode.Stretch)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.cells.rows:
+            paint_message(self.viewport(), self.empty)
+
+
+def paint_message(widget: QWidget, text: str) -> None:
+    with QPainter(widget) as painter:
+        painter.setPen(widget.palette().placeholderText().color())
+        painter.drawText(
+            widget.rect().adjusted(16, 8, -16, -8), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text
+        )

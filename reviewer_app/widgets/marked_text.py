@@ -1,0 +1,79 @@
+"""A sentence laid out with its entities marked and its words tinted."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QColor, QFont, QTextCharFormat, QTextLayout, QTextOption
+
+from core.records import Row, Sentence
+from core.text import Span, readable, token_spans
+from reviewer_app.theme import colours, faded
+
+FAINTEST_TINT = 0.2
+_LINE_BREAKS = str.maketrans("\n\r\t\u2028\u2029", "     ")
+
+
+class Shown(NamedTuple):
+    """Spans count UTF-16 units, as Qt does."""
+
+    text: str
+    tokens: list[Span]
+    entities: list[Span]
+
+
+def as_shown(sentence: Sentence | Row) -> Shown:
+    """The text as people read it: real brackets for `-lrb-`, and spaces for an entity's underscores."""
+    characters = list(sentence.text.translate(_LINE_BREAKS))
+    tokens = token_spans(sentence)
+    for mention in sentence.mentions:
+        characters[mention.start : mention.end] = "".join(characters[mention.start : mention.end]).replace("_", " ")
+    for start, end in tokens:
+        if (plain := readable(sentence.text[start:end])) != sentence.text[start:end]:
+            characters[start:end] = [plain] + [""] * (end - start - 1)
+    at = [0, *accumulate(len(character) + (character > "\uffff") for character in characters)]
+    entities = [(at[mention.start], at[mention.end]) for mention in sentence.mentions]
+    return Shown("".join(characters), [(at[start], at[end]) for start, end in tokens], entities)
+
+
+def entity_name(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def entity_format(role: int) -> QTextCharFormat:
+    """The head is underlined with a line and the tail with dashes, so colour is not the only difference."""
+    style = QTextCharFormat()
+    style.setFontWeight(QFont.Weight.Bold)
+    style.setForeground(QColor(colours().tail if role else colours().head))
+    underlines = QTextCharFormat.UnderlineStyle
+    style.setUnderlineStyle(underlines.DashUnderline if role else underlines.SingleUnderline)
+    return style
+
+
+def _range(span: Span, style: QTextCharFormat) -> QTextLayout.FormatRange:
+    marked = QTextLayout.FormatRange()
+    marked.start, marked.length, marked.format = span[0], span[1] - span[0], style
+    return marked
+
+
+def lay_out(shown: Shown, tints: Sequence[float], font: QFont, width: float) -> QTextLayout:
+    formats = [_range(span, entity_format(role)) for role, span in enumerate(shown.entities)]
+    for span, amount in zip(shown.tokens, tints):
+        if amount >= FAINTEST_TINT:
+            style = QTextCharFormat()
+            style.setBackground(faded(colours().tint, 0.6 * amount))
+            formats.append(_range(span, style))
+    layout, option = QTextLayout(shown.text, font), QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout.setTextOption(option)
+    layout.setFormats(formats)
+    layout.setCacheEnabled(True)
+    layout.beginLayout()
+    y = 0.0
+    while (line := layout.createLine()).isValid():
+        line.setLineWidth(max(width, 40))
+        line.setPosition(QPointF(0, y))
+        y += line.height() + 2
+    layout.endLayout()
+    return layout

@@ -1,0 +1,130 @@
+"""A dependency diagram: words on a line, each over its label, with arcs above."""
+
+from itertools import accumulate
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame
+
+from reviewer_app.theme import colours, faded
+from reviewer_app.widgets.basic import paint_message
+from reviewer_app.widgets.tree_layout import Arc, Word
+
+GAP, MARGIN, TALLEST_STEP = 9, 10, 17
+
+
+class TreeView(QAbstractScrollArea):
+    """A diagram that is too wide first shrinks a little, then scrolls, starting at the entity path."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.words: list[Word] = []
+        self.arcs: list[Arc] = []
+        self.message = ""
+        self.edges: list[float] = []
+        self._scale = 1.0
+        self.setAccessibleName("Dependency tree")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMinimumHeight(110)
+
+    def show_tree(self, words: list[Word], arcs: list[Arc]) -> None:
+        self.words, self.arcs, self.message = words, arcs, ""
+        self._arrange()
+
+    def show_message(self, message: str) -> None:
+        self.show_tree([], [])
+        self.message = message
+
+    def _fonts(self) -> tuple[QFont, QFont, QFont]:
+        plain, bold, small = QFont(self.font()), QFont(self.font()), QFont(self.font())
+        for font, change in ((plain, 1), (bold, 1), (small, -1.5)):
+            font.setPointSizeF(max((self.font().pointSizeF() + change) * self._scale, 7.5))
+        bold.setBold(True)
+        return plain, bold, small
+
+    def _arrange(self) -> None:
+        room = self.viewport().width()
+        for self._scale in (1.0, 0.85):
+            plain, bold, small = map(QFontMetricsF, self._fonts())
+            widths = [
+                max((bold if word.on_path else plain).horizontalAdvance(word.text), small.horizontalAdvance(word.label))
+                + GAP * self._scale
+                for word in self.words
+            ]
+            if sum(widths) + 2 * MARGIN <= room:
+                break
+        self.edges = list(accumulate(widths, initial=max((room - sum(widths)) / 2, MARGIN)))
+        bar = self.horizontalScrollBar()
+        bar.setRange(0, max(int(self.edges[-1] + MARGIN - room), 0))
+        bar.setPageStep(room)
+        if path := [place for place, word in enumerate(self.words) if word.on_path]:
+            left, right = self.edges[path[0]], self.edges[path[-1] + 1]
+            bar.setValue(int(min((left + right - room) / 2, left - MARGIN)))
+        self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        bar, turn = self.horizontalScrollBar(), event.angleDelta()
+        bar.setValue(bar.value() - (turn.x() or turn.y()))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.words:
+            paint_message(self.viewport(), self.message)
+            return
+        plain, bold, small = self._fonts()
+        line, c = QFontMetricsF(plain).height(), colours()
+        base = self.viewport().height() - 2 * line - 2
+        step = min(TALLEST_STEP, (base - 6) / max((arc.level for arc in self.arcs), default=1))
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(-self.horizontalScrollBar().value(), 0)
+            for word, left, right in zip(self.words, self.edges, self.edges[1:]):
+                box = QRectF(left, base, right - left, line)
+                colour = (
+                    (c.head, c.tail)[word.entity > 0] if word.entity is not None else c.text if word.kept else c.muted
+                )
+                painter.setPen(faded(colour, 1 if word.kept else 0.7))
+                painter.setFont(bold if word.on_path else plain)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word.text)
+                if word.entity is not None:
+                    painter.setPen(
+                        QPen(QColor(colour), 1, Qt.PenStyle.DashLine if word.entity else Qt.PenStyle.SolidLine)
+                    )
+                    painter.drawLine(box.bottomLeft() + QPointF(3, 0), box.bottomRight() - QPointF(3, 0))
+                painter.setPen(faded(c.accent if word.on_path else c.muted, 1 if word.kept else 0.6))
+                painter.setFont(small)
+                painter.drawText(box.translated(0, line - 1), Qt.AlignmentFlag.AlignCenter, word.label)
+            for arc in sorted(self.arcs, key=lambda arc: arc.on_path):
+                self._draw_arc(painter, arc, base - 1, step)
+
+    def _draw_arc(self, painter: QPainter, arc: Arc, base: float, step: float) -> None:
+        start, end = ((self.edges[place] + self.edges[place + 1]) / 2 for place in (arc.head, arc.dependent))
+        direction = 1 if end > start else -1
+        start += direction * 5
+        top, bend = base - arc.level * step, direction * min(6, step, abs(end - start) / 2)
+        path = QPainterPath(QPointF(start, base))
+        path.lineTo(start, top + abs(bend))
+        path.quadTo(start, top, start + bend, top)
+        path.lineTo(end - bend, top)
+        path.quadTo(end, top, end, top + abs(bend))
+        path.lineTo(end, base - 4)
+        colour = QColor(colours().accent) if arc.on_path else faded(colours().muted, 0.9 if arc.kept else 0.3)
+        painter.strokePath(path, QPen(colour, 2.2 if arc.on_path else 1))
+        tip = QPainterPath(QPointF(end, base + 1))
+        tip.lineTo(end - 3.5, base - 5)
+        tip.lineTo(end + 3.5, base - 5)
+        painter.fillPath(tip, colour)

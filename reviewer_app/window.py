@@ -1,0 +1,212 @@
+"""The one window: workspaces, menus made from the table of actions, and the job strip."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QLineEdit,
+    QMainWindow,
+    QMessageBox,
+    QPlainTextEdit,
+    QStackedWidget,
+    QTabBar,
+)
+
+from core.errors import BagwiseError, explain
+from core.preferences import load_preferences, save_preferences
+from core.project import Project
+from reviewer_app import sample
+from reviewer_app.actions import ACTIONS, WORKSPACES, Action
+from reviewer_app.dialogs.commands import KeysDialog, Palette
+from reviewer_app.panels.data import DataWorkspace
+from reviewer_app.panels.job_strip import JobStrip
+from reviewer_app.panels.train import TrainWorkspace
+from reviewer_app.panels.welcome import Welcome
+from reviewer_app.panels.workspace import Workspace
+from reviewer_app.review.workspace import ReviewWorkspace
+from reviewer_app.session import Session
+from reviewer_app.widgets.basic import column, holder
+
+BUILDERS: dict[str, Callable[[Session], Workspace]] = {
+    "Data": DataWorkspace,
+    "Review": ReviewWorkspace,
+    "Train": TrainWorkspace,
+}
+_TAKES_KEYS = QLineEdit | QPlainTextEdit | QAbstractSpinBox | QComboBox
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.session: Session | None = None
+        self.workspaces: dict[str, Workspace] = {}
+        self.current = ""
+        self.commands: dict[str, QAction] = {}
+        self.pages, self.strip = QStackedWidget(), JobStrip()
+        self.welcome = Welcome(self.trigger, self.open_project)
+        self.pages.addWidget(self.welcome)
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for number, name in enumerate(WORKSPACES):
+            self.tabs.addTab(name)
+            self.tabs.setTabToolTip(number, f"Ctrl+{number + 1}")
+        self.tabs.hide()
+        self.tabs.tabBarClicked.connect(lambda index: index >= 0 and self.show_workspace(WORKSPACES[index]))
+        self.setCentralWidget(holder(column(self.tabs, (self.pages, 1), self.strip, spacing=0)))
+        self.setWindowTitle("Bagwise")
+        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
+        self._add_commands()
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        app.focusChanged.connect(self._enable_commands)
+
+    # Commands
+
+    def _add_commands(self) -> None:
+        menus = {title: self.menuBar().addMenu(title) for title in dict.fromkeys(action.menu for action in ACTIONS)}
+        for action in ACTIONS:
+            command = self.commands[action.name] = QAction(action.title, self, autoRepeat=action.repeats)
+            command.setShortcuts([QKeySequence(key) for key in action.keys])
+            command.triggered.connect(lambda _=False, action=action: self._perform(action))
+            menus[action.menu].addAction(command)
+            self.addAction(command)
+        self._enable_commands()
+
+    def _enable_commands(self) -> None:
+        """A workspace's keys are off while a field has the focus, so that typing never decides."""
+        typing = isinstance(self.focusWidget(), _TAKES_KEYS)
+        for action in ACTIONS:
+            here = action.owner == self.current and not typing
+            self.commands[action.name].setEnabled(
+                not action.owner or (self.session is not None and (action.anywhere or here))
+            )
+
+    def trigger(self, name: str) -> None:
+        self.commands[name].trigger()
+
+    def _perform(self, action: Action) -> None:
+        if action.anywhere:
+            self.show_workspace(action.owner)
+        handlers = self.workspaces[action.owner].handlers() if action.owner else self._handlers()
+        try:
+            handlers[action.name]()
+        except (BagwiseError, OSError) as error:
+            self.strip.say(explain(error), True)
+
+    def _handlers(self) -> dict[str, Callable[[], object]]:
+        return {
+            "new_project": self._new_project,
+            "open_project": self._browse,
+            "open_sample": self.open_sample,
+            "quit": self.close,
+            "stop": self.strip.stop_last,
+            "palette": lambda: Palette(self, self.commands).show(),
+            "keys": lambda: KeysDialog(self).show(),
+            **{f"show_{name}": partial(self.show_workspace, name) for name in WORKSPACES},
+        }
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.pages.currentWidget().setFocus()
+
+    # Projects
+
+    def _new_project(self) -> None:
+        if name := QFileDialog.getSaveFileName(self, "Name the new project's folder", "my-project")[0]:
+            self.open_project(Path(name), create=True)
+
+    def _browse(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Open a project's folder"):
+            self.open_project(Path(name))
+
+    def open_sample(self) -> None:
+        """Show the sample's first run training, and move to Review when it ends."""
+        if not self.open_project(sample.create_sample()) or not self.session or self.session.run:
+            return
+        self.show_workspace("Train")
+        job = self.session.train(sample.first_run(self.session.project))
+        job.ended.connect(lambda: self.session and self.session.run and self.show_workspace("Review"))
+
+    def open_project(self, folder: Path, create: bool = False) -> bool:
+        try:
+            project = Project(folder, create)
+            session = Session(project)
+        except (BagwiseError, OSError) as error:
+            self.strip.say(explain(error), True)
+            return False
+        if not self._close_project():
+            project.close()
+            return False
+        self.session = session
+        session.said.connect(self.strip.say)
+        session.job_started.connect(self.strip.watch)
+        session.workspace_wanted.connect(self.show_workspace)
+        for name in WORKSPACES:
+            self.workspaces[name] = BUILDERS[name](session)
+            self.pages.addWidget(self.workspaces[name])
+        self.setWindowTitle(f"{project.folder.name} – Bagwise")
+        self.tabs.show()
+        self.show_workspace("Review" if session.summary.sentences else "Data")
+        preferences = load_preferences()
+        recent = list(dict.fromkeys([str(project.folder), *preferences.recent]))[:6]
+        if recent != preferences.recent:
+            preferences.recent = recent
+            with suppress(BagwiseError, OSError):
+                save_preferences(preferences)
+        return True
+
+    def show_workspace(self, name: str) -> None:
+        if self.session and name != self.current:
+            self.current = name
+            self.tabs.setCurrentIndex(WORKSPACES.index(name))
+            self.pages.setCurrentWidget(self.workspaces[name])
+            self.workspaces[name].setFocus()
+            self._enable_commands()
+            self._reload()
+
+    def _reload(self) -> None:
+        if self.session:
+            self.session.refresh_corpus()
+            self.workspaces[self.current].reload()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self._reload()
+
+    def _close_project(self) -> bool:
+        if not self.session:
+            return True
+        if (running := [job.title for job in self.session.jobs if job.title]) and not self.confirm_discarding(running):
+            return False
+        for workspace in self.workspaces.values():
+            workspace.leave()
+        session, self.session, self.current = self.session, None, ""
+        session.close()
+        for workspace in self.workspaces.values():
+            self.pages.removeWidget(workspace)
+            workspace.deleteLater()
+        self.workspaces = {}
+        self._enable_commands()
+        return True
+
+    def confirm_discarding(self, running: list[str]) -> bool:
+        buttons = QMessageBox.StandardButton
+        box = QMessageBox(QMessageBox.Icon.Question, "Bagwise", "", buttons.Discard | buttons.Cancel, self)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(
+            f"Still running: {', '.join(running)}. Closing discards this work; to keep a run, stop it first. Your decisions are saved."
+        )
+        box.setDefaultButton(buttons.Cancel)
+        return box.exec() == buttons.Discard
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self._close_project())
