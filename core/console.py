@@ -60,7 +60,7 @@ class Console:
             self._bar.update(0, description=event.stage, completed=event.fraction or 0, left=left)
         elif monotonic() - self._last_line > 2:
             self._last_line = monotonic()
-            _note(", ".join(filter(None, [event.stage, event.fraction and f"{event.fraction:.0%}", left])))
+            _note(", ".join(filter(None, [event.stage, f"{event.fraction:.0%}" if event.fraction else "", left])))
 
     def show(self, command: str, result: Any, as_json: bool) -> None:
         if command == "import":
@@ -90,7 +90,8 @@ def _lines(command: str, result: Any) -> Iterator[str]:
         case "info":
             yield from _info(result)
         case "train":
-            yield f"Published {result.run} ({result.status}): epoch {result.best_epoch} of {len(result.epochs)}, on {result.device}."
+            kept = f"the weights of epoch {result.best_epoch} of {len(result.epochs)}"
+            yield f"Published {result.run} ({result.status}), with {kept}, trained on {result.device}."
             if result.status == "stopped":
                 yield f"To go on: bagwise train PROJECT --resume {result.run}"
             if result.before_and_after:
@@ -100,7 +101,8 @@ def _lines(command: str, result: Any) -> Iterator[str]:
             yield from (f"  {name:18}{wording.figure(value)}" for name, value in wording.metric_rows(result).items())
         case "suspects":
             for s in result:
-                yield f"{s.score:.3f}  {s.id}  {s.head} → {s.tail}: {spoken(s.label)}  (suggested: {spoken(s.suggestion or 'none')})"
+                suggested = f"  (suggested: {spoken(s.suggestion)})" if s.suggestion else ""
+                yield f"{s.score:.3f}  {s.id}  {s.head} → {s.tail}: {spoken(s.label)}{suggested}"
                 yield f"       {' '.join(s.text.split())}"
         case "decide":
             yield f"Saved {result.applied:,} decisions."
@@ -117,8 +119,7 @@ def _info(info: Any) -> Iterator[str]:
     yield from (f"  {split}: {size.sentences:,} sentences, {size.bags:,} bags" for split, size in info.splits.items())
     yield f"{info.relations:,} relations"
     yield from (f"  {sum(counts.values()):9,}  {name}" for name, counts in info.relation_counts.items() if counts)
-    tally = info.outcomes
-    yield f"{info.decisions:,} decisions: {tally.accepted:,} accepted, {tally.kept:,} kept, {tally.corrected:,} corrected, {tally.unsure:,} unsure"
+    yield f"{info.decisions:,} decisions: {wording.outcomes(info.outcomes)} · {info.outcomes.unsure:,} unsure"
     yield f"{info.runs:,} runs"
     yield from (f"  {name}: {status}" for name, status in info.run_status.items())
     if info.leaks:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from core.analysis.metrics import THRESHOLD, Metrics, held_out
 from core.errors import BagwiseError
@@ -71,7 +71,15 @@ def evaluate(project: Project, run: Run, split: str | None = None, against: Agai
         f"held-out on {split}, against {against} labels, over {unit}; AUC is the trapezoid area, "
         f"and micro and macro F1 are at threshold {THRESHOLD}"
     )
-    return Evaluation(*astuple(metrics), protocol, run.name, split, against, len(scores), _notices(run, chosen, split))
+    return Evaluation(
+        **asdict(metrics),
+        protocol=protocol,
+        run=run.name,
+        split=split,
+        against=against,
+        scored=len(scores),
+        notices=_notices(run, chosen, split),
+    )
 
 
 def _notices(run: Run, chosen: np.ndarray, split: str) -> list[str]:

@@ -21,6 +21,11 @@ def spoken(label: str) -> str:
     return "no relation" if label == NA else label
 
 
+def short(label: str) -> str:
+    """The last part of a path such as /people/person/place_lived."""
+    return label.rstrip("/").rpartition("/")[2] if label.startswith("/") else spoken(label)
+
+
 class Finding(Struct, frozen=True):
     """A run's view of one distant label of one sentence."""
 
@@ -80,7 +85,7 @@ def opinion(run: Run, row: int) -> Opinion:
 def _reason(run: Run, item: np.void, probabilities: np.ndarray, choices: list[tuple[str, float]]) -> str:
     if item["label"] < 0:
         return "Unchecked: the run was trained before this relation was imported."
-    label, own = spoken(run.relations[item["label"]]), probabilities[item["label"]]
+    label, own = short(run.relations[item["label"]]), probabilities[item["label"]]
     if item["flag"] == Flag.UNCHECKED:
         return f"Unchecked: training had too few sentences of {label} to judge this label."
     if item["flag"] == Flag.NOISY:
@@ -91,8 +96,8 @@ def _reason(run: Run, item: np.void, probabilities: np.ndarray, choices: list[tu
     if item["flag"] == Flag.DISPUTED:
         best, probability = choices[0]
         if item["label"] == 0:
-            return f"Missed relation? Read alone, it says {best} with probability {probability:.2f}."
-        return f"Disputed: read alone, it says {spoken(best)} ({probability:.2f}) and not {label} ({own:.2f})."
+            return f"Missed relation? Read alone, it says {short(best)} with probability {probability:.2f}."
+        return f"Disputed: read alone, it says {short(best)} ({probability:.2f}) and not {label} ({own:.2f})."
     best_of_bag = " It is the bag's valid sentence." if item["status"] == Status.VALID else ""
     return f"Not flagged: read alone, {label} has probability {own:.2f}.{best_of_bag}"
 
@@ -150,7 +155,7 @@ def suspects(project: Project, run: Run, split: str | None) -> Iterator[Suspect]
     items = iter(order[ranking(outputs.items["suspicion"][order])].tolist())
     ambiguous, listed = project.corpus.ambiguous_own_ids(), set()
     while part := list(islice(items, 500)):
-        stored = {id_: rest for id_, *rest in project.corpus.rows(sentences=owners["id"][part].tolist())}
+        stored = {id_: (key, rows) for id_, key, rows in project.corpus.rows(sentences=owners["id"][part].tolist())}
         for item in part:
             key, rows = stored[int(owners["id"][item])]
             found, place = (opinion(run, outputs.items["sentence"][item]), item - int(owners["first_item"][item]))

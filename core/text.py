@@ -15,8 +15,9 @@ UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
 LETTER = rf"[^\W_{UNSPACED}]"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"  # combining signs, which \w leaves out
 _WORD = rf"{LETTER}+(?:[-.&{_MARKS}]+{LETTER}+|(?<=\d),\d+)*[{_MARKS}]*"
-# A full stop stays on its word when the sentence goes on ("mr. smith"). Underscores separate like spaces.
-_TOKEN = re.compile(rf"{_WORD}(?:\.(?= [a-z,.]))?|-[lrLR][rscRSC][bB]-|['’]s\b|``|''|--|[^\s_]")
+# A full stop stays on its word in initials, and when the sentence goes on ("mr. smith").
+# Underscores separate like spaces.
+_TOKEN = re.compile(rf"{_WORD}(?:\.(?=_| [a-z,.])|(?<=\b[A-Z])\.(?= ))?|-[lrLR][rscRSC][bB]-|['’]s\b|``|''|--|[^\s_]")
 
 _ESCAPES = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}", "``": '"', "''": '"'}
 

@@ -3,6 +3,7 @@
 from core.evaluation import BeforeAndAfter, Evaluation
 from core.events import Epoch
 from core.importing import ImportResult
+from core.records import Tally
 
 
 def duration(seconds: float) -> str:
@@ -20,6 +21,10 @@ def import_summary(result: ImportResult) -> str:
         f"Imported {result.rows:,} rows as {result.sentences:,} sentences in {result.bags:,} bags; "
         f"{result.rejected:,} rejected."
     )
+
+
+def outcomes(tally: Tally) -> str:
+    return f"{tally.accepted:,} accepted · {tally.corrected:,} corrected · {tally.kept:,} kept"
 
 
 def epoch_line(epoch: Epoch) -> str:

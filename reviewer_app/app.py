@@ -12,12 +12,13 @@ from PySide6.QtWidgets import QApplication
 
 from core.errors import BagwiseError, explain
 from reviewer_app import theme
-from reviewer_app.window import Window
+from reviewer_app.window import ROOMY, Window
 
 
 def start(project: Path | None) -> tuple[QApplication, Window]:
     """Show the window. A folder that does not exist yet, or is empty, becomes a new project."""
-    app = QApplication(sys.argv[:1], applicationName="Bagwise")
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Bagwise")
     theme.follow_system(app)
     window = Window()
 
@@ -31,7 +32,7 @@ def start(project: Path | None) -> tuple[QApplication, Window]:
     sys.excepthook = report
     if project:
         window.open_project(project, create=not project.exists() or (project.is_dir() and not any(project.iterdir())))
-    window.show()
+    window.show() if window.size() == ROOMY else window.showMaximized()
     gc.freeze()  # a full collection over the libraries' objects would stall a key press
     return app, window
 

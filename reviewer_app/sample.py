@@ -11,7 +11,7 @@ from core.project import Project, is_project
 from core.training_requests import new_run
 
 # So small a corpus has no sentences to spare for a dev split.
-SETTINGS = {"epochs": 24, "dev_share": 0}
+SETTINGS = {"epochs": 10, "dev_share": 0}
 
 
 def resources() -> Path:

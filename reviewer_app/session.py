@@ -49,6 +49,11 @@ class Session(QObject):
         self._tasks.append(LatestTask(self, self.complain))
         return self._tasks[-1]
 
+    @property
+    def reading(self) -> bool:
+        """Whether any background read has yet to deliver."""
+        return any(task.busy for task in self._tasks)
+
     def choose_run(self, name: str | None) -> None:
         """Follow a run in Review. One that is older than the corpus is applied to the new sentences."""
         try:

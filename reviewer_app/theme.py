@@ -62,7 +62,8 @@ _STYLE = """
 QFrame#card, QTableView, QListWidget {{ background: {base}; border: 1px solid {line}; border-radius: 6px; }}
 QFrame#card QTableView {{ border: none; border-radius: 0; }}
 QTableView {{ gridline-color: {line}; outline: none; }}
-QHeaderView::section {{ background: {base}; color: {muted}; border: none; border-bottom: 1px solid {line}; padding: 4px 6px; }}
+QHeaderView::section {{ background: {base}; color: {muted}; border: none;
+    border-bottom: 1px solid {line}; padding: 4px 6px; }}
 QHeaderView {{ background: {base}; }}
 QPushButton {{ background: {base}; border: 1px solid {line}; border-radius: 5px; padding: 5px 12px; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {accent}; }}
@@ -78,7 +79,8 @@ QLabel[role="title"] {{ font-size: 13pt; font-weight: 600; }}
 QLabel[role="error"] {{ color: {flag}; font-weight: 600; }}
 QFrame#banner {{ background: {selected}; border-radius: 6px; }}
 QTabWidget::pane {{ border: none; }}
-QTabBar::tab {{ background: none; color: {muted}; padding: 6px 14px; border: none; border-bottom: 2px solid transparent; }}
+QTabBar::tab {{ background: none; color: {muted}; padding: 6px 14px;
+    border: none; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
 QProgressBar {{ background: {line}; border: none; border-radius: 3px; max-height: 6px; }}
 QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}

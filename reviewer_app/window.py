@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from core.errors import BagwiseError, explain
+from core.events import Done
 from core.preferences import load_preferences, save_preferences
 from core.project import Project
 from reviewer_app import sample
@@ -40,6 +41,7 @@ BUILDERS: dict[str, Callable[[Session], Workspace]] = {
     "Review": ReviewWorkspace,
     "Train": TrainWorkspace,
 }
+ROOMY = QSize(1500, 920)
 _TAKES_KEYS = QLineEdit | QPlainTextEdit | QAbstractSpinBox | QComboBox
 
 
@@ -59,10 +61,10 @@ class Window(QMainWindow):
             self.tabs.addTab(name)
             self.tabs.setTabToolTip(number, f"Ctrl+{number + 1}")
         self.tabs.hide()
-        self.tabs.tabBarClicked.connect(lambda index: index >= 0 and self.show_workspace(WORKSPACES[index]))
+        self.tabs.tabBarClicked.connect(lambda index: self.show_workspace(self.tabs.tabText(index) or self.current))
         self.setCentralWidget(holder(column(self.tabs, (self.pages, 1), self.strip, spacing=0)))
         self.setWindowTitle("Bagwise")
-        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
+        self.resize(self.screen().availableSize().boundedTo(ROOMY))
         self._add_commands()
         app = QApplication.instance()
         assert isinstance(app, QApplication)
@@ -114,8 +116,8 @@ class Window(QMainWindow):
         }
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self.pages.currentWidget().setFocus()
+        if event.key() == Qt.Key.Key_Escape and self.session:
+            self.workspaces[self.current].setFocus()
 
     # Projects
 
@@ -133,7 +135,7 @@ class Window(QMainWindow):
             return
         self.show_workspace("Train")
         job = self.session.train(sample.first_run(self.session.project))
-        job.ended.connect(lambda: self.session and self.session.run and self.show_workspace("Review"))
+        job.ended.connect(lambda end: self.show_workspace("Review") if isinstance(end, Done) else None)
 
     def open_project(self, folder: Path, create: bool = False) -> bool:
         try:
@@ -203,7 +205,8 @@ class Window(QMainWindow):
         box = QMessageBox(QMessageBox.Icon.Question, "Bagwise", "", buttons.Discard | buttons.Cancel, self)
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setText(
-            f"Still running: {', '.join(running)}. Closing discards this work; to keep a run, stop it first. Your decisions are saved."
+            f"Still running: {', '.join(running)}. Closing discards this work; to keep a run, stop it first. "
+            "Your decisions are saved."
         )
         box.setDefaultButton(buttons.Cancel)
         return box.exec() == buttons.Discard

@@ -55,7 +55,7 @@ class AtLeastOne(Aggregator):
         fit = readings.logits.detach().log_softmax(1).gather(1, bags.spread(labels)[:, None])
         rows = torch.arange(len(fit), device=fit.device)[:, None]
         best = torch.where(fit == bags.spread(bags.max(fit)), rows, 0)
-        return readings.logits[torch.zeros_like(labels).scatter_reduce_(0, bags.index, best[:, 0], "amax")]
+        return readings.logits[torch.zeros_like(labels).scatter_reduce_(0, bags.group, best[:, 0], "amax")]
 
     def scores(self, readings: Readings, bags: Segments) -> Tensor:
         return bags.max(readings.logits.softmax(1))

@@ -13,21 +13,21 @@ RADIX_SORT_FROM = 32_768
 class Segments(NamedTuple):
     """Rows that lie group after group."""
 
-    index: Tensor
+    group: Tensor
     """The group of each row."""
     starts: Tensor
     sizes: Tensor
 
     def max(self, values: Tensor) -> Tensor:
-        index = self.index[:, None].expand_as(values)
+        index = self.group[:, None].expand_as(values)
         floor = values.new_full((len(self.starts), values.shape[1]), -torch.inf)
         return floor.scatter_reduce_(0, index, values, "amax")
 
     def sum(self, values: Tensor) -> Tensor:
-        return values.new_zeros(len(self.starts), values.shape[1]).index_add_(0, self.index, values)
+        return values.new_zeros(len(self.starts), values.shape[1]).index_add_(0, self.group, values)
 
     def spread(self, values: Tensor) -> Tensor:
-        return values.index_select(0, self.index)
+        return values.index_select(0, self.group)
 
     def softmax(self, logits: Tensor) -> Tensor:
         """Each column's softmax within each group."""
@@ -63,10 +63,10 @@ class LookUp(torch.autograd.Function):
 
 
 class Pooling(NamedTuple):
-    """How tokens pool. Segment `count` collects padding and is thrown away."""
+    """How tokens pool. Segment number `segments` collects padding and is thrown away."""
 
     segment: Tensor
-    count: int
+    segments: int
     place: Tensor
     """Each token's place in its sentence, below `2 ** bits`."""
     bits: int
@@ -86,7 +86,7 @@ def convolve(inputs: Tensor, weight: Tensor, bias: Tensor, dtype: torch.dtype) -
 
 def pool(features: Tensor, pooling: Pooling) -> Tensor:
     """[segment, filter]: each filter's maximum, and zeros for an empty segment."""
-    pooled = features.new_full((pooling.count + 1, features.shape[1]), -torch.inf)
+    pooled = features.new_full((pooling.segments + 1, features.shape[1]), -torch.inf)
     pooled.scatter_reduce_(0, pooling.segment[:, None].expand_as(features), features, "amax")
     return pooled[:-1].index_fill_(0, pooling.empty, 0)
 
@@ -119,7 +119,7 @@ class ConvolveAndPool(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         inputs, weight, winners, empty = ctx.saved_tensors
         gradient = gradients[0].index_fill(0, empty, 0)
-        by_input = _input_gradient(gradient, winners, weight, len(inputs))
+        by_input = input_gradient(gradient, winners, weight, len(inputs))
         winners, shares = winners.t().contiguous(), gradient.t().contiguous()
         by_weight = [
             F.embedding_bag(winners, inputs.detach()[shift:], mode="sum", per_sample_weights=shares)
@@ -128,7 +128,7 @@ class ConvolveAndPool(torch.autograd.Function):
         return by_input, torch.stack(by_weight, 1), gradient.sum(0), None, None
 
 
-def _input_gradient(gradient: Tensor, winners: Tensor, weight: Tensor, length: int) -> Tensor:
+def input_gradient(gradient: Tensor, winners: Tensor, weight: Tensor, length: int) -> Tensor:
     """For each token, the sum of the filters that it won, each times its gradient."""
     filters, window, width = weight.shape
     tokens = length - window + 1

@@ -72,8 +72,10 @@ def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) ->
     model, plan, objective = trainer.model, trainer.plan, trainer.objective
     unchecked = [name for name, checked in zip(table.relations, plan.checked) if not checked]
     notices = plan.notices + _unchecked_notice([name for name in unchecked if summary.relations.get(name, True)])
-    for event in (*map(Notice, notices), *trainer.position.epochs):
-        reporter.send(event)
+    for notice in notices:
+        reporter.send(Notice(notice))
+    for epoch in trainer.position.epochs:
+        reporter.send(epoch)
     finished = trainer.run()
 
     reporter.progress("Finishing")

@@ -108,7 +108,7 @@ class Trainer:
         if len(self.plan.dev.members) == 0:
             return None
         metrics = held_out(self.model.score(self.objective.inputs, self.plan.dev), self.plan.dev_truth, NEGATIVE)
-        return metrics and metrics.auc
+        return metrics.auc if metrics else None
 
     def _pass(self, stage: Stage, examples: Examples, rng: np.random.Generator) -> float | None:
         """One pass over the examples. Returns the loss per bag, or None if stopped."""

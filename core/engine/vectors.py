@@ -40,7 +40,7 @@ def read_vectors(path: Path, wanted: set[str], reporter: Reporter) -> dict[str, 
         try:
             vector = np.array(fields, dtype=np.float32)
         except ValueError:
-            vector = np.zeros(0)
+            vector = np.zeros(0, dtype=np.float32)
         if len(vector) != size or size < 2 or not np.isfinite(vector).all():
             cause = f"expected a word and {size if size > 1 else 'its'} numbers, as in GloVe or word2vec text"
             raise FileError(path, cause, line.number)

@@ -60,7 +60,8 @@ class ImportBox(QFrame):
             "First records",
             wide=4,
             empty="Drop files here, or choose them: OpenNRE JSON lines, NYT10 lines or GIDS's table, "
-            "with a rel2id.json or relation2id.txt if you have one.\nYou will see how they are read before anything is imported.",
+            "with a rel2id.json or relation2id.txt if you have one.\n"
+            "You will see how they are read before anything is imported.",
         )
         self.report = label(wrap=True)
         self.report.hide()

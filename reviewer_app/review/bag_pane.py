@@ -3,12 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from core.review import spoken, word_evidence
+from core.review import short, spoken, word_evidence
 from reviewer_app.review.heatmap import Heatmap
 from reviewer_app.review.queue_pane import pair_text
 from reviewer_app.review.sentence_list import SentenceList
 from reviewer_app.review.state import Reviewer
-from reviewer_app.review.words import short
 from reviewer_app.widgets.basic import Line, choice_box, column, row
 
 ORDERS = [("Most suspect first", "suspicion"), ("By attention", "attention"), ("In file order", "file")]

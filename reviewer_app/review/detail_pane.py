@@ -6,11 +6,11 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QLineEdit, QScrollArea
 
-from core.review import CHOICES, spoken
+from core.review import CHOICES, short, spoken
 from reviewer_app.actions import first_key
 from reviewer_app.review.rows import draw_text
 from reviewer_app.review.state import Reviewer
-from reviewer_app.review.words import listed, short
+from reviewer_app.review.words import listed
 from reviewer_app.theme import colours, faded
 from reviewer_app.widgets.basic import column, holder, label, row, tooltip
 
@@ -21,7 +21,8 @@ class KeyButton(QAbstractButton):
     def __init__(self, key: str, text: str, action: Callable[[], object], strong: bool = False) -> None:
         super().__init__()
         self.key, self.strong = key, strong
-        self.caption, self.amount = text, None
+        self.caption = text
+        self.amount: float | None = None
         self.setAccessibleName(text)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -145,7 +146,9 @@ class DetailPane(QFrame):
         )
         self.why.setText("\n\n".join(finding.reason for finding in opinion.findings) if opinion else "")
         described = [
-            name for name in dict.fromkeys([*labels, opinion and opinion.suggestion]) if name and guidelines.get(name)
+            name
+            for name in dict.fromkeys([*labels, opinion.suggestion if opinion else None])
+            if name and guidelines.get(name)
         ]
         self.guideline_heading.setVisible(bool(described))
         self.guideline.setText("\n\n".join(f"{short(name)}: {guidelines[name]}" for name in described))

@@ -10,6 +10,7 @@ from core.outputs import rows_of
 from core.queue import Filter
 from core.records import Bag, Tally
 from core.review import spoken
+from core.wording import outcomes
 from reviewer_app.review.rows import PaintedRows, draw_text
 from reviewer_app.review.state import Reviewer
 from reviewer_app.review.words import listed
@@ -52,7 +53,8 @@ class BagList(PaintedRows):
 
     def describe(self, row: int) -> str:
         bag, flags = self._page(row // PAGE)[row % PAGE]
-        return f"{pair_text(bag)}\n{', '.join(map(spoken, bag.labels))}\n{bag.split}: {bag.size:,} sentences, {flags:,} flagged"
+        labels = ", ".join(map(spoken, bag.labels))
+        return f"{pair_text(bag)}\n{labels}\n{bag.split}: {bag.size:,} sentences, {flags:,} flagged"
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
         (bag, flags), c = self._page(row // PAGE)[row % PAGE], colours()
@@ -129,4 +131,4 @@ class QueuePane(QWidget):
     def show_tally(self, tally: Tally) -> None:
         hits = f" · {tally.hits / tally.flagged:.0%} of flags hit" if tally.flagged else ""
         self.tally_line.setText(f"{tally.total:,} done{hits}")
-        self.outcomes_line.setText(f"{tally.accepted:,} accepted · {tally.corrected:,} corrected · {tally.kept:,} kept")
+        self.outcomes_line.setText(outcomes(tally))

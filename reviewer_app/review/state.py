@@ -52,7 +52,7 @@ class OpenBag:
         best = [run.relations[r] for r in ranking(scores) if run.relations[r] not in run.info.unchecked]
         names = list(dict.fromkeys([*(name for name in self.bag.labels if name in run.relations), *best]))
         names = names[:HEATMAP_RELATIONS]
-        weights = run.outputs.attention[np.ix_(rows, [run.relations.index(name) for name in names])]
+        weights = run.outputs.attention[rows[:, None], [run.relations.index(name) for name in names]]
         return names, np.where(rows[:, None] >= 0, weights, 0)
 
     def _suspicion(self, rows: np.ndarray) -> np.ndarray:

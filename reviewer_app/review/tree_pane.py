@@ -43,7 +43,8 @@ class TreePane(QFrame):
         self.distance = choice_box("Pruning distance from the entity path ( [ and ] )", DISTANCES)
         self.distance.setMinimumContentsLength(10)
         self.distance.setCurrentIndex(1)
-        self.fold = QCheckBox("Fold pruned words", checked=True)
+        self.fold = QCheckBox("Fold pruned words")
+        self.fold.setChecked(True)
         for control in (self.distance, self.fold):
             control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.offer = holder(

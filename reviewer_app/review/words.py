@@ -4,12 +4,7 @@ from collections.abc import Iterable
 
 from core.analysis.noise import Flag
 from core.records import Decision
-from core.review import Opinion, spoken
-
-
-def short(relation: str) -> str:
-    """The last part of a path such as /people/person/place_lived."""
-    return spoken(relation).rstrip("/").rpartition("/")[2] if relation.startswith("/") else spoken(relation)
+from core.review import Opinion, short
 
 
 def listed(relations: Iterable[str]) -> str:

@@ -97,7 +97,7 @@ class ReviewWorkspace(Workspace):
         reviewer, queue = self.reviewer, self.queue_pane
         return {
             "accept": self.accept,
-            "keep": lambda: reviewer.sentence and self.decide("relations", reviewer.sentence.labels),
+            "keep": lambda: self.decide("relations", reviewer.sentence.labels if reviewer.sentence else ()),
             "no_relation": partial(self.decide, "relations"),
             "pick": partial(self.pick, "relations"),
             "reverse": self.reverse,
@@ -113,7 +113,7 @@ class ReviewWorkspace(Workspace):
             "last_sentence": partial(self._move, lambda: reviewer.step(len(reviewer.bag or ()) - 1 - reviewer.cursor)),
             "next_bag": partial(self._move, partial(reviewer.step_bag, 1)),
             "previous_bag": partial(self._move, partial(reviewer.step_bag, -1)),
-            "search": lambda: (queue.search.setFocus(), queue.search.selectAll()),
+            "search": lambda: queue.search.setFocus(Qt.FocusReason.ShortcutFocusReason),
             "next_view": self._next_view,
             "next_order": partial(_cycle, self.bag_pane.order),
             "next_tints": partial(_cycle, self.bag_pane.tints),
@@ -274,7 +274,10 @@ class ReviewWorkspace(Workspace):
 
     def save(self) -> None:
         run, sentence = self.session.run, self.reviewer.sentence
-        save_place(self.session.project.folder, Place(self.reviewer.filter, run and run.name, sentence and sentence.id))
+        save_place(
+            self.session.project.folder,
+            Place(self.reviewer.filter, run.name if run else None, sentence.id if sentence else None),
+        )
 
     def leave(self) -> None:
         self._save_note(leaving=True)

@@ -89,12 +89,13 @@ def choice_box(name: str, options: Iterable[tuple[str, Any]] = ()) -> QComboBox:
 
 def set_options(box: QComboBox, options: Iterable[tuple[str, Any]]) -> None:
     """Replace the options, keeping the chosen one if it is still there."""
-    chosen = box.currentData()
+    chosen, was_empty = box.currentData(), box.count() == 0
     box.clear()
     for text, value in options:
         box.addItem(text, value)
     box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 30, 640))
-    choose(box, chosen)
+    if not was_empty:
+        choose(box, chosen)
 
 
 def choose(box: QComboBox, value: Any) -> None:

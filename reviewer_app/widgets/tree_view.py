@@ -68,9 +68,13 @@ class TreeView(QAbstractScrollArea):
         bar = self.horizontalScrollBar()
         bar.setRange(0, max(int(self.edges[-1] + MARGIN - room), 0))
         bar.setPageStep(room)
-        if path := [place for place, word in enumerate(self.words) if word.on_path]:
-            left, right = self.edges[path[0]], self.edges[path[-1] + 1]
+        path = [place for place, word in enumerate(self.words) if word.on_path]
+        entities = [place for place, word in enumerate(self.words) if word.entity is not None]
+        for wanted in filter(None, (path, entities)):  # centre on the whole path if it fits
+            left, right = self.edges[wanted[0]], self.edges[wanted[-1] + 1]
             bar.setValue(int(min((left + right - room) / 2, left - MARGIN)))
+            if right - left < room:
+                break
         self.viewport().update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

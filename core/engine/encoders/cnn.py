@@ -12,7 +12,7 @@ from core.config import Settings
 from core.engine.device import Hardware
 from core.engine.encoders.base import Encoder
 from core.engine.features import PAD, PIECES, Batch, Packed, Words, read_words
-from core.engine.ops import ConvolveAndPool, LookUp, Pooling, convolve, dropout, pool, pool_with_winners
+from core.engine.ops import ConvolveAndPool, LookUp, Pooling, convolve, dropout, input_gradient, pool, pool_with_winners
 from core.engine.vectors import starting_vectors
 from core.events import Reporter
 
@@ -25,7 +25,7 @@ def _rounded(tokens: int) -> int:
 
 class CNN(Encoder[Words]):
     pieces = 1
-    evidence_method = "max-pooling attribution"
+    evidence_method = "gradient × input"
     read = staticmethod(read_words)
 
     def __init__(self, vocabulary: list[str], vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
@@ -64,14 +64,20 @@ class CNN(Encoder[Words]):
         return dropout(vectors, self.settings.dropout) if self.training else vectors
 
     def evidence(self, batch: Batch, directions: Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each pooled feature's term of the dot product goes to the window that won it. This is exact."""
-        features = convolve(self._embed(batch), self.weight, self.bias, self.hardware.dtype)
-        pooled, winners = pool_with_winners(features, self._pooling(batch))
-        terms = self.activation(pooled).view(-1, 1, self.size) * directions
-        totals = [torch.bincount(winners.view(-1), term.reshape(-1), len(features)) for term in terms.unbind(1)]
+        """Gradient × input over each word's vector. With ReLU, these are the very terms that the logit adds up."""
+        inputs, width = self._embed(batch), self.words.shape[1]
+        features = convolve(inputs, self.weight, self.bias, self.hardware.dtype)
+        pooled, winners = pool_with_winners(features, pooling := self._pooling(batch))
+        with torch.enable_grad():
+            (slope,) = torch.autograd.grad(self.activation(pooled.requires_grad_()).sum(), pooled)
+        slope.index_fill_(0, pooling.empty, 0)
+        totals = [
+            (input_gradient(slope * direction.reshape_as(slope), winners, self.weight, len(inputs)) * inputs)[:, :width]
+            for direction in directions.unbind(1)
+        ]
         real = np.flatnonzero(batch.words != PAD)
-        sentence = np.repeat(np.arange(len(batch.sizes)), batch.sizes)
-        return sentence[real], batch.source[real], torch.stack(totals, 1).cpu().numpy()[real]
+        amounts = torch.stack([total.sum(1) for total in totals], 1).cpu().numpy()[real + self.settings.window // 2]
+        return np.repeat(np.arange(len(batch.sizes)), batch.sizes)[real], batch.source[real], amounts
 
     def _embed(self, batch: Batch) -> Tensor:
         reach = self.settings.window // 2

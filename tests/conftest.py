@@ -1,0 +1,69 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from core import api
+from core.project import Project
+from reviewer_app.sample import create_sample
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("BAGWISE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("BAGWISE_ANNOTATOR", "tester")
+    monkeypatch.setenv("BAGWISE_SPACY_MODEL", "no_such_model")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Where a project may be made."""
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def sample(folder):
+    return create_sample(folder)
+
+
+@pytest.fixture(scope="session")
+def trained_once(tmp_path_factory):
+    folder = create_sample(tmp_path_factory.mktemp("trained") / "project")
+    api.train(folder, "pcnn-ave", "ave", epochs=3, device="cpu")
+    api.train(folder, "pcnn-att", "att", epochs=8, device="cpu")
+    api.train(folder, "dcre", "dcre", epochs=10, device="cpu")
+    return folder
+
+
+@pytest.fixture
+def trained(trained_once, folder):
+    """The sample with the runs `ave`, `att` and `dcre`."""
+    return shutil.copytree(trained_once, folder)
+
+
+@pytest.fixture
+def opened(trained):
+    with Project(trained) as project:
+        yield project
+
+
+@pytest.fixture(scope="session")
+def tiny_parser(tmp_path_factory):
+    """A real spaCy pipeline with an untrained parser: its trees are well formed, and need no download."""
+    import spacy
+    from spacy.training import Example
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("parser", config={"min_action_freq": 1})
+    example = Example.from_dict(nlp.make_doc("a b c"), {"heads": [1, 1, 1], "deps": ["nsubj", "ROOT", "dobj"]})
+    nlp.initialize(lambda: [example])
+    nlp.meta.update(name="tiny", version="1.0.0")
+    nlp.to_disk(path := tmp_path_factory.mktemp("parser"))
+    return str(path)

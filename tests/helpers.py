@@ -1,0 +1,97 @@
+"""Small corpora, and ways to run the product."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from core import api
+from core.project import Project
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT.parent / "shared" / "data"
+BAGWISE = [sys.executable, str(ROOT / "main.py")]
+
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real corpora are not in ../shared/data")
+
+
+def record(text, head, tail, relation, **fields):
+    """An OpenNRE line. An entity is a name in the text, or a (start, end) span."""
+
+    def entity(given):
+        start, end = (text.index(given), text.index(given) + len(given)) if isinstance(given, str) else given
+        return {"id": text[start:end].lower(), "name": text[start:end], "pos": [start, end]}
+
+    return {"text": text, "h": entity(head), "t": entity(tail), "relation": relation, **fields}
+
+
+def births(count, first=0):
+    """Bags of one: born_in, with every third one NA."""
+    return [
+        record(
+            f"P{n} {'visited' if n % 3 == 2 else 'was born in'} C{n} .",
+            f"P{n}",
+            f"C{n}",
+            "NA" if n % 3 == 2 else "born_in",
+            id=f"s{n}",
+        )
+        for n in range(first, first + count)
+    ]
+
+
+def write_lines(path, records):
+    lines = (each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in records)
+    path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def import_records(folder, records, split="train", **options):
+    return api.import_files(folder, write_lines(folder.with_name(f"{split}.jsonl"), records), split=split, **options)
+
+
+def exported(folder, **options):
+    api.export(folder, out := folder.with_name(f"{folder.name}-out") / "all.jsonl", **options)
+    return read_lines(out)
+
+
+def decide(folder, decisions, **options):
+    return api.decide(folder, write_lines(folder.with_name("decisions.jsonl"), decisions), **options)
+
+
+def sentences(folder):
+    with Project(folder) as project:
+        return list(project.corpus.all_sentences(project.corpus.summary().last_sentence))
+
+
+def bagwise(*arguments):
+    return subprocess.run([*BAGWISE, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=300)
+
+
+def inject(tmp_path, monkeypatch, code):
+    """Run `code` at the start of every Python process that is started from now on."""
+    (tmp_path / "injected").mkdir()
+    (tmp_path / "injected" / "sitecustomize.py").write_text(
+        f"import sys\nif '-m' in sys.argv:\n    exec({code!r}, {{}})\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "injected"))
+
+
+def at_step(number, action):
+    """Code for `inject` that does something in the given step of training."""
+    return f"""
+import os, signal, torch
+from core.engine.optimizer import LazyAdamW
+step, count = LazyAdamW.step, [0]
+def patched(self):
+    count[0] += 1
+    if count[0] == {number}:
+        {action}
+    step(self)
+LazyAdamW.step = patched
+"""
