@@ -32,11 +32,13 @@ def tokenize(sentence: Sentence | Row) -> Tokens:
     """The file's own tokens if it gave any; else words and punctuation, cut at the entities' edges."""
     text, mentions = sentence.text, sentence.mentions
     if sentence.token_lengths is not None:
+        if len(words := text.split(" ")) == len(sentence.token_lengths):  # no token holds a space
+            return Tokens(words, [(text.count(" ", 0, m.start), text.count(" ", 0, m.end) + 1) for m in mentions])
         spans = spans_of_lengths(sentence.token_lengths)
         starts = [start for start, _ in spans]
         entities = [(bisect_right(starts, m.start) - 1, bisect_left(starts, m.end)) for m in mentions]
         return Tokens([text[start:end] for start, end in spans], entities)
-    words: list[str] = []
+    words = []
     token_at = {0: 0}
     for start, end in pairwise(sorted({0, len(text), *[edge for m in mentions for edge in (m.start, m.end)]})):
         words += _TOKEN.findall(text, start, end)

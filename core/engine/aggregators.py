@@ -76,18 +76,27 @@ class Attention(Aggregator):
         return bags.sum(weights * readings.logits)
 
     def scores(self, readings: Readings, bags: Segments) -> Tensor:
+        """Only a bag of several sentences has anything to weigh, and on large corpora most have one."""
+        scores = readings.logits[bags.starts].softmax(1)
+        several = bags.sizes > 1
+        if several.any():
+            rows, chosen = bags.take(several)
+            scores[several] = self._mixed(Readings(readings.logits[rows], readings.relevance[rows]), chosen)
+        return scores
+
+    def _mixed(self, readings: Readings, bags: Segments) -> Tensor:
         sentences, relations = readings.logits.shape
         device = readings.logits.device
         # One weighted sum for each relation and bag, with no [sentence, relation, relation] tensor.
         starts = bags.starts + torch.arange(relations, device=device)[:, None] * sentences
         logits = F.embedding_bag(
             torch.arange(sentences, device=device).repeat(relations),
-            readings.logits.contiguous(),
+            readings.logits,
             starts.view(-1),
             mode="sum",
             per_sample_weights=self.attention(readings, bags).t().reshape(-1),
         )
-        return logits.softmax(1).view(relations, -1, relations).diagonal(dim1=0, dim2=2).contiguous()
+        return logits.softmax(1).view(relations, -1, relations).diagonal(dim1=0, dim2=2)
 
     def attention(self, readings: Readings, bags: Segments) -> Tensor:
         return bags.softmax(readings.relevance)

@@ -15,7 +15,7 @@ from core.engine.device import Hardware
 from core.engine.encoders.base import Encoder, Inputs
 from core.engine.ops import Segments
 
-TOKENS_PER_BATCH = {"cpu": 12_000, "cuda": 250_000}
+TOKENS_PER_BATCH = {"cpu": 24_000, "cuda": 250_000}
 """When not training. On a CPU, a batch's features should stay in the cache."""
 
 

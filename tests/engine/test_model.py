@@ -43,7 +43,7 @@ def plain_vector(encoder, text, head, tail):
     inputs = torch.cat(
         [words, encoder.positions[0, place - head + shift], encoder.positions[1, place - tail + shift]], 1
     )
-    features = F.conv1d(inputs.t()[None], encoder.weight.transpose(1, 2), encoder.bias, padding="same")[0].t()
+    features = F.conv1d(inputs.t()[None], encoder.weight.permute(1, 2, 0), encoder.bias, padding="same")[0].t()
     first, second = sorted((head, tail))
     pieces = (
         [features]

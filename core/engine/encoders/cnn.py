@@ -9,18 +9,19 @@ from torch.nn import functional as F
 
 from core.analysis.segments import offsets_of
 from core.config import Settings
+from core.engine.convolution import ConvolveAndPool, Layout, convolve, input_gradient, pool, pool_with_winners
 from core.engine.device import Hardware
 from core.engine.encoders.base import Encoder
 from core.engine.features import PAD, PIECES, Batch, Packed, Words, read_words
-from core.engine.ops import ConvolveAndPool, LookUp, Pooling, convolve, dropout, input_gradient, pool, pool_with_winners
+from core.engine.ops import dropout
 from core.engine.vectors import starting_vectors
 from core.events import Reporter
 
 
-def _rounded(tokens: int) -> int:
+def _rounded(rows: int) -> int:
     """Round up by at most a sixteenth. A convolution is compiled for each length, so there must be few."""
-    step = max(64, 1 << max(tokens.bit_length() - 5, 0))
-    return -(-tokens // step) * step
+    step = max(64, 1 << max(rows.bit_length() - 5, 0))
+    return -(-rows // step) * step
 
 
 class CNN(Encoder[Words]):
@@ -36,7 +37,7 @@ class CNN(Encoder[Words]):
         self.positions = nn.Parameter(torch.randn(2, 2 * settings.max_length, settings.position_size))
         width = vectors.shape[1] + 2 * settings.position_size
         bound = (settings.window * width) ** -0.5
-        self.weight = nn.Parameter(torch.empty(settings.filters, settings.window, width).uniform_(-bound, bound))
+        self.weight = nn.Parameter(torch.empty(settings.window, settings.filters, width).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.zeros(settings.filters))
         self.activation = {"relu": torch.relu, "tanh": torch.tanh}[settings.activation]
 
@@ -55,58 +56,61 @@ class CNN(Encoder[Words]):
         return Packed(text, self.vocabulary, self.settings.max_length, self.settings.window // 2)
 
     def forward(self, batch: Batch) -> Tensor:
-        inputs, pooling = self._embed(batch), self._pooling(batch)  # [token, input]
+        table, layout = self._arrange(batch)
         if self.training:
-            pooled = ConvolveAndPool.apply(inputs, self.weight, self.bias, pooling, self.hardware.dtype)
-        else:
-            pooled = pool(convolve(inputs, self.weight, self.bias, self.hardware.dtype), pooling)
-        vectors = self.activation(pooled.view(len(batch.sizes), self.size))  # [sentence, piece × filter]
-        return dropout(vectors, self.settings.dropout) if self.training else vectors
+            pooled = ConvolveAndPool.apply(table, self.weight, layout, self.hardware.dtype)
+            return dropout(self._vectors(pooled, layout), self.settings.dropout)
+        return self._vectors(pool(convolve(table, self.weight, layout, self.hardware.dtype), layout), layout)
+
+    def _vectors(self, pooled: Tensor, layout: Layout) -> Tensor:
+        """[segment, filter] to [sentence, piece × filter], with zeros for an empty piece."""
+        return self.activation((pooled + self.bias).index_fill_(0, layout.empty, 0)).view(-1, self.size)
 
     def evidence(self, batch: Batch, directions: Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Gradient × input over each word's vector. With ReLU, these are the very terms that the logit adds up."""
-        inputs, width = self._embed(batch), self.words.shape[1]
-        features = convolve(inputs, self.weight, self.bias, self.hardware.dtype)
-        pooled, winners = pool_with_winners(features, pooling := self._pooling(batch))
+        table, layout = self._arrange(batch)
+        pooled, winners = pool_with_winners(convolve(table, self.weight, layout, self.hardware.dtype), layout)
         with torch.enable_grad():
-            (slope,) = torch.autograd.grad(self.activation(pooled.requires_grad_()).sum(), pooled)
-        slope.index_fill_(0, pooling.empty, 0)
+            (slope,) = torch.autograd.grad(self._vectors(pooled.requires_grad_(), layout).sum(), pooled)
+        words = table.index_select(0, layout.rows[:, 0])
         totals = [
-            (input_gradient(slope * direction.reshape_as(slope), winners, self.weight, len(inputs)) * inputs)[:, :width]
+            (input_gradient(slope * direction.reshape_as(slope), winners, self.weight, len(words)) * words).sum(1)
             for direction in directions.unbind(1)
         ]
         real = np.flatnonzero(batch.words != PAD)
-        amounts = torch.stack([total.sum(1) for total in totals], 1).cpu().numpy()[real + self.settings.window // 2]
+        amounts = torch.stack(totals, 1).cpu().numpy()[real + self.settings.window // 2]
         return np.repeat(np.arange(len(batch.sizes)), batch.sizes)[real], batch.source[real], amounts
 
-    def _embed(self, batch: Batch) -> Tensor:
-        reach = self.settings.window // 2
-        ids = np.zeros((3, _rounded(len(batch.words)) + 2 * reach), dtype=np.int64)
-        ids[:, reach : reach + len(batch.words)] = batch.words, batch.head, batch.tail
-        table: Tensor = self.words
-        if self.training:
-            # Look each word up once, so that the optimiser gets a sparse gradient with no repeated rows.
-            present = np.zeros(len(table), dtype=bool)
-            present[ids[0]] = True
-            used, place = np.flatnonzero(present), np.empty(len(table), dtype=np.int64)
-            place[used] = np.arange(len(used))
-            ids[0] = place[ids[0]]
-            table = F.embedding(self.hardware.tensor(used), table, padding_idx=PAD, sparse=True)
-        to_head, to_tail = F.pad(self.positions[:, 1:], (0, 0, 1, 0))  # padding stays zero
-        return LookUp.apply(self.hardware.tensor(ids), table, to_head, to_tail)
+    def _arrange(self, batch: Batch) -> tuple[Tensor, Layout]:
+        """A table of the batch's distinct words and of all positions, each in its own columns of the input."""
+        tensor, window, tokens = self.hardware.tensor, self.settings.window, len(batch.words)
+        present = np.zeros(len(self.words), dtype=bool)
+        present[batch.words] = present[PAD] = True
+        used, row_of = np.flatnonzero(present), np.empty(len(self.words), dtype=np.int32)
+        row_of[used] = np.arange(len(used))
+        # Each word is looked up once, so the optimiser gets a sparse gradient with no repeated rows.
+        words = F.embedding(tensor(used), self.words, padding_idx=PAD, sparse=True)
+        table = torch.block_diag(words, *F.pad(self.positions[:, 1:], (0, 0, 1, 0)))
+        table = F.pad(table, (0, 0, 0, _rounded(len(table)) - len(table)))
 
-    def _pooling(self, batch: Batch) -> Pooling:
-        tokens, count = len(batch.words), len(batch.sizes) * self.pieces
-        first = offsets_of(batch.sizes)[:-1].astype(np.int32)
-        segment = np.full(_rounded(tokens), count)
-        own = np.repeat(np.arange(0, count, self.pieces), batch.sizes)
-        np.copyto(segment[:tokens], own + batch.piece if self.pieces > 1 else own, where=batch.words != PAD)
-        place = np.zeros(len(segment), dtype=np.int32)
-        place[:tokens] = np.arange(tokens, dtype=np.int32) - np.repeat(first, batch.sizes)
-        empty = np.flatnonzero(np.bincount(segment, minlength=count)[:count] == 0)
-        tensor, bits = self.hardware.tensor, (self.settings.max_length - 1).bit_length()
-        return Pooling(
-            tensor(segment), count, tensor(place), bits, tensor(np.repeat(first, self.pieces)), tensor(empty)
+        rows = np.zeros((3, tokens + window - 1), dtype=np.int32)
+        rows[:, window // 2 :][:, :tokens] = row_of[batch.words], batch.head, batch.tail
+        rows[1:] += len(used) + np.array([[0], [self.positions.shape[1]]], dtype=np.int32)
+        products = np.stack(
+            [part[shift : shift + tokens] + shift for part in rows * window for shift in range(window)], 1
+        )
+
+        count, first = len(batch.sizes) * self.pieces, offsets_of(batch.sizes)[:-1].astype(np.int32)
+        segment = np.repeat(np.arange(0, count, self.pieces), batch.sizes) + (batch.piece if self.pieces > 1 else 0)
+        segment[batch.words == PAD] = count
+        return table, Layout(
+            rows=tensor(np.stack(rows, 1, dtype=np.int64)),
+            products=tensor(products),
+            segment=tensor(segment),
+            place=tensor(np.arange(tokens, dtype=np.int32) - np.repeat(first, batch.sizes)),
+            bits=(self.settings.max_length - 1).bit_length(),
+            first=tensor(np.repeat(first, self.pieces)),
+            empty=tensor(np.flatnonzero(np.bincount(segment, minlength=count)[:count] == 0)),
         )
 
 
