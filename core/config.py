@@ -22,8 +22,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     epochs: Annotated[int, Meta(ge=1, le=10_000)] = 40
     patience: Annotated[int, Meta(ge=1)] = 6
-    batch_size: Annotated[int, Meta(ge=1)] = 64
-    learning_rate: Annotated[float, Meta(gt=0, le=10)] = 2e-3
+    batch_size: Annotated[int, Meta(ge=1)] = 128
+    learning_rate: Annotated[float, Meta(gt=0, le=10)] = 3e-3
     weight_decay: Annotated[float, Meta(ge=0, le=10)] = 0.3
     dropout: Annotated[float, Meta(ge=0, le=0.95)] = 0.7
     dev_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.1

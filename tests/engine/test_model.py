@@ -121,7 +121,7 @@ def test_attention_survives_extreme_logits():
 
 def test_the_optimiser_equals_adamw_and_leaves_unused_words_alone():
     (model, inputs), (plain, _) = build(), build()
-    ours, reference = LazyAdamW(model, model.settings), torch.optim.AdamW(plain.parameters(), 2e-3, weight_decay=0.3)
+    ours, reference = LazyAdamW(model, model.settings), torch.optim.AdamW(plain.parameters(), 3e-3, weight_decay=0.3)
     before = model.encoder.words.detach().clone()
     for _ in range(3):
         for each in (model, plain):
