@@ -71,7 +71,7 @@ def time_evaluation(project: Path, name: str) -> dict[str, float]:
         times = []
         for _ in range(9):
             began = time.perf_counter()
-            held_out(model.score(prepare(), corpus.bags), truth, 0)
+            held_out(model.score(prepare(), corpus.bags), truth)
             times.append(time.perf_counter() - began)
         return len(found) / median(times)
 

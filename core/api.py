@@ -3,28 +3,38 @@
 Each takes the project's folder, and raises `BagwiseError` with a message for the user when it refuses.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 from msgspec import Struct
 
 from core import evaluation, exporting, importing, review, training_requests
+from core.compare.request import Request
 from core.deciding import DecideResult, decide_from_file
 from core.errors import BagwiseError
-from core.evaluation import Against, BeforeAndAfter, Evaluation
+from core.evaluation import BeforeAndAfter, Evaluation
 from core.events import Epoch, Listener, Notice, Reporter
 from core.exporting import ExportResult
 from core.importing import ImportResult, Source
-from core.jobs import ApplyJob, FetchParserJob, ParseJob, failed_runs, run_job
+from core.jobs import ApplyJob, FetchParserJob, ParseJob, PredictionsJob, failed_runs, run_job
+from core.judge import pool, results
+from core.judge.results import Judged
+from core.judge.sheet import import_sheet, write_sheet
 from core.parser_model import is_installed, missing_parser_message, parser_model
+from core.predictions import PredictionsResult
 from core.project import Project
 from core.records import SPLITS, Tally
 from core.review import Suspect
 from core.store.corpus import Leak, SplitSize
 from core.store.runs import Labels, Run
+from core.truth import Against
+
+if TYPE_CHECKING:
+    from core.compare.comparison import Comparison
 
 Location = str | PathLike[str]
 
@@ -150,7 +160,7 @@ def train(
 
 def _current(project: Project, name: str, listener: Listener | None) -> Run:
     """The run, first applied to any sentences that were imported after it."""
-    if project.runs.get(name).revision != project.corpus.summary().revision:
+    if project.runs.get(name).is_behind(project.corpus.summary().revision):
         run_job(project.folder, ApplyJob(name), listener)
     return project.runs.get(name)
 
@@ -185,7 +195,7 @@ def suspects(
         elif run is None:
             Reporter(listener).send(Notice("The project has no run yet, so DCRE is trained first."))
             run = train(project, listener=listener).run
-        return list(islice(review.suspects(opened, _current(opened, run, listener), split), top))
+        return list(islice(review.suspects(opened, review.reviewable(_current(opened, run, listener)), split), top))
 
 
 def decide(project: Location, file: Location, *, annotator: str | None = None, blind: bool = False) -> DecideResult:
@@ -208,8 +218,79 @@ def export(
     if format.lower() not in exporting.FORMATS:
         raise BagwiseError(f"There is no export format {format!r}. Choose one of: {', '.join(exporting.FORMATS)}.")
     with Project(project) as opened:
-        applied = _current(opened, run, listener) if run else None
+        applied = review.reviewable(_current(opened, run, listener)) if run else None
         return exporting.export(opened, Path(out), split, labels, applied, Reporter(listener))
+
+
+def predictions(
+    project: Location, file: Location, name: str, *, model: str | None = None, listener: Listener | None = None
+) -> PredictionsResult:
+    """Import an outside model's scores as a run. Runs with the same `model` are grouped as its seeds."""
+    with Project(project) as opened:
+        return msgspec.convert(
+            run_job(opened.folder, PredictionsJob(str(file), name, model), listener), PredictionsResult
+        )
+
+
+def judge(
+    project: Location,
+    runs: Sequence[str],
+    *,
+    top: int = 300,
+    order: pool.Order = "shuffled",
+    sample: int | None = None,
+    seed: int = 0,
+    split: str | None = None,
+    verdicts: Location | None = None,
+    sheet: Location | None = None,
+    annotator: str | None = None,
+    listener: Listener | None = None,
+) -> dict[str, Judged]:
+    """Manual precision of each run's top facts, after importing `verdicts`. `sheet` gets what is left to judge."""
+    say = Reporter(listener).send
+    with Project(project, annotator=annotator) as opened:
+        names = tuple(_current(opened, name, listener).name for name in runs)
+        plan = (
+            pool.Plan(names, top, order, seed=seed, split=split)
+            if sample is None
+            else pool.Plan(names, top, "sample", sample, seed, split)
+        )
+        pooled = pool.make_pool(opened, plan)
+        if verdicts:
+            say(Notice(f"Saved {import_sheet(opened, Path(verdicts)):,} new or changed verdicts."))
+        if sheet:
+            say(Notice(f"Wrote {write_sheet(opened, pooled, Path(sheet)):,} facts to judge to {sheet}."))
+        marks = pooled.marks(opened.verdicts.all())
+        if statement := results.ranking_statement(pooled, marks):
+            say(Notice(statement))
+        return results.results(pooled, marks)
+
+
+def compare(
+    project: Location,
+    runs: Sequence[str],
+    *,
+    split: str | None = None,
+    against: Against = "distant",
+    overlays: Iterable[Location] = (),
+    searches: Iterable[str] = (),
+    report: Location | None = None,
+    export: Location | None = None,
+    listener: Listener | None = None,
+) -> "Comparison":
+    """Score runs on the same bags. `report` names an HTML file; `export` a folder for every figure and table."""
+    from core.compare.comparison import Comparison  # SciPy and matplotlib are slow to load
+
+    with Project(project) as opened:
+        names = tuple(_current(opened, name, listener).name for name in runs)
+        comparison = Comparison(opened, Request(names, split, against, tuple(map(str, overlays)), tuple(searches)))
+        if report or export:
+            from core.compare.report import write_folder, write_report
+
+            for target, write in ((report, write_report), (export, write_folder)):
+                if target:
+                    write(opened, comparison, Path(target))
+        return comparison
 
 
 def parse(project: Location, *, fetch: bool = False, listener: Listener | None = None) -> int:

@@ -21,6 +21,9 @@ COMMANDS = {
     "suspects": "list undecided labels, most suspect first",
     "decide": "apply a file of decisions",
     "export": "write the corpus as OpenNRE JSON lines",
+    "predictions": "import an outside model's scores as a run",
+    "judge": "judge the runs' top facts blind, through a spreadsheet",
+    "compare": "compare runs, with paired intervals",
     "parse": "make a dependency tree for every sentence",
     "check": "check the integrity of the store and the runs",
 }
@@ -48,6 +51,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     split = {"choices": SPLITS, "type": str.lower}
     labels = {"choices": ("distant", "corrected"), "type": str.lower}
+    against = {"choices": ("distant", "gold"), "default": "distant", "help": "gold: the file's, and blind decisions"}
     add = command("import")
     add("files", nargs="+", metavar="FILE", help="OpenNRE JSON lines, NYT10 lines or GIDS's table")
     add("--split", **split, help="default: each row's own, else the one in the file's name, else train")
@@ -66,7 +70,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("evaluate")
     add("run", metavar="RUN")
     add("--split", **split, help="default: test if there is one, else dev")
-    add("--against", choices=("distant", "gold"), default="distant", help="gold: the file's, and blind decisions")
+    add("--against", **against)
     add = command("suspects")
     add("--split", **split)
     add("--top", type=int, metavar="N", help="default: all")
@@ -81,6 +85,28 @@ def build_parser() -> argparse.ArgumentParser:
     add("--format", default="opennre", metavar="F", help="opennre")
     add("--labels", **labels, default="corrected", help="default: corrected")
     add("--run", metavar="RUN", help="add this run's attention, flag and suggestion to each line")
+    add = command("predictions")
+    add("file", metavar="FILE", help="JSON lines, OpenNRE's result dump, or a table of head, tail, relation, score")
+    add("--name", required=True, metavar="RUN")
+    add("--model", metavar="M", help="runs of one model are grouped as seeds (default: the name, less any -seedN)")
+    add = command("judge")
+    add("runs", nargs="+", metavar="RUN")
+    add("--top", type=int, default=300, metavar="N", help="how deep to pool each run (default: 300)")
+    add("--sheet", metavar="OUT", help="write the unjudged facts as a blind .csv or .tsv")
+    add("--verdicts", metavar="FILE", help="import a filled-in sheet")
+    add("--order", choices=("shuffled", "separating"), default="shuffled", help="separating: what ranks the runs first")
+    add("--sample", type=int, metavar="K", help="judge a stratified sample of about K facts a run")
+    add("--seed", type=int, default=0, metavar="N", help="for the shuffle and the sample")
+    add("--split", **split, help="default: test")
+    add("--annotator", metavar="NAME", help="default: your user name")
+    add = command("compare")
+    add("runs", nargs="+", metavar="RUN")
+    add("--report", metavar="OUT.html", help="write one offline page")
+    add("--export", metavar="FOLDER", help="write the page, figures as PNG and SVG, and tables as CSV and LaTeX")
+    add("--split", **split, help="default: test")
+    add("--against", **against)
+    add("--overlay", dest="overlays", action="append", default=[], metavar="FOLDER", help="published curves to draw")
+    add("--search", dest="searches", action="append", default=[], metavar="WORDS", help="add a slice")
     add = command("parse")
     add("--fetch", action="store_true", help="download the spaCy model if it is missing")
     command("check")

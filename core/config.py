@@ -44,6 +44,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     clusters: Annotated[int, Meta(ge=0, le=1000)] = 0
     cluster_votes: Annotated[int, Meta(ge=1, le=25)] = 1
     cluster_learning_rate: Annotated[float, Meta(gt=0, le=10)] = 0.004
+    map_sample: Annotated[int, Meta(ge=0, le=50_000)] = 2000
 
 
 class Preset(Struct, frozen=True):

@@ -9,6 +9,7 @@ from msgspec import json
 
 from core import wording
 from core.events import Epoch, Event, Notice, Progress
+from core.judge import results
 from core.review import spoken
 
 LISTED = 20
@@ -70,9 +71,14 @@ class Console:
                 _note(line)
             if result.rejected > len(rejected) or len(remarks) > LISTED:
                 _note("There are more such lines; the Data workspace lists them.")
+        if command == "predictions":
+            for title, found in (("Unmatched", result.unmatched_entries), ("No score", result.missing_pairs)):
+                for line in [*found[:LISTED], *["and more; --json lists up to 1,000"] * (len(found) > LISTED)]:
+                    _note(f"{title}: {line}")
         for notice in getattr(result, "notices", ()):
             self._notice(notice)
         if as_json:
+            result = result.result() if command == "compare" else result
             records = result if command == "suspects" else [{"parsed": result} if command == "parse" else result]
             sys.stdout.buffer.write(json.Encoder().encode_lines(records))
         else:
@@ -98,7 +104,7 @@ def _lines(command: str, result: Any) -> Iterator[str]:
                 yield wording.comparison(result.before_and_after)
         case "evaluate":
             yield f"{result.run}: {result.protocol}. {result.scored:,} scored, {result.facts:,} facts."
-            yield from (f"  {name:18}{wording.figure(value)}" for name, value in wording.metric_rows(result).items())
+            yield from (f"  {name:22}{wording.figure(value)}" for name, value in result.named().items())
         case "suspects":
             for s in result:
                 suggested = f"  (suggested: {spoken(s.suggestion)})" if s.suggestion else ""
@@ -108,6 +114,15 @@ def _lines(command: str, result: Any) -> Iterator[str]:
             yield f"Saved {result.applied:,} decisions."
         case "export":
             yield f"Wrote {result.sentences:,} sentences in {result.rows:,} lines: {', '.join(result.files)}"
+        case "predictions":
+            yield wording.predictions_summary(result)
+        case "judge":
+            yield "\n\n".join(grid.text() for grid in results.grids(result).values())
+        case "compare":
+            from core.compare import tables
+
+            yield from (grid.text() + "\n" for grid in tables.summary(result).values())
+            yield from (difference.verdict for difference in result.differences)
         case "parse":
             yield f"{result:,} sentences have a tree from the parser."
         case "check":

@@ -13,11 +13,12 @@ from core.analysis.noise import MIN_EXAMPLES, label_bags
 from core.analysis.segments import Groups
 from core.config import Settings
 from core.errors import BagwiseError
-from core.outputs import Role
+from core.outputs import BAG, SENTENCE, Role
 from core.records import NA, SPLITS, Choice, Sentence
 
 TRAIN, DEV, TEST = range(3)
 MIN_DEV_FACTS = 5
+SAMPLE_SEED = 0
 
 
 class Table:
@@ -56,6 +57,22 @@ class Table:
             if choice.verdict == "reversed":
                 self.swapped[number] = len(ids) + len(self.swapped)
                 yield replace(sentence, mentions=sentence.mentions[::-1])
+
+    def sampled(self, size: int) -> Groups:
+        """`size` random sentences of each bag that has several (Lin et al. 2016), the same for every run."""
+        draws = np.random.default_rng(SAMPLE_SEED).random(len(self.sentence_ids))
+        starts = self.bags.offsets[:-1][self.bags.sizes > 1]
+        members = np.lexsort((draws, self.sentence_bags))[(starts[:, None] + np.arange(size)).ravel()]
+        return Groups(members, np.arange(len(starts) + 1) * size)
+
+    def blank_outputs(self, lengths: np.ndarray, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A run's `sentences` and `bags`, filled with what the corpus alone says."""
+        sentences, bags = np.zeros(len(self.sentence_ids), SENTENCE), np.zeros(len(self.bag_ids), BAG)
+        sentences["id"], sentences["bag"] = self.sentence_ids, self.sentence_bags
+        sentences["tokens"], entities = lengths[: len(sentences)], entities[: len(sentences)]
+        sentences["distance"] = (entities[:, :, 0].max(1) - entities[:, :, 1].min(1)).clip(min=0)
+        bags["id"], bags["split"] = self.bag_ids, self.bag_splits
+        return sentences, bags
 
     def truth(self, bags: np.ndarray) -> np.ndarray:
         """[bag, relation]: the distant labels of these bags."""

@@ -12,6 +12,7 @@ from uuid import uuid4
 from filelock import FileLock, Timeout
 from msgspec import DecodeError, Struct, json
 
+from core.compare.request import Request
 from core.config import Settings
 from core.errors import BagwiseError, Stopped
 from core.events import Done, Event, Failed, Listener
@@ -59,7 +60,22 @@ class FetchParserJob(Struct, frozen=True, tag=True):
     pass
 
 
-Spec = ImportJob | ExportJob | TrainJob | ApplyJob | ParseJob | FetchParserJob
+class PredictionsJob(Struct, frozen=True, tag=True):
+    file: str
+    name: str
+    model: str | None = None
+
+
+class ReportJob(Struct, frozen=True, tag=True):
+    request: Request
+    folder: str
+
+
+class MapJob(Struct, frozen=True, tag=True):
+    run: str
+
+
+Spec = ImportJob | ExportJob | PredictionsJob | ReportJob | MapJob | TrainJob | ApplyJob | ParseJob | FetchParserJob
 
 SPEC, STOP, LOG, STAGING, FAILURE = "job.json", "stop", "log.txt", "staging", "failure.json"
 OUT_OF_MEMORY = "Memory ran out. Lower batch_size, max_length or filters, or close other programs, and try again."

@@ -29,6 +29,7 @@ SENTENCE = np.dtype(
         ("items", "<i2"),
         ("first_token", "<i8"),
         ("tokens", "<i4"),
+        ("distance", "<i4"),  # tokens between the entities
         ("evidence_for", "<i2", 2),  # the relation that each column of `evidence` argues for
     ]
 )
@@ -57,13 +58,18 @@ BAG = np.dtype(
 
 @dataclass(frozen=True)
 class Outputs:
-    """Rows of `sentences` and `bags` ascend by id. An item is one sentence with one distant label."""
+    """Rows of `sentences` and `bags` ascend by id. An item is one sentence with one distant label.
+
+    An imported run has NaN for each score that its file lacked, and empty arrays for what it cannot know.
+    """
 
     sentences: np.ndarray
     items: np.ndarray
     bags: np.ndarray
     scores: np.ndarray
     """[bag, relation]: the aggregator's scores, which need not sum to one."""
+    sampled: np.ndarray
+    """[2, bag of several sentences, relation]: the scores from one of its sentences, and from two."""
     probabilities: np.ndarray
     """[sentence, relation]: each sentence classified alone."""
     attention: np.ndarray
@@ -83,6 +89,10 @@ class Outputs:
             return cls(*(np.asarray(np.load(file, mmap_mode="r", allow_pickle=False)) for file in files))
         except (OSError, ValueError, EOFError) as error:
             raise FileError(folder, f"the run's outputs are damaged ({error})") from None
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.probabilities.shape[1] > 0
 
     @property
     def has_attention(self) -> bool:

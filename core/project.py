@@ -12,6 +12,7 @@ from core.formats.relation_list import may_mean_no_relation, means_no_relation
 from core.records import Choice, Decision, Mode, Outcome, Sentence, Shown, Tree
 from core.store.corpus import Corpus
 from core.store.decisions import Decisions, now
+from core.store.marks import Marks
 from core.store.parses import Parses
 from core.store.runs import Runs
 
@@ -44,6 +45,7 @@ class Project:
         elif not (self.folder / DECISIONS).is_file():
             raise FileError(self.folder / DECISIONS, "the project's decisions are missing; put this file back")
         self.decisions = Decisions(self.folder / DECISIONS)
+        self.verdicts, self.tags = Marks(self.decisions.db, "verdict"), Marks(self.decisions.db, "tag")
         self.corpus = Corpus(self.folder / CORPUS)
         self.runs = Runs(self.folder / RUNS, self.folder / CACHE / "applied")
 

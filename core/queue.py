@@ -16,7 +16,7 @@ from core.project import Project
 from core.store.corpus import Matches
 from core.store.runs import Run
 
-View = Literal["flagged", "relabelled", "all", "decided", "unsure"]
+View = Literal["flagged", "relabelled", "all", "decided", "unsure", "picked"]
 
 
 class Filter(Struct, frozen=True):
@@ -28,7 +28,7 @@ class Filter(Struct, frozen=True):
     @property
     def revisits(self) -> bool:
         """Whether the queue is for looking at decided sentences again."""
-        return self.view in ("decided", "unsure")
+        return self.view in ("decided", "unsure", "picked")
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,17 @@ class Queue:
         return int(found[0]) if len(found) else None
 
 
-def build_queue(project: Project, run: Run | None, wanted: Filter) -> Queue:
-    """Without a run nothing is flagged, so the flagged view shows every bag."""
+def build_queue(project: Project, run: Run | None, wanted: Filter, picked: Matches | None = None) -> Queue:
+    """Without a run nothing is flagged, so the flagged view shows every bag.
+
+    `picked` holds the sentences of the picked view, which were chosen in another workspace.
+    """
     corpus = project.corpus
     decided = corpus.match_keys(project.decisions.keys())
     conditions = []
-    if wanted.view == "decided":
+    if wanted.view == "picked" and picked:
+        conditions.append(picked)
+    elif wanted.view == "decided":
         conditions.append(decided)
     elif wanted.view == "unsure":
         conditions.append(corpus.match_keys(project.decisions.keys("unsure")))

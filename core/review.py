@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from core.analysis.metrics import ranking
 from core.analysis.noise import Flag, Status
+from core.errors import BagwiseError
 from core.outputs import rows_of
 from core.project import Project
 from core.records import NA, SPLITS, Shown
@@ -56,6 +57,12 @@ class Opinion(Struct, frozen=True):
     @property
     def shown(self) -> Shown:
         return Shown(self.run, self.suggestion, self.flag >= Flag.NOISY)
+
+
+def reviewable(run: Run) -> Run:
+    if run.is_imported:
+        raise BagwiseError(f"{run.name} holds imported scores, with no flags or suggestions. Choose a trained run.")
+    return run
 
 
 def opinion(run: Run, row: int) -> Opinion:

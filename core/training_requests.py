@@ -32,6 +32,8 @@ def new_run(project: Project, model: str, name: str | None, labels: Labels, chan
 def resumed_run(project: Project, parent: Run, name: str | None, changes: Mapping[str, Any]) -> TrainJob:
     """Go on from a run's last whole epoch, on the same corpus and with the decisions that it saw."""
     info, settings = parent.info, with_changes(parent.info.settings, changes)
+    if parent.is_imported:
+        raise BagwiseError(f"{parent.name} holds imported scores, so there is no model to resume.")
     if fixed := [
         key for key in changes if key not in RESUMABLE_CHANGES and getattr(settings, key) != getattr(info.settings, key)
     ]:

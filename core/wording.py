@@ -1,8 +1,9 @@
 """Figures and results in words, the same in the window and on the command line."""
 
-from core.evaluation import BeforeAndAfter, Evaluation
+from core.evaluation import BeforeAndAfter
 from core.events import Epoch
 from core.importing import ImportResult
+from core.predictions import PredictionsResult
 from core.records import Tally
 
 
@@ -23,6 +24,13 @@ def import_summary(result: ImportResult) -> str:
     )
 
 
+def predictions_summary(result: PredictionsResult) -> str:
+    return (
+        f"Imported {result.scores:,} scores for {result.pairs:,} pairs as the run {result.run}. "
+        f"{result.unmatched:,} entries match nothing; {result.missing:,} {result.split} pairs have no score."
+    )
+
+
 def outcomes(tally: Tally) -> str:
     return f"{tally.accepted:,} accepted · {tally.corrected:,} corrected · {tally.kept:,} kept"
 
@@ -35,21 +43,10 @@ def epoch_line(epoch: Epoch) -> str:
     )
 
 
-def metric_rows(evaluation: Evaluation) -> dict[str, float | None]:
-    return {
-        "AUC": evaluation.auc,
-        "Average precision": evaluation.average_precision,
-        "Max F1": evaluation.max_f1,
-        **{f"P@{n}": value for n, value in evaluation.p_at.items()},
-        "Micro F1": evaluation.micro_f1,
-        "Macro F1": evaluation.macro_f1,
-        "Accuracy": evaluation.accuracy,
-    }
-
-
 def comparison(compared: BeforeAndAfter) -> str:
     before, after = compared.before, compared.after
     return (
         f"Before ({before.run}) and after ({after.run}), on {after.split} against {after.against} labels: "
-        f"AUC {before.auc:.3f} → {after.auc:.3f}, max F1 {before.max_f1:.3f} → {after.max_f1:.3f}. {compared.caveat}"
+        f"AUC {figure(before.auc)} → {figure(after.auc)}, max F1 {figure(before.max_f1)} → {figure(after.max_f1)}. "
+        f"{compared.caveat}"
     )

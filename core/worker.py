@@ -12,11 +12,12 @@ from typing import Any
 import psutil
 from msgspec import json
 
-from core import jobs
+from core import jobs, maps
 from core.errors import BagwiseError, Stopped, explain
 from core.events import Done, Event, Failed, Reporter
 from core.exporting import export
 from core.importing import import_files
+from core.predictions import import_predictions
 from core.project import Project
 
 
@@ -28,6 +29,15 @@ def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) ->
         if isinstance(spec, jobs.ExportJob):
             run = project.runs.get(spec.run) if spec.run else None
             return export(project, Path(spec.out), spec.split, spec.labels, run, reporter)
+        if isinstance(spec, jobs.PredictionsJob):
+            return import_predictions(project, Path(spec.file), spec.name, spec.model, staging, reporter)
+        if isinstance(spec, jobs.ReportJob):
+            from core.compare import comparison, report
+
+            reporter.progress("Comparing")
+            return report.write_folder(project, comparison.Comparison(project, spec.request), Path(spec.folder))
+        if isinstance(spec, jobs.MapJob):
+            return maps.make_map(project, project.runs.get(spec.run), reporter)
         if isinstance(spec, jobs.ParseJob | jobs.FetchParserJob):
             reporter.progress("Loading spaCy")
             from core.engine import parsing

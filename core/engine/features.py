@@ -78,8 +78,7 @@ class Packed:
     def __init__(self, words: Words, vocabulary: list[str], max_length: int, padding: int) -> None:
         index = {word: number for number, word in enumerate(vocabulary) if number >= len(RESERVED)}
         lookup = np.array([index.get(word, UNKNOWN) for word in words.vocabulary], dtype=np.int32)
-        self.lengths = np.diff(words.offsets)
-        """Tokens in each whole sentence."""
+        self.lengths, self.entities = np.diff(words.offsets), words.entities
         kept = np.minimum(self.lengths, max_length)
         self.sizes = kept + padding
         self.offsets = offsets_of(self.sizes)

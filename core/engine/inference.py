@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from core.analysis import noise
-from core.analysis.segments import offsets_of
+from core.analysis.segments import Groups, offsets_of
 from core.dataset import Table
 from core.engine.aggregators import Readings
 from core.engine.clustering import Clustering, generate
@@ -13,7 +13,7 @@ from core.engine.encoders.base import Inputs
 from core.engine.model import Model
 from core.engine.objectives import NEGATIVE
 from core.events import Reporter
-from core.outputs import BAG, ITEM, SENTENCE, Outputs, Role
+from core.outputs import ITEM, Outputs, Role
 
 
 @torch.no_grad()
@@ -28,11 +28,9 @@ def apply_model(
 ) -> Outputs:
     """Score every bag and assess every label. This changes no weight, and scores never see a label."""
     count, width = len(table.sentence_ids), len(table.relations)
-    sentences = np.zeros(count, SENTENCE)
-    sentences["id"], sentences["bag"] = table.sentence_ids, table.sentence_bags
+    sentences, bags = table.blank_outputs(inputs.lengths, inputs.entities)
     sentences["items"] = np.bincount(table.item_sentences, minlength=count)
     sentences["first_item"] = offsets_of(sentences["items"])[:-1]
-    sentences["tokens"] = inputs.lengths[:count]
     sentences["first_token"] = offsets_of(sentences["tokens"])[:-1]
     sentences["evidence_for"][:, 0] = table.item_labels[sentences["first_item"]]
 
@@ -51,11 +49,12 @@ def apply_model(
         peaks = np.maximum.reduceat(np.abs(amounts), np.searchsorted(owner, np.arange(len(rows))))
         evidence[rows["first_token"][owner] + place] = np.rint(127 * amounts / np.maximum(peaks[owner], 1e-12))
 
-    scores, attention = _aggregate(model, Readings(logits, relevance), table)
+    scores, attention = _aggregate(model, Readings(logits, relevance), table.bags)
+    sampled = np.stack([_aggregate(model, Readings(logits, relevance), table.sampled(size))[0] for size in (1, 2)])
     threshold = model.settings.noise_threshold if model.settings.objective == "dcre" else None
     items = _items(table, sentences, relevance.cpu().numpy(), probabilities, checked, threshold)
-    bags = _bags(table, items, roles)
-    return Outputs(sentences, items, bags, scores, probabilities.astype(np.float16), attention, evidence)
+    _rank_bags(bags, table, items, roles)
+    return Outputs(sentences, items, bags, scores, sampled, probabilities.astype(np.float16), attention, evidence)
 
 
 def _suggest(
@@ -76,9 +75,9 @@ def _directions(classifier: Tensor, relations: Tensor) -> Tensor:
     return (classifier - classifier.mean(0))[relations] * (relations >= 0)[..., None]
 
 
-def _aggregate(model: Model, readings: Readings, table: Table) -> tuple[np.ndarray, np.ndarray]:
-    scores, attention = [], np.zeros((len(table.sentence_ids), 0), dtype=np.float32)
-    for members, segments in model.bag_chunks(table.bags):
+def _aggregate(model: Model, readings: Readings, bags: Groups) -> tuple[np.ndarray, np.ndarray]:
+    scores, attention = [readings.logits[:0]], np.zeros((len(readings.logits), 0), dtype=np.float32)
+    for members, segments in model.bag_chunks(bags):
         rows = model.hardware.tensor(members)
         part = Readings(readings.logits[rows], readings.relevance[rows])
         scores.append(model.aggregator.scores(part, segments))
@@ -118,14 +117,12 @@ def _items(
     return items
 
 
-def _bags(table: Table, items: np.ndarray, roles: np.ndarray) -> np.ndarray:
+def _rank_bags(bags: np.ndarray, table: Table, items: np.ndarray, roles: np.ndarray) -> None:
     """A bag's priority is the mean suspicion of its flags, so that size alone does not put it first."""
-    bags = np.zeros(len(table.bag_ids), BAG)
-    bags["id"], bags["split"], bags["role"] = table.bag_ids, table.bag_splits, roles
+    bags["role"] = roles
     bags["leaked"] = table.shares_pair_with(roles == Role.TRAINED) | table.shares_pair_with(roles == Role.SELECTED)
     flagged = items[items["flag"] >= noise.Flag.NOISY]
     owners = table.sentence_bags[flagged["sentence"]]
     bags["flags"] = np.bincount(table.sentence_bags[np.unique(flagged["sentence"])], minlength=len(bags))
     totals = np.bincount(owners, flagged["suspicion"], minlength=len(bags))
     bags["priority"] = totals / np.maximum(np.bincount(owners, minlength=len(bags)), 1)
-    return bags

@@ -13,6 +13,7 @@ from core.dataset import TRAIN, Table, make_plan
 from core.engine import checkpoint
 from core.engine.device import choose_hardware
 from core.engine.encoders import ENCODERS
+from core.engine.frames import FrameRecorder
 from core.engine.inference import apply_model
 from core.engine.model import Model
 from core.engine.objectives import OBJECTIVES
@@ -76,6 +77,14 @@ def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) ->
         reporter.send(Notice(notice))
     for epoch in trainer.position.epochs:
         reporter.send(epoch)
+    parent = project.runs.get(job.resume).folder if job.resume else None
+    frames = (
+        FrameRecorder(objective, table, parent)
+        if job.settings.objective == "dcre" and job.settings.map_sample
+        else None
+    )
+    if frames:
+        trainer.after_epoch = frames.record
     finished = trainer.run()
 
     reporter.progress("Finishing")
@@ -83,6 +92,8 @@ def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) ->
     outputs = apply_model(model, clusterings, objective.inputs, table, plan.roles, plan.checked, reporter)
     outputs.save(staging / OUTPUTS)
     checkpoint.save(staging, trainer, clusterings)
+    if frames:
+        frames.save(staging)
     info = RunInfo(
         name=job.name,
         model=job.model,

@@ -1,6 +1,7 @@
 """The training loop: stages of epochs, each stage stopped early on dev."""
 
 import math
+from collections.abc import Callable
 from time import perf_counter
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch.nn import functional as F
 
 from core.analysis.metrics import held_out
 from core.dataset import Examples
-from core.engine.objectives import NEGATIVE, BagObjective, Stage
+from core.engine.objectives import BagObjective, Stage
 from core.engine.optimizer import LazyAdamW
 from core.errors import BagwiseError
 from core.events import BatchLoss, Epoch, Reporter
@@ -44,6 +45,7 @@ class Trainer:
         self.optimizer = LazyAdamW(self.model, self.settings)
         self.position = Position()
         self.best = _copy(self.model.state_dict())
+        self.after_epoch: Callable[[], object] = bool
         self.checkpoint = self._state()
         """Weights and optimiser state after the last whole epoch."""
 
@@ -102,12 +104,13 @@ class Trainer:
             Epoch(number, stage.name, perf_counter() - began, train_seconds, sentences, loss, auc, counts)
         )
         self.reporter.send(position.epochs[-1])
+        self.after_epoch()
         return True
 
     def dev_auc(self) -> float | None:
         if len(self.plan.dev.members) == 0:
             return None
-        metrics = held_out(self.model.score(self.objective.inputs, self.plan.dev), self.plan.dev_truth, NEGATIVE)
+        metrics = held_out(self.model.score(self.objective.inputs, self.plan.dev), self.plan.dev_truth)
         return metrics.auc if metrics else None
 
     def _pass(self, stage: Stage, examples: Examples, rng: np.random.Generator) -> float | None:

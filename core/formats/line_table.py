@@ -34,20 +34,21 @@ class _Parser:
             return None
         if len(found) < 6:
             raise BadRow(f"expected 6 columns ({', '.join(COLUMNS)}) but found {len(found)}")
-        has_end = found[-1][-len(END) :].upper() == END
-        if has_end:
-            found[-1] = found[-1][: -len(END)].rstrip()
-        elif self.rows_have_end and not line.ended:
+        last = next((n for n in range(5, len(found)) if found[n][-len(END) :].upper() == END), None)
+        if last is None and self.rows_have_end and not line.ended:
             raise BadRow(f"the last row lacks {END}, so the file may be cut short")
-        if any(found[6:]):
+        if last is not None:
+            found[last] = found[last][: -len(END)].rstrip()
+        if any(found[6 : None if last is None else last + 1]):
             raise BadRow(f"expected 6 columns but found more; put a sentence with {self.separator!r} in quotes")
+        extra = {"more_columns": found[last + 1 :]} if last is not None and found[last + 1 :] else {}
         if not all(found[:5]):
             raise BadRow(f"the {COLUMNS[found.index('')]} is empty")
         head_id, tail_id, head, tail, label, text = found[:6]
         check_text(text)
         head_span, tail_span = locate(text, head, tail)
         mentions = Mention(*head_span, head_id, head), Mention(*tail_span, tail_id, tail)
-        return Row(line.number, text, mentions, label)
+        return Row(line.number, text, mentions, label, extra=extra)
 
 
 def recognise(head: list[Line]) -> _Parser | None:
@@ -65,7 +66,7 @@ def recognise(head: list[Line]) -> _Parser | None:
 
 def _is_row(parser: _Parser, line: Line) -> bool:
     # Any prose splits at spaces, so there the end mark has to vouch for the row.
-    if parser.separator == " " and END not in line.text.upper():
+    if parser.separator == " " and not line.text.rstrip().upper().endswith(END):
         return False
     try:
         return parser(line, lambda remark: None) is not None

@@ -118,8 +118,10 @@ def _widen(span: Span, tokens: list[Span] | None) -> Span:
 
 def _span(pos: Any, name: str | None, text: str, tokens: list[Span] | None, remark: Remark) -> Span:
     """The character span that `pos` marks, checked against the entity's name."""
-    if not isinstance(pos, list) or len(pos) != 2 or type(pos[0]) is not int or type(pos[1]) is not int:
-        raise BadRow(f'"pos" must be two whole numbers, not {pos!r:.40}')
+    try:
+        pos = list(msgspec.convert(pos, tuple[int, int], strict=False))
+    except msgspec.ValidationError:
+        raise BadRow(f'"pos" must be two whole numbers, not {pos!r:.40}') from None
 
     def characters(start: int, end: int) -> Span | None:
         if not 0 <= start < end <= len(text if tokens is None else tokens):

@@ -113,6 +113,10 @@ class Corpus:
             for id_, split, pair, mentions, labels, size in rows
         }
 
+    def bags_of_pairs(self, pairs: Iterable[str], split: str) -> dict[str, int]:
+        sql = f"SELECT pair, id FROM bags INDEXED BY bags_by_pair WHERE pair {_IN} AND split = ?"
+        return {pair: id_ for pair, id_ in self.db.rows(sql, among(pairs), split)}  # noqa: C416
+
     def bag_sizes(self, ids: np.ndarray) -> np.ndarray:
         sql = "SELECT group_concat(size) FROM json_each(?) j CROSS JOIN bags ON bags.id = j.value"
         return _integers(self.db.value(sql, among(ids.tolist())))
@@ -148,6 +152,12 @@ class Corpus:
     def match_keys(self, keys: Iterable[str]) -> Matches:
         return self._matches(f"SELECT id AS sentence_id, bag_id FROM sentences WHERE key {_IN}", among(keys))
 
+    def match_sentences(self, ids: Iterable[int]) -> Matches:
+        return self._matches(f"SELECT id AS sentence_id, bag_id FROM sentences WHERE id {_IN}", among(ids))
+
+    def match_bags(self, ids: Iterable[int]) -> Matches:
+        return self._matches(f"SELECT id AS sentence_id, bag_id FROM sentences WHERE bag_id {_IN}", among(ids))
+
     def match_label(self, label: str) -> Matches:
         return self._matches("SELECT DISTINCT sentence_id, bag_id FROM rows WHERE label = ?", label)
 
@@ -182,6 +192,10 @@ class Corpus:
     def all_sentences(self, last: int) -> Iterator[Sentence]:
         """Sentences up to id `last`. Ids only grow, so this repeats exactly while an import goes on."""
         return map(_sentence, self.db.stream(f"{_SENTENCES} WHERE id <= ? ORDER BY id", last))
+
+    def all_bags(self) -> Iterator[tuple[int, str, tuple[Mention, ...]]]:
+        """Each bag's id, split and entities."""
+        return ((id_, split, _mentions(m)) for id_, split, m in self.db.stream("SELECT id, split, mentions FROM bags"))
 
     def gold(self) -> Iterator[tuple[int, list[str]]]:
         sql = "SELECT sentence_id, gold FROM rows WHERE gold IS NOT NULL"

@@ -31,7 +31,7 @@ class RunInfo(Struct, frozen=True):
     model: str
     settings: Settings
     labels: Labels
-    status: Literal["finished", "stopped"]
+    status: Literal["finished", "stopped", "imported"]
     created: str
     device: str
     precision: str
@@ -74,6 +74,15 @@ class Run:
     @property
     def is_dcre(self) -> bool:
         return self.info.settings.objective == "dcre"
+
+    @property
+    def is_imported(self) -> bool:
+        """An outside model's scores. It can be judged and compared, but not reviewed, resumed or applied."""
+        return self.info.status == "imported"
+
+    def is_behind(self, revision: int) -> bool:
+        """Whether it has yet to be applied to this revision of the corpus."""
+        return self.revision != revision and not self.is_imported
 
     def outputs_folder(self, revision: int) -> Path:
         return self.folder / OUTPUTS if revision == self.info.revision else self.applied / f"{self._prefix}{revision}"
@@ -118,7 +127,7 @@ class Runs:
 
     def default(self) -> Run | None:
         """The run that the review queue follows: the newest DCRE run, else the newest; never a control."""
-        runs = self.all()
+        runs = [run for run in self.all() if not run.is_imported]
         controls = {run.info.control for run in runs}
         return max(reversed(runs), key=lambda run: (run.is_dcre, run.name not in controls), default=None)
 

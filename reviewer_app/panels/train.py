@@ -27,7 +27,7 @@ def describe(project: Project, run: Run) -> str:
         if info.control:
             lines.append(wording.comparison(before_and_after(project, run)))
         scores = evaluate(project, run)
-        figures = " · ".join(f"{name} {wording.figure(value)}" for name, value in wording.metric_rows(scores).items())
+        figures = " · ".join(f"{name} {wording.figure(value)}" for name, value in scores.named().items())
         lines += [f"{figures}\n({scores.protocol})", *scores.notices]
     except BagwiseError as error:
         lines.append(str(error))

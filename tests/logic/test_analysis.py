@@ -15,9 +15,9 @@ SEEDS = st.integers(0, 2**32 - 1)
 def test_held_out_metrics_equal_a_plain_computation_with_ties(seed, bags, relations, levels):
     rng = np.random.default_rng(seed)
     scores, truth = rng.integers(levels, size=(bags, relations)) / levels, rng.random((bags, relations)) < 0.3
-    truth[0, 0], negative = True, int(rng.integers(1, relations))
-    found = held_out(scores, truth, negative)
-    scores, truth = np.delete(scores, negative, 1), np.delete(truth, negative, 1)
+    truth[0, 1] = True
+    found, scores, truth = held_out(scores, truth), scores[:, 1:], truth[:, 1:]
+    assert found.average_precision == pytest.approx(sk.average_precision_score(truth.ravel(), scores.ravel()))
     hits = np.array([hit for _, hit in sorted(zip(scores.ravel(), truth.ravel()), key=lambda pair: -pair[0])])
     precision, recall = hits.cumsum() / np.arange(1, len(hits) + 1), hits.cumsum() / hits.sum()
     assert found.auc == pytest.approx(sk.auc(recall, precision), abs=1e-12)
@@ -34,7 +34,7 @@ def test_ranking_is_a_stable_descending_sort(values):
 
 def test_scenario_4_a_prediction_for_the_other_direction_is_wrong():
     forward_is_true, backward_is_predicted = np.array([[0, 1], [1, 0]], bool), np.array([[0.9, 0.1], [0.1, 0.9]])
-    found = held_out(backward_is_predicted, forward_is_true, 0)
+    found = held_out(backward_is_predicted, forward_is_true)
     assert (found.micro_f1, found.accuracy) == (0, 0)
 
 

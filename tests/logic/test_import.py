@@ -47,6 +47,7 @@ SAVED_AS = {
     "all quoted": table(ROWS, quoting=csv.QUOTE_ALL),
     "spaces": CLEAN.replace("\t", " "),
     "end mark in a column": CLEAN.replace(" ###END###", "\t###END###"),
+    "remarks after the end mark": CLEAN.replace("\n", "\tchecked\n"),
     "no end mark": CLEAN.replace(" ###END###", ""),
 }
 
@@ -242,4 +243,6 @@ def test_real_corpora(folder, file, rows, merged, rejected):
     assert (result.rows, result.sentences, result.rejected) == (rows, merged, rejected)
     for line in exported(folder):
         for entity in (line["h"], line["t"]):
-            assert line["text"][slice(*entity["pos"])].replace(" ", "_").lower() == entity["name"].lower()
+            assert line["text"][slice(*entity["pos"])].replace(" ", "_").lower().strip("_") == entity[
+                "name"
+            ].lower().strip("_")

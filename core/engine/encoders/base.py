@@ -20,6 +20,8 @@ class Inputs(Protocol):
 
     lengths: np.ndarray
     """Tokens in each sentence, as `core.text.tokenize` counts them."""
+    entities: np.ndarray
+    """[sentence, entity, start or end], in those tokens."""
     sizes: np.ndarray
     """What each sentence costs in a batch."""
 

@@ -104,7 +104,7 @@ class CNN(Encoder[Words]):
         segment = np.repeat(np.arange(0, count, self.pieces), batch.sizes) + (batch.piece if self.pieces > 1 else 0)
         segment[batch.words == PAD] = count
         return table, Layout(
-            rows=tensor(np.stack(rows, 1, dtype=np.int64)),
+            rows=tensor(np.ascontiguousarray(rows.T, dtype=np.int64)),
             products=tensor(products),
             segment=tensor(segment),
             place=tensor(np.arange(tokens, dtype=np.int32) - np.repeat(first, batch.sizes)),

@@ -1,0 +1,1 @@
+"""Comparing runs: metrics with paired intervals, slices, confusions, and their tables and figures."""

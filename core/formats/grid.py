@@ -1,0 +1,92 @@
+"""A table of results, and its forms as CSV, LaTeX, HTML and plain text. Users' text stays text in each."""
+
+import csv
+import io
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+from core.store.files import replacing
+
+Cell = str | int | float | None
+Cells = tuple[Cell, ...]
+UNAVAILABLE = "n/a"
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_LATEX = str.maketrans(
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "\n": " "}
+    | {"±": r"$\pm$", "→": r"$\rightarrow$", "−": "$-$", "–": "--", "≈": r"$\approx$"}
+)
+
+
+def shown(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return cell
+    return UNAVAILABLE if cell is None else f"{cell:.3f}" if isinstance(cell, float) else f"{cell:,}"
+
+
+def guarded(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r", "'")) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and guarded(text[1:]) == text else text
+
+
+class Grid(NamedTuple):
+    title: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+
+    def csv(self, separator: str = ",") -> str:
+        """Every text is quoted, so that it stays one cell under whichever separator a spreadsheet assumes."""
+        stream = io.StringIO()
+        writer = csv.writer(stream, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
+        for row in (self.headers, *self.rows):
+            writer.writerow(
+                guarded(cell) if isinstance(cell, str) else UNAVAILABLE if cell is None else cell for cell in row
+            )
+        return stream.getvalue()
+
+    def latex(self) -> str:
+        head, *body = (
+            " & ".join(shown(cell).translate(_LATEX) for cell in row) + r" \\" for row in (self.headers, *self.rows)
+        )
+        return "\n".join(
+            [
+                r"\begin{table}\centering",
+                rf"\caption{{{f'{self.title}. {self.note}'.strip().translate(_LATEX)}}}",
+                rf"\begin{{tabular}}{{l{'r' * (len(self.headers) - 1)}}}\hline",
+                head + r" \hline",
+                *body,
+                r"\hline\end{tabular}",
+                "\\end{table}\n",
+            ]
+        )
+
+    def html(self) -> str:
+        def line(tag: str, row: Sequence[Cell]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(shown(cell))}</{tag}>" for cell in row) + "</tr>"
+
+        rows = "\n".join([line("th", self.headers), *(line("td", row) for row in self.rows)])
+        return f"<h2>{escape(self.title)}</h2><p class=note>{escape(self.note)}</p><div><table>{rows}</table></div>"
+
+    def text(self) -> str:
+        rows = [list(map(shown, row)) for row in (self.headers, *self.rows)]
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        lines = ("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows)
+        return "\n".join([f"{self.title}. {self.note}".strip(), *lines])
+
+    def write(self, path: Path) -> None:
+        """LaTeX for `.tex`, tabs for `.tsv`, else CSV, with the byte-order mark that Excel needs."""
+        suffix = path.suffix.lower()
+        with replacing(path) as stream:
+            stream.write(
+                self.latex().encode()
+                if suffix == ".tex"
+                else self.csv("\t" if suffix == ".tsv" else ",").encode("utf-8-sig")
+            )

@@ -1,0 +1,108 @@
+"""The blind sheet: facts out to a spreadsheet, and verdicts back."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from core.errors import BadRow, BagwiseError, FileError
+from core.formats.grid import Grid, unguarded
+from core.formats.record_file import RecordFile, at_line
+from core.judge.pool import RIGHT, UNSURE, WRONG, Fact, Pool
+from core.predictions import PairIndex
+from core.project import Project
+from core.records import Sentence
+from core.store.marks import Key
+
+CELL_LIMIT = 30_000
+"""Excel cuts a cell at 32,767 characters."""
+
+_WORDS = {
+    **dict.fromkeys((RIGHT, "r", "correct", "yes", "y", "true", "1", "1.0"), RIGHT),
+    **dict.fromkeys((WRONG, "w", "incorrect", "no", "n", "false", "0", "0.0"), WRONG),
+    **dict.fromkeys((UNSURE, "u", "?", "maybe"), UNSURE),
+}
+_ALIASES = {"judgement": "verdict", "judgment": "verdict"}
+_REQUIRED = [{"head", "tail", "relation", "verdict"}, {"fact", "relation", "verdict"}]
+
+
+def _marked(sentence: Sentence) -> str:
+    edges = sorted(
+        [(m.start, "[") for m in sentence.mentions] + [(m.end, "]") for m in sentence.mentions],
+        key=lambda e: (e[0], e[1] == "["),
+    )
+    text = sentence.text
+    for place, sign in reversed(edges):
+        text = text[:place] + sign + text[place:]
+    return " ".join(text.split())
+
+
+def _row(project: Project, fact: Fact, guidelines: dict[str, str]) -> tuple[str, ...]:
+    ids = list(project.corpus.members(fact.bag))
+    sentences, lines = list(project.corpus.sentences(ids[:300]).values()), []
+    for number, sentence in enumerate(sentences, 1):
+        lines.append(f"{number}. {_marked(sentence)}")
+        if sum(map(len, lines)) + len(lines) > CELL_LIMIT:
+            lines.pop()
+            break
+    lines += [f"(and {len(ids) - len(lines):,} more, which the Judge workspace shows)"] * (len(lines) < len(ids))
+    head, tail = (mention.name for mention in sentences[0].mentions)
+    # Spreadsheets turn names such as "March 1" into dates, so the pair is also named by a sentence's key.
+    return head, tail, fact.relation, "\n".join(lines), "", guidelines.get(fact.relation, ""), f"k{sentences[0].key}"
+
+
+def write_sheet(project: Project, pool: Pool, path: Path) -> int:
+    """Write the facts that are still to judge, and return how many. Nothing in it tells of run or rank."""
+    verdicts, guidelines = project.verdicts.all(), project.decisions.guidelines()
+    if project.owns(path) or path.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
+        raise FileError(path, "name the sheet something.csv or something.tsv, outside the project's own files")
+    if path.is_file() and path.stat().st_size:
+        try:
+            is_safe = read_sheet(project, path).items() <= verdicts.items()
+        except BagwiseError:
+            is_safe = False
+        if not is_safe:
+            raise FileError(path, "it may hold verdicts that are not imported yet. Import them, or choose another name")
+    rows = [_row(project, pool.facts[number], guidelines) for number in pool.to_judge(pool.marks(verdicts))]
+    Grid("", ("head", "tail", "relation", "sentences", "verdict", "guideline", "fact"), rows).write(path)
+    return len(rows)
+
+
+def read_sheet(project: Project, path: Path) -> dict[Key, str]:
+    """The verdicts of a sheet. Blank ones are passed over; one bad row refuses the file."""
+    relations = {
+        name: name for name in (*project.relations(), *(n for run in project.runs.all() for n in run.relations))
+    }
+    relations = {name.casefold(): name for name in relations} | relations
+    names = cache(lambda: PairIndex(mentions for *_, mentions in project.corpus.all_bags()))
+
+    def pair_of(fields: dict[str, Any]) -> str:
+        if found := project.corpus.with_keys([str(fields.get("fact")).lower().removeprefix("k")]):
+            return found[0].pair
+        head, tail = (unguarded(str(fields.get(role, ""))) for role in ("head", "tail"))
+        if len(pairs := names().find(head, tail)) != 1:
+            problem = "names several pairs; keep the sheet's fact column" if pairs else "is not a pair of this project"
+            raise BadRow(f"{head!r} → {tail!r} {problem}")
+        return pairs[0]
+
+    verdicts: dict[Key, str] = {}
+    # A spreadsheet may save in a legacy encoding. That harms only columns that are not needed.
+    for number, fields in RecordFile(path, _ALIASES, _REQUIRED, any_bytes=True):
+        with at_line(path, number):
+            if fields.get("verdict") is None or not (word := str(fields["verdict"]).strip().lower().rstrip(".")):
+                continue
+            if word not in _WORDS:
+                raise BadRow(f"the verdict {word!r:.40} is none of right, wrong and unsure")
+            named = unguarded(str(fields.get("relation", "")))
+            if not (relation := relations.get(named) or relations.get(named.casefold())):
+                raise BadRow(f"the relation {named!r} is not in this project")
+            if verdicts.setdefault((pair_of(fields), relation), _WORDS[word]) != _WORDS[word]:
+                raise BadRow("an earlier row gives the same fact another verdict")
+    return verdicts
+
+
+def import_sheet(project: Project, path: Path) -> int:
+    """Store a sheet's new and changed verdicts as one undo step, and return how many."""
+    known = project.verdicts.all()
+    changed = {key: verdict for key, verdict in read_sheet(project, path).items() if known.get(key) != verdict}
+    project.verdicts.add(changed, project.annotator)
+    return len(changed)

@@ -1,0 +1,149 @@
+"""What runs are scored against: one split's bags with one named kind of label."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from core.errors import BagwiseError
+from core.outputs import Role, rows_of
+from core.project import Project
+from core.records import NA, SPLITS
+from core.store.runs import Run
+
+Against = Literal["distant", "gold"]
+NO_GOLD = "They come from a file's anno_relation_list, or from blind decisions."
+
+
+@dataclass(frozen=True)
+class Truth:
+    split: str
+    against: Against
+    relations: list[str]
+    bags: np.ndarray
+    """Ascending bag ids; or, where `by_sentence`, sentence ids."""
+    matrix: np.ndarray
+    by_sentence: bool = False
+
+    @property
+    def protocol(self) -> str:
+        unit = "single sentences, since only some have gold labels" if self.by_sentence else "bags by entity pair"
+        return f"held-out on {self.split}, against {self.against} labels, over {unit}"
+
+    def aligned(self, run: Run, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Rows of one of a run's matrices under these relations, with NaN for what the run lacks."""
+        columns = np.array([run.relations.index(name) if name in run.relations else -1 for name in self.relations])
+        scores = values[rows][:, columns].astype(np.promote_types(values.dtype, np.float32), order="C")
+        scores[rows < 0] = scores[:, columns < 0] = np.nan
+        return scores
+
+    def scores(self, run: Run) -> np.ndarray:
+        outputs = run.outputs
+        values, table = (
+            (outputs.probabilities, outputs.sentences) if self.by_sentence else (outputs.scores, outputs.bags)
+        )
+        scores = self.aligned(run, values, rows_of(table, self.bags))
+        if np.isnan(scores).all():
+            raise BagwiseError(f"{run.name} has no score for the {self.split} split.")
+        return scores
+
+    def notices(self, run: Run, scores: np.ndarray) -> list[str]:
+        """Whatever makes this run's figures less than they seem."""
+        outputs, notices = run.outputs, []
+        rows = (
+            outputs.sentences["bag"][rows_of(outputs.sentences, self.bags)]
+            if self.by_sentence
+            else rows_of(outputs.bags, self.bags)
+        )
+        bags = outputs.bags[rows[rows >= 0]]
+        if (bags["role"] == Role.TRAINED).any():
+            notices.append(f"{run.name} was trained on these bags, so its scores are not held out.")
+        elif (bags["role"] == Role.SELECTED).any():
+            notices.append(f"{run.name}'s best epoch was chosen on these bags, so its scores are a little high.")
+        if self.split != "train" and (leaked := int((bags["leaked"] & (bags["role"] != Role.SELECTED)).sum())):
+            notices.append(
+                f"{run.name} was also trained or selected on {leaked:,} of these pairs, which inflates its scores."
+            )
+        if missing := int(np.isnan(scores).all(1).sum()):
+            notices.append(
+                f"{run.name} has no score for {missing:,} of {len(scores):,} pairs; their facts count as not found."
+            )
+        return notices
+
+
+def default_split(project: Project, runs: Sequence[Run]) -> str:
+    """Test if the project has it; else dev, which a trained run may have carved out of train; else train."""
+    splits = project.corpus.summary().splits
+    has_dev = "dev" in splits or any((run.outputs.bags["role"] == Role.SELECTED).any() for run in runs)
+    return "test" if "test" in splits else "dev" if has_dev else "train"
+
+
+def truth_for(
+    project: Project, runs: Sequence[Run], split: str | None, against: Against, sentences: bool = False
+) -> Truth:
+    """Gold truth covers the bags whose every sentence has gold labels.
+
+    With `sentences`, a split that has gold labels only in part is scored sentence by sentence instead.
+    """
+    if split not in (None, *SPLITS) or against not in ("distant", "gold"):
+        raise BagwiseError("The split must be train, dev or test, and the labels distant or gold.")
+    summary, split = project.corpus.summary(), split or default_split(project, runs)
+    for run in runs:
+        if run.is_behind(summary.revision):
+            raise BagwiseError(f"{run.name} has not been applied to the sentences imported since it was trained.")
+    bags = np.sort(project.corpus.bags_in(split))
+    carved = np.concatenate([run.outputs.bags["id"][run.outputs.bags["role"] == Role.SELECTED] for run in runs])
+    bags = (
+        np.unique(carved)
+        if split == "dev" and not len(bags)
+        else np.setdiff1d(bags, carved)
+        if split == "train"
+        else bags
+    )
+    if not len(bags):
+        raise BagwiseError(f"The project has no {split} sentences to score.")
+    relations = list(dict.fromkeys([*summary.relations, *(name for run in runs for name in run.relations)]))
+    if against == "gold":
+        return _gold(project, split, relations, bags, sentences)
+    matrix = np.zeros((project.corpus.last_ids()[0] + 1, len(relations)), dtype=bool)
+    for column, relation in enumerate(relations):
+        matrix[project.corpus.match_label(relation).bags, column] = True
+    return Truth(split, against, relations, bags, matrix[bags])
+
+
+def require_facts(truth: Truth) -> Truth:
+    if not truth.matrix[:, 1:].any():
+        raise BagwiseError(
+            f"No {truth.against} label of the {truth.split} split names a relation, so there is nothing to find."
+        )
+    return truth
+
+
+def _gold(project: Project, split: str, relations: list[str], bags: np.ndarray, by_sentence: bool) -> Truth:
+    """Gold is the file's own labels and blind decisions. A decision made beside a suggestion never counts."""
+    negatives = project.corpus.summary().negatives
+    labels: dict[int, set[str]] = defaultdict(set)
+    for sentence, gold in project.corpus.gold():
+        labels[sentence].update(NA if label in negatives else label for label in gold)
+    blind = {key: d.choice.labels for key, d in project.decisions.all().items() if d.mode == "blind"}
+    for found in project.corpus.with_keys(blind):
+        if (decided := blind[found.key]) is not None:
+            labels[found.id] = set(decided)
+
+    ids, owners = project.corpus.match_sentences(sorted(labels))
+    ids, owners = ids[np.isin(owners, bags)], owners[np.isin(owners, bags)]
+    if not len(ids):
+        raise BagwiseError(f"The {split} split has no gold labels. {NO_GOLD}")
+    relations = list(dict.fromkeys([*relations, *sorted(set().union(*(labels[id_] for id_ in ids.tolist())))]))
+    matrix = np.array([[name in labels[id_] for name in relations] for id_ in ids.tolist()])
+    touched, rows, counts = np.unique(owners, return_inverse=True, return_counts=True)
+    whole = counts == project.corpus.bag_sizes(touched)
+    if by_sentence and whole.sum() < len(bags):
+        return Truth(split, "gold", relations, ids, matrix, by_sentence=True)
+    if not whole.any():
+        raise BagwiseError(f"No {split} bag has gold labels for all its sentences. {NO_GOLD}")
+    by_bag = np.zeros((len(touched), len(relations)), dtype=bool)
+    np.logical_or.at(by_bag, rows, matrix)
+    return Truth(split, "gold", relations, touched[whole], by_bag[whole])
