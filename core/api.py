@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from core import evaluation, exporting, importing, review, training_requests
+from core.compare.comparison import Comparison
 from core.compare.request import Request
 from core.deciding import DecideResult, decide_from_file
 from core.errors import BagwiseError
@@ -32,9 +33,6 @@ from core.review import Suspect
 from core.store.corpus import Leak, SplitSize
 from core.store.runs import Labels, Run
 from core.truth import Against
-
-if TYPE_CHECKING:
-    from core.compare.comparison import Comparison
 
 Location = str | PathLike[str]
 
@@ -243,6 +241,7 @@ def judge(
     split: str | None = None,
     verdicts: Location | None = None,
     sheet: Location | None = None,
+    export: Location | None = None,
     annotator: str | None = None,
     listener: Listener | None = None,
 ) -> dict[str, Judged]:
@@ -263,7 +262,10 @@ def judge(
         marks = pooled.marks(opened.verdicts.all())
         if statement := results.ranking_statement(pooled, marks):
             say(Notice(statement))
-        return results.results(pooled, marks)
+        judged = results.results(pooled, marks)
+        if export:
+            results.write_tables(judged, Path(export))
+        return judged
 
 
 def compare(
@@ -277,15 +279,13 @@ def compare(
     report: Location | None = None,
     export: Location | None = None,
     listener: Listener | None = None,
-) -> "Comparison":
+) -> Comparison:
     """Score runs on the same bags. `report` names an HTML file; `export` a folder for every figure and table."""
-    from core.compare.comparison import Comparison  # SciPy and matplotlib are slow to load
-
     with Project(project) as opened:
         names = tuple(_current(opened, name, listener).name for name in runs)
         comparison = Comparison(opened, Request(names, split, against, tuple(map(str, overlays)), tuple(searches)))
         if report or export:
-            from core.compare.report import write_folder, write_report
+            from core.compare.report import write_folder, write_report  # matplotlib is slow to load
 
             for target, write in ((report, write_report), (export, write_folder)):
                 if target:

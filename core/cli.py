@@ -94,6 +94,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--top", type=int, default=300, metavar="N", help="how deep to pool each run (default: 300)")
     add("--sheet", metavar="OUT", help="write the unjudged facts as a blind .csv or .tsv")
     add("--verdicts", metavar="FILE", help="import a filled-in sheet")
+    add("--export", metavar="FOLDER", help="write the results as CSV and LaTeX")
     add("--order", choices=("shuffled", "separating"), default="shuffled", help="separating: what ranks the runs first")
     add("--sample", type=int, metavar="K", help="judge a stratified sample of about K facts a run")
     add("--seed", type=int, default=0, metavar="N", help="for the shuffle and the sample")

@@ -8,6 +8,7 @@ from typing import Any, Self
 from msgspec import json
 
 from core import wording
+from core.compare import tables
 from core.events import Epoch, Event, Notice, Progress
 from core.judge import results
 from core.review import spoken
@@ -119,8 +120,6 @@ def _lines(command: str, result: Any) -> Iterator[str]:
         case "judge":
             yield "\n\n".join(grid.text() for grid in results.grids(result).values())
         case "compare":
-            from core.compare import tables
-
             yield from (grid.text() + "\n" for grid in tables.summary(result).values())
             yield from (difference.verdict for difference in result.differences)
         case "parse":

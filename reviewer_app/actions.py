@@ -18,7 +18,7 @@ class Action(NamedTuple):
     """Whether holding the key repeats it. A decision never does."""
 
 
-WORKSPACES = ("Data", "Review", "Train")
+WORKSPACES = ("Data", "Review", "Judge", "Compare", "Map", "Train")
 
 ACTIONS = (
     Action("new_project", "New project…", ("Ctrl+N",), "File", ""),
@@ -38,6 +38,24 @@ ACTIONS = (
     Action("note", "Write a note", ("M",), "Decide"),
     Action("undo", "Undo", ("Ctrl+Z", "Z"), "Decide"),
     Action("redo", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "Decide"),
+    Action("fact_right", "The fact is right", ("R", "1"), "Judge", "Judge"),
+    Action("fact_wrong", "The fact is wrong", ("W", "2"), "Judge", "Judge"),
+    Action("fact_unsure", "Unsure of the fact", ("U", "3"), "Judge", "Judge"),
+    Action("fact_undo", "Undo the verdict", ("Z", "Ctrl+Z"), "Judge", "Judge"),
+    Action("fact_skip", "Skip the fact", ("Right",), "Judge", "Judge"),
+    Action("fact_back", "Look back", ("Left",), "Judge", "Judge"),
+    Action("fact_down", "Next sentence", ("Down",), "Judge", "Judge", repeats=True),
+    Action("fact_up", "Previous sentence", ("Up",), "Judge", "Judge", repeats=True),
+    Action("fact_results", "Results, or back to judging", ("Q",), "Judge", "Judge"),
+    Action("evidence_next", "Next bag", ("J",), "Compare", "Compare", repeats=True),
+    Action("evidence_previous", "Previous bag", ("K",), "Compare", "Compare", repeats=True),
+    Action("tag_left", "Tag the left run's error…", ("T",), "Compare", "Compare"),
+    Action("tag_right", "Tag the right run's error…", ("Y",), "Compare", "Compare"),
+    Action("evidence_review", "Open these bags in Review", ("O",), "Compare", "Compare"),
+    Action("next_tab", "Next tab", ("Q",), "Compare", "Compare"),
+    Action("play", "Map: play or pause the epochs", ("Space",), "Compare", "Map"),
+    Action("next_epoch", "Map: next epoch", ("Right",), "Compare", "Map", repeats=True),
+    Action("previous_epoch", "Map: previous epoch", ("Left",), "Compare", "Map", repeats=True),
     *(Action(f"show_{name}", name, (f"Ctrl+{n}",), "Go", "") for n, name in enumerate(WORKSPACES, 1)),
     Action("next_sentence", "Next sentence", ("Down",), "Go", repeats=True),
     Action("previous_sentence", "Previous sentence", ("Up",), "Go", repeats=True),
@@ -62,4 +80,5 @@ ACTIONS = (
 
 
 def first_key(name: str) -> str:
-    return next(action.keys[0] for action in ACTIONS if action.name == name)
+    key = next(action.keys[0] for action in ACTIONS if action.name == name)
+    return {"Right": "→", "Left": "←"}.get(key, key)

@@ -1,6 +1,6 @@
 """What the workspaces share while a project is open. They talk through its signals, never to each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -9,6 +9,8 @@ from core.errors import BagwiseError, explain
 from core.events import Done, Failed
 from core.jobs import ApplyJob, Spec, TrainJob
 from core.project import Project
+from core.review import reviewable
+from core.store.corpus import Matches
 from core.store.runs import Run
 from reviewer_app.processes import JobProcess
 from reviewer_app.tasks import LatestTask
@@ -25,6 +27,8 @@ class Session(QObject):
     said = Signal(str, bool)
     """A message for the strip, and whether it is an error."""
     workspace_wanted = Signal(str)
+    review_wanted = Signal(object)
+    """Carries the `Matches` that Review should show."""
 
     def __init__(self, project: Project) -> None:
         super().__init__()
@@ -34,7 +38,7 @@ class Session(QObject):
         self.run: Run | None = None
         self.jobs: list[JobProcess] = []
         self._tasks: list[LatestTask] = []
-        self._closed = False
+        self.is_closed = False
 
     def say(self, message: str) -> None:
         self.said.emit(message, False)
@@ -57,15 +61,25 @@ class Session(QObject):
     def choose_run(self, name: str | None) -> None:
         """Follow a run in Review. One that is older than the corpus is applied to the new sentences."""
         try:
-            run = self.project.runs.get(name) if name else None
+            run = reviewable(self.project.runs.get(name)) if name else None
             _ = run and run.outputs
         except BagwiseError as error:
             self.complain(error)
             run = None
         self.run = run
         self.run_chosen.emit()
-        if run and run.revision != self.summary.revision and not self.running(ApplyJob):
-            self.start(ApplyJob(run.name), f"Applying {run.name}", lambda _: self._applied())
+        self.bring_up_to_date([run.name] if run else [])
+
+    def bring_up_to_date(self, names: Sequence[str]) -> bool:
+        """Whether any of these runs is older than the corpus. If so, `runs_changed` follows each one's update."""
+        behind = [name for name in names if self.project.runs.get(name).is_behind(self.summary.revision)]
+        if behind and not self.running(ApplyJob):
+            self.start(ApplyJob(behind[0]), f"Applying {behind[0]}", lambda _: self._applied())
+        return bool(behind)
+
+    def review(self, picked: Matches) -> None:
+        self.workspace_wanted.emit("Review")
+        self.review_wanted.emit(picked)
 
     def _applied(self) -> None:
         self.refresh_corpus()
@@ -102,7 +116,7 @@ class Session(QObject):
 
     def _ended(self, job: JobProcess, end: Done | Failed, then: Callable[[Any], object] | None) -> None:
         self.jobs.remove(job)
-        if self._closed:
+        if self.is_closed:
             return
         if isinstance(job.spec, TrainJob):
             self.runs_changed.emit()
@@ -113,7 +127,7 @@ class Session(QObject):
             then(end.result)
 
     def close(self) -> None:
-        self._closed = True
+        self.is_closed = True
         for job in list(self.jobs):
             job.cancel(wait=True)
         for task in self._tasks:

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from core.errors import BagwiseError
+
 Result = TypeVar("Result")
 
 
@@ -19,6 +21,7 @@ class LatestTask(QObject):
         self._pool = ThreadPoolExecutor(1)
         self._latest: Future[Any] | None = None
         self._then: Callable[[Any], object] = print
+        self._refused: Callable[[str], object] | None = None
         self._on_error = on_error
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -26,9 +29,15 @@ class LatestTask(QObject):
     def busy(self) -> bool:
         return self._latest is not None
 
-    def start(self, work: Callable[[], Result], then: Callable[[Result], object]) -> None:
+    def start(
+        self,
+        work: Callable[[], Result],
+        then: Callable[[Result], object],
+        refused: Callable[[str], object] | None = None,
+    ) -> None:
+        """`refused` takes a refusal's message, for a view that shows it in place."""
         self.cancel()
-        self._latest, self._then = self._pool.submit(work), then
+        self._latest, self._then, self._refused = self._pool.submit(work), then, refused
         self._latest.add_done_callback(self._ended.emit)
 
     def cancel(self) -> None:
@@ -43,7 +52,9 @@ class LatestTask(QObject):
     def _deliver(self, future: Future[Any]) -> None:
         if future is self._latest:
             self._latest = None
-            if error := future.exception():
+            if isinstance(error := future.exception(), BagwiseError) and self._refused:
+                self._refused(str(error))
+            elif error:
                 self._on_error(error)
             else:
                 self._then(future.result())

@@ -104,6 +104,10 @@ def colours() -> Colours:
     return _current
 
 
+def series_colour(number: int) -> str:
+    return _current.series[number % len(_current.series)]
+
+
 def faded(colour: str, opacity: float) -> QColor:
     result = QColor(colour)
     result.setAlphaF(min(max(opacity, 0), 1))

@@ -26,7 +26,10 @@ from core.preferences import load_preferences, save_preferences
 from core.project import Project
 from reviewer_app import sample
 from reviewer_app.actions import ACTIONS, WORKSPACES, Action
+from reviewer_app.compare.workspace import CompareWorkspace
 from reviewer_app.dialogs.commands import KeysDialog, Palette
+from reviewer_app.judge.workspace import JudgeWorkspace
+from reviewer_app.map.workspace import MapWorkspace
 from reviewer_app.panels.data import DataWorkspace
 from reviewer_app.panels.job_strip import JobStrip
 from reviewer_app.panels.train import TrainWorkspace
@@ -39,6 +42,9 @@ from reviewer_app.widgets.basic import column, holder
 BUILDERS: dict[str, Callable[[Session], Workspace]] = {
     "Data": DataWorkspace,
     "Review": ReviewWorkspace,
+    "Judge": JudgeWorkspace,
+    "Compare": CompareWorkspace,
+    "Map": MapWorkspace,
     "Train": TrainWorkspace,
 }
 ROOMY = QSize(1500, 920)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from core.analysis.metrics import CUTOFFS, THRESHOLD, Ranked
 
@@ -14,6 +13,8 @@ EXACT_DEPTH = 300_000
 
 class _Resampler:
     def __init__(self, ranked: Ranked) -> None:
+        from scipy import sparse  # here, so that the window does not wait for it when it opens
+
         bags, ranks = len(ranked.scores), ranked.ranks
         self.hit_bags = ranked.candidates(ranks - 1)[0]
         # Row i of `misses` counts, by bag, the wrong candidates between hit i - 1 and hit i.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from core.analysis.bootstrap import RESAMPLES, SEED, interval, resample_metrics
 from core.analysis.metrics import CUTOFFS, Ranked, ranking
@@ -94,6 +95,12 @@ class Comparison:
 
     def search(self, query: str) -> tuple[slices.Slicing, list[slices.Slice]]:
         return self._measured(slices.search_slicing(self.project, self.truth, query))
+
+    def add_search(self, query: str, measured: tuple[slices.Slicing, list[slices.Slice]]) -> None:
+        """Keep what `search` measured, so that an export has it too."""
+        if query not in self.request.searches:
+            self.request = replace(self.request, searches=(*self.request.searches, query))
+            self.slices.append(measured)
 
     def _by_sentences(self, run: Run, ranked: Ranked) -> Precisions:
         """Lin et al.'s P@N. A run with scores for whole bags only has no ONE or TWO."""

@@ -7,7 +7,6 @@ from math import comb
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
-from scipy.special import stdtrit
 
 from core.analysis.bootstrap import interval
 from core.store.runs import DECISIONS, Run
@@ -95,6 +94,8 @@ def _difference(first: Group, second: Group, resampled: dict[str, np.ndarray], l
 
 def _seed_margin(first: Group, second: Group, key: str, level: float) -> float:
     """Half of Welch's interval. A single run is taken to vary as the other side's seeds do."""
+    from scipy.special import stdtrit
+
     sizes = np.array([len(first.runs), len(second.runs)])
     variances = np.array([(group.deviation[key] or 0.0) ** 2 for group in (first, second)])
     if not variances.any():

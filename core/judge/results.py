@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
@@ -144,3 +145,10 @@ def diversity_grid(judged: dict[str, Judged]) -> Grid:
 
 def grids(judged: dict[str, Judged]) -> dict[str, Grid]:
     return {"manual-precision": precision_grid(judged), "gaps": gaps_grid(judged), "diversity": diversity_grid(judged)}
+
+
+def write_tables(judged: dict[str, Judged], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, grid in grids(judged).items():
+        for suffix in ("csv", "tex"):
+            grid.write(folder / f"{name}.{suffix}")

@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QWidget
 from core.records import NA, Sentence
 from core.review import spoken
 from reviewer_app.dialogs.type_ahead import TypeAhead, matching
-from reviewer_app.review.words import listed
-from reviewer_app.widgets.marked_text import entity_name
+from reviewer_app.words import entity_name, listed
 
 HINT = "Enter decides · Tab adds this one and picks another · Esc cancels"
 

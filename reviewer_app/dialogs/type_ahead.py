@@ -6,7 +6,8 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QWidget
 
-from reviewer_app.widgets.basic import Line, Table, column
+from reviewer_app.widgets.basic import Line, column
+from reviewer_app.widgets.table import Table
 
 
 def matching(names: Sequence[str], typed: str) -> list[str]:

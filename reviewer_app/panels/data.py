@@ -19,9 +19,10 @@ from reviewer_app.panels.import_box import ImportBox
 from reviewer_app.panels.workspace import Workspace
 from reviewer_app.session import Session
 from reviewer_app.theme import colours
-from reviewer_app.widgets.basic import Line, Table, button, card, column, holder, label, row
-from reviewer_app.widgets.marked_text import entity_name
+from reviewer_app.widgets.basic import Line, button, card, column, holder, label, row
 from reviewer_app.widgets.plots import Plot
+from reviewer_app.widgets.table import Table
+from reviewer_app.words import entity_name
 
 LISTED = 5000
 SIZE_STEPS = (1, 2, 3, 5, 10, 20, 50, 100, 1000)

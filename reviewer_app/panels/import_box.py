@@ -13,8 +13,10 @@ from core.jobs import ImportJob
 from core.records import SPLITS, Problem, Row
 from core.wording import import_summary
 from reviewer_app.session import Session
-from reviewer_app.widgets.basic import Line, Table, button, choice_box, choose, column, label, row
-from reviewer_app.widgets.marked_text import as_shown, entity_name
+from reviewer_app.widgets.basic import Line, button, choice_box, choose, column, label, row
+from reviewer_app.widgets.marked_text import as_shown
+from reviewer_app.widgets.table import Table
+from reviewer_app.words import entity_name
 
 PREVIEWED = 12
 

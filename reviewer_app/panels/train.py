@@ -18,7 +18,8 @@ from reviewer_app.panels.train_form import TrainForm
 from reviewer_app.panels.workspace import Workspace
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
-from reviewer_app.widgets.basic import Table, button, card, column, label, row
+from reviewer_app.widgets.basic import button, card, column, label, row
+from reviewer_app.widgets.table import Table
 
 
 def describe(project: Project, run: Run) -> str:
@@ -32,9 +33,9 @@ def describe(project: Project, run: Run) -> str:
     except BagwiseError as error:
         lines.append(str(error))
     resumed = f", resumed from {info.resumed_from}" if info.resumed_from else ""
-    lines.append(
-        f"Seed {info.settings.seed}, {info.device}, {info.precision}, weights of epoch {info.best_epoch}{resumed}."
-    )
+    if not run.is_imported:
+        hardware = f"{info.device}, {info.precision}"
+        lines.append(f"Seed {info.settings.seed}, {hardware}, weights of epoch {info.best_epoch}{resumed}.")
     return "\n\n".join([*lines, *info.notices])
 
 
@@ -135,7 +136,7 @@ class TrainWorkspace(Workspace):
         self.start_button.setEnabled(idle)
         self.retrain_button.setEnabled(idle)
         self.resume_button.setEnabled(idle and isinstance(entry, Run) and entry.info.status == "stopped")
-        self.review_button.setEnabled(isinstance(entry, Run))
+        self.review_button.setEnabled(isinstance(entry, Run) and not entry.is_imported)
         self.retrain_about.setText(
             f"Trains {session.run.name if session.run else 'DCRE'} again, with each decided training sentence "
             "supervised on its own. Ends with before and after, against a control with the same seed."

@@ -3,12 +3,12 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from core.review import short, spoken, word_evidence
+from core.review import spoken
 from reviewer_app.review.heatmap import Heatmap
-from reviewer_app.review.queue_pane import pair_text
-from reviewer_app.review.sentence_list import SentenceList
 from reviewer_app.review.state import Reviewer
 from reviewer_app.widgets.basic import Line, choice_box, column, row
+from reviewer_app.widgets.sentence_list import SentenceList
+from reviewer_app.words import pair_text
 
 ORDERS = [("Most suspect first", "suspicion"), ("By attention", "attention"), ("In file order", "file")]
 TINTS = [("Tint for the label", "label"), ("Tint for the suggestion", "suggestion"), ("No tints", None)]
@@ -42,13 +42,5 @@ class BagPane(QFrame):
         self.sentences.show_bag(bag, reviewer.cursor)
         self.title.setText(pair_text(bag.bag) if bag else "")
         self.labels.setText(f"Distant: {', '.join(map(spoken, bag.bag.labels))}" if bag else "")
-        legend = [f"{bag.bag.split}, {reviewer.cursor + 1:,} of {len(bag):,}"] if bag else []
-        if bag and run and bag.rows[reviewer.cursor] >= 0:
-            legend.append(
-                f"bars: attention for {short(bag.relation)}" if bag.relation else f"{run.info.model} has no attention"
-            )
-            if (tints := self.tints.currentData()) and (
-                relation := word_evidence(run, bag.rows[reviewer.cursor], tints == "suggestion")[0]
-            ):
-                legend.append(f"tints: {run.info.evidence} for {short(relation)}")
-        self.legend.setText(" · ".join(legend))
+        place = f"{bag.bag.split}, {reviewer.cursor + 1:,} of {len(bag):,}" if bag else ""
+        self.legend.setText(" · ".join(filter(None, [place, self.sentences.legend()])))

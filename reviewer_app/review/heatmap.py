@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QFont, QHelpEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QToolTip
 
 from core.review import short, spoken
-from reviewer_app.review.rows import draw_text
-from reviewer_app.review.sentence_list import SentenceList
-from reviewer_app.review.state import HEATMAP_RELATIONS
+from reviewer_app.open_bag import HEATMAP_RELATIONS
 from reviewer_app.theme import colours
 from reviewer_app.widgets.basic import tooltip
+from reviewer_app.widgets.rows import draw_text
+from reviewer_app.widgets.sentence_list import SentenceList
 
 CELL = 25
 

@@ -1,75 +1,43 @@
 """The left pane: filters, the queue of bags, and the counts of decisions."""
 
-from functools import lru_cache
-
-from PySide6.QtCore import QRect, Qt, QTimer, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from core.outputs import rows_of
 from core.queue import Filter
-from core.records import Bag, Tally
+from core.records import Tally
 from core.review import spoken
 from core.wording import outcomes
-from reviewer_app.review.rows import PaintedRows, draw_text
 from reviewer_app.review.state import Reviewer
-from reviewer_app.review.words import listed
 from reviewer_app.theme import colours
+from reviewer_app.widgets.bag_rows import BagRows
 from reviewer_app.widgets.basic import Line, card, choice_box, choose, column, row, set_options
-from reviewer_app.widgets.marked_text import entity_name
 
 VIEWS = {"flagged": "Flagged", "relabelled": "Relabelled", "all": "All bags", "decided": "Decided", "unsure": "Unsure"}
-PAGE = 32
 
 
-def pair_text(bag: Bag) -> str:
-    return " → ".join(map(entity_name, bag.names))
-
-
-class BagList(PaintedRows):
+class BagList(BagRows):
     def __init__(self, reviewer: Reviewer) -> None:
-        super().__init__("Queue of bags")
-        self.reviewer, self._queue = reviewer, reviewer.queue
-        self._page = lru_cache(maxsize=16)(self._read_page)
-        self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 10)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        super().__init__("Queue of bags", reviewer.project.corpus)
+        self.reviewer = reviewer
 
     def refresh(self) -> None:
-        if self._queue is not self.reviewer.queue:
-            self._queue = self.reviewer.queue
-            self._page.cache_clear()
-            self.set_count(len(self._queue.bags))
+        if self.ids is not self.reviewer.queue.bags:
+            self.set_bags(self.reviewer.queue.bags)
         self.set_current(-1 if self.reviewer.position is None else self.reviewer.position)
 
-    def _read_page(self, page: int) -> list[tuple[Bag, int]]:
-        ids, run = self._queue.bags[page * PAGE : (page + 1) * PAGE].tolist(), self.reviewer.run
-        bags = self.reviewer.project.corpus.bags(ids)
-        flags = (
-            [run.outputs.bags["flags"][r] if r >= 0 else 0 for r in rows_of(run.outputs.bags, ids)]
-            if run
-            else [0] * len(ids)
+    def _flags(self, row: int) -> int:
+        run = self.reviewer.run
+        found = rows_of(run.outputs.bags, self.ids[row : row + 1])[0] if run else -1
+        return int(run.outputs.bags["flags"][found]) if run and found >= 0 else 0
+
+    def sign(self, row: int) -> tuple[str, str]:
+        return (
+            ("✓", colours().done) if self.reviewer.queue.done[row] else ("⚑" * bool(self._flags(row)), colours().flag)
         )
-        return [(bags[id_], int(count)) for id_, count in zip(ids, flags)]
 
-    def describe(self, row: int) -> str:
-        bag, flags = self._page(row // PAGE)[row % PAGE]
-        labels = ", ".join(map(spoken, bag.labels))
-        return f"{pair_text(bag)}\n{labels}\n{bag.split}: {bag.size:,} sentences, {flags:,} flagged"
-
-    def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
-        (bag, flags), c = self._page(row // PAGE)[row % PAGE], colours()
-        first = QRect(area.left() + 26, area.top() + 4, area.width() - 32, area.height() // 2 - 4)
-        second = first.translated(0, first.height())
-        sign = QRect(area.left() + 8, first.top(), 18, first.height())
-        if self._queue.done[row]:
-            draw_text(painter, sign, "✓", c.done)
-        elif flags:
-            draw_text(painter, sign, "⚑", c.flag)
-        draw_text(painter, first, pair_text(bag), c.text)
-        count = f"{flags:,} of {bag.size:,}" if flags else f"{bag.size:,}"
-        draw_text(painter, second, count, c.muted, Qt.AlignmentFlag.AlignRight)
-        room = second.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(count) - 8, 0)
-        draw_text(painter, room, f"{listed(bag.labels)} · {bag.split}", c.muted)
+    def figure(self, row: int) -> str:
+        return f"{flags:,} of {self.bag(row).size:,}" if (flags := self._flags(row)) else super().figure(row)
 
 
 class QueuePane(QWidget):
@@ -123,6 +91,12 @@ class QueuePane(QWidget):
         choose(self.relation, wanted.relation)
         self.search.setText(wanted.search)
         self._pause.stop()
+
+    def offer_picked(self) -> None:
+        """Switch to the sentences that another workspace picked."""
+        if self.view.findData("picked") < 0:
+            self.view.addItem("Picked", "picked")
+        self.set_filter(Filter("picked"))
 
     def set_choices(self, splits: list[str], relations: list[str]) -> None:
         set_options(self.split, [("All splits", None), *((split, split) for split in splits)])

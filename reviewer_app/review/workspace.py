@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QSplitter
@@ -13,22 +14,29 @@ from core.jobs import TrainJob
 from core.queue import Filter, Queue, build_queue
 from core.records import NA, Choice, Sentence, Verdict
 from core.review import CHOICES
+from core.store.corpus import Matches
 from core.store.runs import Run
 from core.training_requests import new_run
 from reviewer_app.dialogs.relation_picker import RelationPicker
 from reviewer_app.panels.workspace import Workspace
+from reviewer_app.places import load_place, save_place
 from reviewer_app.review.bag_pane import BagPane
 from reviewer_app.review.detail_pane import DetailPane
-from reviewer_app.review.place import Place, load_place, save_place
 from reviewer_app.review.queue_pane import QueuePane
 from reviewer_app.review.state import Reviewer
 from reviewer_app.review.tree_pane import TreePane
-from reviewer_app.review.words import decision_text
 from reviewer_app.session import Session
 from reviewer_app.widgets.banner import Banner
 from reviewer_app.widgets.basic import choose, column, set_options
+from reviewer_app.words import decision_text
 
 PARSE_AHEAD = 24
+
+
+class Place(Struct, frozen=True):
+    filter: Filter = Filter()
+    run: str | None = None
+    sentence: int | None = None
 
 
 class ReviewWorkspace(Workspace):
@@ -38,6 +46,7 @@ class ReviewWorkspace(Workspace):
         self.queue_task, self._tally_task = session.task(), session.task()
         self._noted: Sentence | None = None
         self._offered: str | None = None
+        self._picked: Matches | None = None
         self._saving_place = QTimer(self, singleShot=True, interval=1000)
         self._saving_place.timeout.connect(self.save)
 
@@ -48,7 +57,7 @@ class ReviewWorkspace(Workspace):
         self._arrange()
         self._connect()
 
-        place, runs = load_place(session.project.folder), session.project.runs
+        place, runs = load_place(session.project.folder, "review", Place), session.project.runs
         self._list_choices()
         self.queue_pane.set_filter(place.filter)
         default = runs.default()
@@ -92,6 +101,7 @@ class ReviewWorkspace(Workspace):
         session.runs_changed.connect(self._list_runs)
         session.run_published.connect(self._run_published)
         session.job_started.connect(self._advise)
+        session.review_wanted.connect(self._show_picked)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         reviewer, queue = self.reviewer, self.queue_pane
@@ -220,7 +230,7 @@ class ReviewWorkspace(Workspace):
             self.reviewer.set_queue(queue, wanted, run, self.reviewer.sentence if moved else stay_on)
             self.refresh()
 
-        self.queue_task.start(lambda: build_queue(self.session.project, run, wanted), arrived)
+        self.queue_task.start(partial(build_queue, self.session.project, run, wanted, self._picked), arrived)
 
     def _upcoming(self) -> list[int]:
         reviewer, bag = self.reviewer, self.reviewer.bag
@@ -251,6 +261,11 @@ class ReviewWorkspace(Workspace):
         else:
             self.session.choose_run(name)
 
+    def _show_picked(self, picked: Matches) -> None:
+        self._picked = picked
+        self.queue_pane.offer_picked()
+        self._rebuild(None)
+
     def _list_choices(self) -> None:
         summary = self.session.summary
         self.queue_pane.set_choices(
@@ -258,7 +273,7 @@ class ReviewWorkspace(Workspace):
         )
 
     def _list_runs(self) -> None:
-        names = [run.name for run in reversed(self.session.project.runs.all())]
+        names = [run.name for run in reversed(self.session.project.runs.all()) if not run.is_imported]
         set_options(self.queue_pane.run, [("No run", None), *((name, name) for name in names)])
         choose(self.queue_pane.run, self.session.run.name if self.session.run else None)
         self._advise()
@@ -276,6 +291,7 @@ class ReviewWorkspace(Workspace):
         run, sentence = self.session.run, self.reviewer.sentence
         save_place(
             self.session.project.folder,
+            "review",
             Place(self.reviewer.filter, run.name if run else None, sentence.id if sentence else None),
         )
 

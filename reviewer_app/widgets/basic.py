@@ -4,26 +4,21 @@ from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QBoxLayout,
     QComboBox,
     QFrame,
     QHBoxLayout,
-    QHeaderView,
     QLabel,
     QLayout,
     QPushButton,
     QSizePolicy,
-    QTableView,
     QVBoxLayout,
     QWidget,
 )
 
-Index = QModelIndex | QPersistentModelIndex
-ROOT = QModelIndex()
 Box = TypeVar("Box", bound=QBoxLayout)
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
@@ -136,81 +131,6 @@ def holder(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
-
-
-def plain_view(view: QTableView, name: str) -> None:
-    """Whole-row selection, with no grid and no row numbers."""
-    view.setAccessibleName(name)
-    view.setShowGrid(False)
-    view.setWordWrap(False)
-    view.setTabKeyNavigation(False)
-    view.verticalHeader().hide()
-    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 10)
-    view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-    view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-
-
-class _Cells(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.headers: Sequence[str] = ()
-        self.rows: Sequence[Sequence[Any]] = ()
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.rows)
-
-    def columnCount(self, parent: Index = ROOT) -> int:
-        return len(self.headers)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        if orientation != Qt.Orientation.Horizontal:
-            return None
-        if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _alignment(self.rows[0][section] if self.rows else "")
-        return self.headers[section] if role == Qt.ItemDataRole.DisplayRole else None
-
-    def data(self, index: Index, role: int = 0) -> Any:
-        value = self.rows[index.row()][index.column()]
-        if role == Qt.ItemDataRole.DisplayRole:
-            return f"{value:,}" if isinstance(value, int) else f"{value:.3f}" if isinstance(value, float) else value
-        if role == Qt.ItemDataRole.ToolTipRole and isinstance(value, str):
-            return tooltip(value)
-        return _alignment(value) if role == Qt.ItemDataRole.TextAlignmentRole else None
-
-
-def _alignment(value: Any) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignLeft if isinstance(value, str) else Qt.AlignmentFlag.AlignRight
-    return side | Qt.AlignmentFlag.AlignVCenter
-
-
-class Table(QTableView):
-    """A small read-only table. The `wide` column takes the spare room; `empty` shows when there are no rows."""
-
-    def __init__(self, name: str, wide: int = 0, empty: str = "") -> None:
-        super().__init__()
-        plain_view(self, name)
-        self.cells, self.wide, self.empty = _Cells(), wide, empty
-        self.setModel(self.cells)
-        self.horizontalHeader().setResizeContentsPrecision(60)
-        self.horizontalHeader().setHighlightSections(False)
-
-    def fill(self, headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-        self.cells.beginResetModel()
-        self.cells.headers, self.cells.rows = headers, rows
-        self.cells.endResetModel()
-        header = self.horizontalHeader()
-        header.setVisible(bool(rows))
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        self.resizeColumnsToContents()
-        for section in range(len(headers)):
-            header.resizeSection(section, min(header.sectionSize(section) + 8, 260))
-        if self.wide < len(headers):
-            header.setSectionResizeMode(self.wide, QHeaderView.ResizeMode.Stretch)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.cells.rows:
-            paint_message(self.viewport(), self.empty)
 
 
 def paint_message(widget: QWidget, text: str) -> None:

@@ -5,7 +5,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF
-from PySide6.QtGui import QColor, QFont, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtWidgets import QWidget
 
 from core.records import Row, Sentence
 from core.text import Span, readable, token_spans
@@ -35,10 +36,6 @@ def as_shown(sentence: Sentence | Row) -> Shown:
     at = [0, *accumulate(len(character) + (character > "\uffff") for character in characters)]
     entities = [(at[mention.start], at[mention.end]) for mention in sentence.mentions]
     return Shown("".join(characters), [(at[start], at[end]) for start, end in tokens], entities)
-
-
-def entity_name(name: str) -> str:
-    return name.replace("_", " ")
 
 
 def entity_format(role: int) -> QTextCharFormat:
@@ -77,3 +74,21 @@ def lay_out(shown: Shown, tints: Sequence[float], font: QFont, width: float) -> 
         y += line.height() + 2
     layout.endLayout()
     return layout
+
+
+class SentenceLabel(QWidget):
+    """Room for three lines of one sentence."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sentence: Sentence | None = None
+        self.setFixedHeight(3 * (self.fontMetrics().height() + 2))
+
+    def show_sentence(self, sentence: Sentence | None) -> None:
+        self.sentence = sentence
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.sentence:
+            with QPainter(self) as painter:
+                lay_out(as_shown(self.sentence), (), self.font(), self.width()).draw(painter, QPointF(0, 0))

@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from reviewer_app.theme import colours
-from reviewer_app.widgets.basic import ROOT, Index, paint_message, plain_view, tooltip
+from reviewer_app.widgets.basic import paint_message, tooltip
+from reviewer_app.widgets.table import ROOT, Index, plain_view
 
 
 class PaintedRows(QTableView):

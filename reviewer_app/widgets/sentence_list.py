@@ -5,14 +5,14 @@ from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView
 
 from core.analysis.noise import Flag
-from core.review import word_evidence
-from reviewer_app.review.rows import PaintedRows, draw_text
-from reviewer_app.review.state import OpenBag
-from reviewer_app.review.words import decision_text, flag_text, listed
+from core.review import short, word_evidence
+from reviewer_app.open_bag import OpenBag
 from reviewer_app.theme import colours
 from reviewer_app.widgets.marked_text import as_shown, lay_out
+from reviewer_app.widgets.rows import PaintedRows, draw_text
+from reviewer_app.words import decision_text, flag_text, listed
 
-GUTTER, BAR, PADDING = 66, 46, 7
+BAR, PADDING = 46, 7
 
 
 def percent(weight: float) -> str:
@@ -21,6 +21,7 @@ def percent(weight: float) -> str:
 
 class SentenceList(PaintedRows):
     rows_moved = Signal()
+    gutter = 66
 
     def __init__(self) -> None:
         self.bag: OpenBag | None = None
@@ -50,15 +51,29 @@ class SentenceList(PaintedRows):
             self.set_current(cursor)
         self._fit_visible()
 
+    def step(self, step: int) -> None:
+        self.show_bag(self.bag, min(max(self.current + step, 0), self.count - 1))
+
+    def legend(self) -> str:
+        """What the bars and the current sentence's tints stand for."""
+        bag = self.bag
+        if not bag or not bag.run or bag.rows[self.current] < 0:
+            return ""
+        bars = (
+            f"bars: attention for {short(bag.relation)}" if bag.relation else f"{bag.run.info.model} has no attention"
+        )
+        relation = word_evidence(bag.run, bag.rows[self.current], self.tints == "suggestion")[0] if self.tints else None
+        return f"{bars} · tints: {bag.run.info.evidence} for {short(relation)}" if relation else bars
+
     def relayout(self) -> None:
         self._layouts.clear()
-        self.show_bag(self.bag, max(self.current, 0))
+        self.step(0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
             self._layouts.clear()
-        self.show_bag(self.bag, max(self.current, 0))
+        self.step(0)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -81,7 +96,8 @@ class SentenceList(PaintedRows):
             self.rows_moved.emit()
 
     def _fit(self, place: int) -> int:
-        height = int(self.text_layout(place).boundingRect().height()) + self.fontMetrics().height() + 2 * PADDING + 2
+        under = self.fontMetrics().height() if self.status(place) else 0
+        height = int(self.text_layout(place).boundingRect().height()) + under + 2 * PADDING + 2
         if self.rowHeight(place) != height:
             self.setRowHeight(place, height)
         return height
@@ -96,18 +112,18 @@ class SentenceList(PaintedRows):
                 tints = word_evidence(run, row, self.tints == "suggestion")[1].tolist()
             font = QFont(self.font())
             font.setPointSizeF(font.pointSizeF() + 1.5)
-            width = self.viewport().width() - GUTTER - PADDING
+            width = self.viewport().width() - self.gutter - PADDING
             self._layouts[place] = lay_out(as_shown(self.bag.sentence(place)), tints, font, width)
         return self._layouts[place]
 
     def describe(self, row: int) -> str:
         assert self.bag
-        opinion, status = self.bag.opinion(row), self._status(row)[0]
+        opinion, status = self.bag.opinion(row), self.status(row) or ("", "")
         return "\n".join(
-            [self.bag.sentence(row).text, status, *(f.reason for f in (opinion.findings if opinion else ()))]
+            [self.bag.sentence(row).text, status[0], *(f.reason for f in (opinion.findings if opinion else ()))]
         )
 
-    def _status(self, place: int) -> tuple[str, str]:
+    def status(self, place: int) -> tuple[str, str] | None:
         """The line under a sentence, and its colour."""
         assert self.bag
         c, decision, opinion = colours(), self.bag.decision(place), self.bag.opinion(place)
@@ -133,6 +149,9 @@ class SentenceList(PaintedRows):
             painter.fillRect(track, QColor(c.accent))
             draw_text(painter, QRect(track.left(), track.bottom() + 3, BAR + 6, line), percent(weight), c.muted)
         painter.setPen(QColor(c.text))
-        self.text_layout(row).draw(painter, QPointF(area.left() + GUTTER, area.top() + PADDING))
-        status = QRect(area.left() + GUTTER, area.bottom() - PADDING - line + 2, area.width() - GUTTER - PADDING, line)
-        draw_text(painter, status, *self._status(row))
+        self.text_layout(row).draw(painter, QPointF(area.left() + self.gutter, area.top() + PADDING))
+        status = QRect(
+            area.left() + self.gutter, area.bottom() - PADDING - line + 2, area.width() - self.gutter - PADDING, line
+        )
+        if said := self.status(row):
+            draw_text(painter, status, *said)

@@ -1,10 +1,18 @@
-"""How Review names labels and decisions."""
+"""How the window names pairs, labels and decisions."""
 
 from collections.abc import Iterable
 
 from core.analysis.noise import Flag
-from core.records import Decision
+from core.records import Bag, Decision
 from core.review import Opinion, short
+
+
+def entity_name(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def pair_text(bag: Bag) -> str:
+    return " → ".join(map(entity_name, bag.names))
 
 
 def listed(relations: Iterable[str]) -> str:

@@ -1,0 +1,97 @@
+"""One fact, blind: its sentences and its guideline, and nothing of run, score, rank or knowledge base."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from core.judge.pool import RIGHT, UNSURE, WRONG
+from core.queue import Queue
+from reviewer_app.actions import first_key
+from reviewer_app.judge.state import Judge
+from reviewer_app.open_bag import OpenBag
+from reviewer_app.session import Session
+from reviewer_app.widgets.basic import Line, column, holder, label, row
+from reviewer_app.widgets.key_button import KeyButton
+from reviewer_app.widgets.sentence_list import SentenceList
+from reviewer_app.words import pair_text
+
+BUTTONS = {
+    RIGHT: "Right: the fact holds",
+    WRONG: "Wrong",
+    UNSURE: "Unsure",
+    "skip": "Skip for now",
+    "back": "Look back",
+    "undo": "Undo",
+}
+
+
+class BlindSentences(SentenceList):
+    gutter = 14
+
+    def status(self, place: int) -> tuple[str, str] | None:
+        return None
+
+
+class FactPane(QWidget):
+    def __init__(self, session: Session, trigger: Callable[[str], object]) -> None:
+        super().__init__()
+        self.session = session
+        self.title, self.relation, self.count = Line("title"), Line("title"), Line("muted")
+        self.guideline, self.verdict = label(wrap=True), label(role="section", wrap=True)
+        self.progress, self.settled = label(role="muted", wrap=True), label(wrap=True)
+        self.sentences = BlindSentences()
+        buttons = [
+            KeyButton(
+                first_key(f"fact_{name}"),
+                text,
+                lambda name=name: trigger(f"fact_{name}"),
+                name in (RIGHT, WRONG, UNSURE),
+            )  # type: ignore[misc]
+            for name, text in BUTTONS.items()
+        ]
+        side = holder(
+            column(
+                *buttons,
+                self.verdict,
+                label("Guideline", "section"),
+                self.guideline,
+                None,
+                self.settled,
+                self.progress,
+                spacing=6,
+            )
+        )
+        side.setFixedWidth(250)
+        self.setLayout(
+            row(
+                (column(self.title, self.relation, self.count, (self.sentences, 1), spacing=3), 1),
+                side,
+                margin=6,
+                spacing=16,
+            )
+        )
+        self.setFocusProxy(self.sentences)
+
+    def refresh(self, judge: Judge | None, message: str = "") -> None:
+        fact, project = judge.fact if judge else None, self.session.project
+        bag = (
+            OpenBag(project, None, project.corpus.bags([fact.bag])[fact.bag], Queue.empty(), "file", None)
+            if fact
+            else None
+        )
+        self.sentences.message = (
+            message or "Everything that this plan asks for is judged. The Results tab has the figures."
+        )
+        self.sentences.show_bag(bag, 0)
+        self.title.setText(pair_text(bag.bag) if bag else "")
+        self.relation.setText(f"{fact.relation} ?" if fact else "")
+        self.count.setText(f"{len(bag):,} sentence{'s' * (len(bag) > 1)}" if bag else "")
+        self.guideline.setText(
+            self.session.guidelines.get(fact.relation) or "None yet; write one in Data." if fact else ""
+        )
+        mark = judge.marks[judge.current] if judge and fact else ""
+        self.verdict.setText(f"✓ Judged {mark}. A key changes that." if mark else "")
+        self.progress.setText(f"{len(judge.judged):,} judged · {len(judge.waiting):,} to go" if judge else "")
+        self.settled.setText(
+            "✓ More judging cannot change the ranking of the runs." if judge and judge.is_settled else ""
+        )

@@ -1,0 +1,70 @@
+"""Manual precision beside held-out precision, the knowledge base's gaps, and the diversity of relations."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from core.judge import results
+from core.judge.pool import Fact
+from reviewer_app.judge.state import Judge
+from reviewer_app.session import Session
+from reviewer_app.widgets.basic import Line, button, column, label, row
+from reviewer_app.widgets.grid_table import GridTable
+from reviewer_app.widgets.table import Index
+
+
+class ResultsPane(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.judge: Judge | None = None
+        self.statement, self.note = label(wrap=True), Line("muted")
+        self.tables = {
+            "manual-precision": GridTable("Manual precision", "Tick one or more runs on the left."),
+            "gaps": GridTable("Gaps in the knowledge base"),
+            "diversity": GridTable("Relations among the top facts"),
+        }
+        precision, gaps, diversity = self.tables.values()
+        left = column(
+            label("Precision", "section"),
+            (precision, 2),
+            label("“Errors” that are gaps in the knowledge base", "section"),
+            (gaps, 1),
+            spacing=4,
+        )
+        right = column(label("Relations among the top facts", "section"), diversity, spacing=4)
+        header = row((self.statement, 1), button("Export tables…", self._browse))
+        self.setLayout(column(header, (row((left, 3), (right, 2), spacing=18), 1), self.note, margin=6))
+        for table in self.tables.values():
+            table.activated.connect(lambda index, table=table: self._open(table, index))
+
+    def refresh(self, judge: Judge | None) -> None:
+        self.judge = judge
+        grids = results.grids(results.results(judge.pool, judge.marks)) if judge else {}
+        for name, table in self.tables.items():
+            table.show_grid(grids.get(name))
+        self.statement.setText(results.ranking_statement(judge.pool, judge.marks) if judge else "")
+        self.note.setText(f"{grids['manual-precision'].note} Double-click a row for its sentences." if judge else "")
+
+    def _browse(self) -> None:
+        if self.judge and (folder := QFileDialog.getExistingDirectory(self, "Export the tables as CSV and LaTeX to")):
+            self.export(Path(folder))
+
+    def export(self, folder: Path) -> None:
+        if self.judge:
+            results.write_tables(results.results(self.judge.pool, self.judge.marks), folder)
+            self.session.say(f"Exported the tables to {folder}.")
+
+    def _open(self, table: GridTable, index: Index) -> None:
+        assert self.judge and table.grid
+        pool, cells = self.judge.pool, table.grid.rows[index.row()]
+        is_diversity = table is self.tables["diversity"]
+        run = max(index.column() - 1, 0) if is_diversity else pool.plan.runs.index(str(cells[0]))
+        facts: list[Fact] = [pool.facts[number] for number in pool.lists[run]]
+        if is_diversity:
+            facts = [fact for fact in facts if fact.relation == cells[0]] or facts
+        elif table is self.tables["gaps"]:
+            facts = [fact for fact in facts if not fact.in_knowledge_base]
+        else:
+            facts = facts[: int(cells[1] or 0)]
+        self.session.review(self.session.project.corpus.match_bags(fact.bag for fact in facts))

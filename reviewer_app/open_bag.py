@@ -1,0 +1,91 @@
+"""A bag on screen. No Qt."""
+
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from core.analysis.metrics import ranking
+from core.outputs import rows_of
+from core.project import Project
+from core.queue import Queue
+from core.records import Bag, Decision, Sentence
+from core.review import Opinion, opinion
+from core.store.runs import Run
+
+Order = Literal["suspicion", "attention", "file"]
+PAGE = 24
+HEATMAP_RELATIONS = 6
+
+
+class OpenBag:
+    """One bag in display order. It holds ids and numbers, and fetches texts a page at a time."""
+
+    def __init__(
+        self, project: Project, run: Run | None, bag: Bag, queue: Queue, order: Order, relation: str | None
+    ) -> None:
+        self._corpus, self.run, self.bag = project.corpus, run, bag
+        self.keys = project.corpus.members(bag.id)
+        self.decisions = project.decisions.of_pair(bag.pair)
+        self._sentences: dict[int, Sentence] = {}
+        self._opinion = cache(opinion)
+        ids = np.fromiter(self.keys, dtype=np.int64)
+        rows = rows_of(run.outputs.sentences, ids) if run else np.full(len(ids), -1)
+        self.relations, attention = self._attention(rows, relation)
+        self.relation = relation if relation in self.relations else next(iter(self.relations), None)
+        """The relation that the attention bars answer."""
+        targets, rank = queue.is_target(ids), np.zeros(len(ids))
+        if order == "attention" and self.relation:
+            rank = attention[:, self.relations.index(self.relation)]
+        elif order == "suspicion":
+            rank = 2.0 * targets + self._suspicion(rows)
+        shown = ranking(rank)
+        self.ids, self.rows, self.targets, self.attention = (ids[shown], rows[shown], targets[shown], attention[shown])
+        self.peaks = np.maximum(attention.max(0), 1e-12)
+
+    def _attention(self, rows: np.ndarray, wanted: str | None) -> tuple[list[str], np.ndarray]:
+        """The bag's labels and its best-scoring relations, with each sentence's weight for each."""
+        run = self.run
+        if not run or not run.outputs.has_attention or rows.max() < 0:
+            return [], np.zeros((len(rows), 0))
+        scores = run.outputs.scores[run.outputs.sentences["bag"][rows.max()]]
+        best = [run.relations[r] for r in ranking(scores) if run.relations[r] not in run.info.unchecked]
+        names = list(dict.fromkeys([*(name for name in self.bag.labels if name in run.relations), *best]))
+        names = names[:HEATMAP_RELATIONS]
+        if wanted and wanted in run.relations and wanted not in names:
+            names = [*names[: HEATMAP_RELATIONS - 1], wanted]
+        weights = run.outputs.attention[rows[:, None], [run.relations.index(name) for name in names]]
+        return names, np.where(rows[:, None] >= 0, weights, 0)
+
+    def _suspicion(self, rows: np.ndarray) -> np.ndarray:
+        if not self.run:
+            return np.zeros(len(rows))
+        sentences, suspicion = self.run.outputs.sentences[rows], self.run.outputs.items["suspicion"]
+        worst = [
+            suspicion[sentences["first_item"] + np.minimum(n, sentences["items"] - 1)]
+            for n in range(sentences["items"].max())
+        ]
+        return np.where(rows >= 0, np.max(worst, axis=0), 0)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def sentence(self, place: int) -> Sentence:
+        if int(self.ids[place]) not in self._sentences:
+            first = place - place % PAGE
+            self._sentences |= self._corpus.sentences(self.ids[first : first + PAGE].tolist())
+        return self._sentences[int(self.ids[place])]
+
+    def opinion(self, place: int) -> Opinion | None:
+        return self._opinion(self.run, int(self.rows[place])) if self.run and self.rows[place] >= 0 else None
+
+    def decision(self, place: int) -> Decision | None:
+        return self.decisions.get(self.keys[int(self.ids[place])])
+
+    def waiting(self) -> np.ndarray:
+        """The places of the targets that are still undecided."""
+        places = np.flatnonzero(self.targets)
+        return places[[self.keys[id_] not in self.decisions for id_ in self.ids[places].tolist()]]
+
+    def place_of(self, sentence: int | None) -> int | None:
+        return next(iter(np.flatnonzero(self.ids == sentence).tolist()), None)

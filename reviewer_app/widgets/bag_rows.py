@@ -1,0 +1,57 @@
+"""A list of bags that holds their ids, and reads only the page on screen."""
+
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QPainter
+
+from core.records import Bag
+from core.review import spoken
+from core.store.corpus import Corpus
+from reviewer_app.theme import colours
+from reviewer_app.widgets.rows import PaintedRows, draw_text
+from reviewer_app.words import listed, pair_text
+
+PAGE = 32
+
+
+class BagRows(PaintedRows):
+    def __init__(self, name: str, corpus: Corpus) -> None:
+        super().__init__(name)
+        self.ids = np.zeros(0, dtype=np.int64)
+        self._page = lru_cache(maxsize=16)(lambda page: corpus.bags(self.ids[page * PAGE : (page + 1) * PAGE].tolist()))
+        self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 10)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def set_bags(self, ids: np.ndarray) -> None:
+        self.ids = ids
+        self._page.cache_clear()
+        self.set_count(len(ids))
+
+    def bag(self, row: int) -> Bag:
+        return self._page(row // PAGE)[self.ids[row]]
+
+    def sign(self, row: int) -> tuple[str, str]:
+        """A symbol before the pair, and its colour."""
+        return "", colours().text
+
+    def caption(self, row: int) -> str:
+        return f"{listed(self.bag(row).labels)} · {self.bag(row).split}"
+
+    def figure(self, row: int) -> str:
+        return f"{self.bag(row).size:,}"
+
+    def describe(self, row: int) -> str:
+        bag = self.bag(row)
+        return f"{pair_text(bag)}\nDistant: {', '.join(map(spoken, bag.labels))}\n{bag.split}: {bag.size:,} sentences"
+
+    def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
+        c, figure = colours(), self.figure(row)
+        first = QRect(area.left() + 26, area.top() + 4, area.width() - 32, area.height() // 2 - 4)
+        second = first.translated(0, first.height())
+        draw_text(painter, QRect(area.left() + 8, first.top(), 18, first.height()), *self.sign(row))
+        draw_text(painter, first, pair_text(self.bag(row)), c.text)
+        draw_text(painter, second, figure, c.muted, Qt.AlignmentFlag.AlignRight)
+        second.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(figure) - 8, 0)
+        draw_text(painter, second, self.caption(row), c.muted)

@@ -1,0 +1,102 @@
+"""A read-only table of plain values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QTableView,
+)
+
+from core.formats.grid import UNAVAILABLE, shown
+from reviewer_app.widgets.basic import paint_message, tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+
+
+def plain_view(view: QTableView, name: str) -> None:
+    """Whole-row selection, with no grid and no row numbers."""
+    view.setAccessibleName(name)
+    view.setShowGrid(False)
+    view.setWordWrap(False)
+    view.setTabKeyNavigation(False)
+    view.verticalHeader().hide()
+    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 10)
+    view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.headers: Sequence[str] = ()
+        self.rows: Sequence[Sequence[Any]] = ()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.headers)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return self._alignment(section)
+        return self.headers[section] if role == Qt.ItemDataRole.DisplayRole else None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        value = self.rows[index.row()][index.column()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return None if value is None else shown(value)
+        if role == Qt.ItemDataRole.ToolTipRole and isinstance(value, str):
+            return tooltip(value)
+        return self._alignment(index.column()) if role == Qt.ItemDataRole.TextAlignmentRole else None
+
+    def _alignment(self, section: int) -> Qt.AlignmentFlag:
+        """A column that holds figures is set to the right."""
+        is_text = all(isinstance(row[section], str) and row[section] != UNAVAILABLE for row in self.rows[:40])
+        return (Qt.AlignmentFlag.AlignLeft if is_text else Qt.AlignmentFlag.AlignRight) | Qt.AlignmentFlag.AlignVCenter
+
+
+class Table(QTableView):
+    """A small read-only table. The `wide` column takes the spare room; `empty` shows when there are no rows."""
+
+    def __init__(self, name: str, wide: int = 0, empty: str = "") -> None:
+        super().__init__()
+        plain_view(self, name)
+        self.cells, self.wide, self.empty = _Cells(), wide, empty
+        self._natural = 0
+        self.setModel(self.cells)
+        self.horizontalHeader().setResizeContentsPrecision(60)
+        self.horizontalHeader().setHighlightSections(False)
+
+    def fill(self, headers: Sequence[str], rows: Sequence[Sequence[Any]], narrowest: int = 0) -> None:
+        self.cells.beginResetModel()
+        self.cells.headers, self.cells.rows = headers, rows
+        self.cells.endResetModel()
+        header = self.horizontalHeader()
+        header.setVisible(bool(rows))
+        self.resizeColumnsToContents()
+        for section in range(len(headers)):
+            header.resizeSection(section, min(max(header.sectionSize(section) + 8, narrowest), 260))
+        self._natural = min(header.sectionSize(self.wide), 190)
+        self._spread()
+
+    def _spread(self) -> None:
+        header = self.horizontalHeader()
+        if self.wide < header.count():
+            spare = self.viewport().width() - header.length() + header.sectionSize(self.wide)
+            header.resizeSection(self.wide, max(spare, self._natural))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._spread()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.cells.rows:
+            paint_message(self.viewport(), self.empty)
