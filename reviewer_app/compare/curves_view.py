@@ -25,8 +25,9 @@ class CurvesView(View):
         self.plot, self.readout = Plot("recall", "precision"), GridTable("Each run at the threshold")
         self.plot.setRange(xRange=(0, 1), yRange=(0, 1.02), padding=0)
         self.markers = pg.ScatterPlotItem(size=12, pen=None)
-        self.slider, self.caption = QSlider(Qt.Orientation.Horizontal, invertedAppearance=True), label()
+        self.slider, self.caption = QSlider(Qt.Orientation.Horizontal), label()
         self.slider.setAccessibleName("Threshold")
+        self.slider.setInvertedAppearance(True)
         self.thresholds = np.zeros(0)
         self.threshold = THRESHOLD
         hint = Line("muted")

@@ -106,7 +106,7 @@ class ConfusionView(View):
         super().__init__(evidence)
         self.which, self.table, self.note = choice_box("Run"), GridTable("Confusion matrix"), Line("muted")
         self.which.setMinimumContentsLength(20)
-        self.columns = self.shares = np.zeros(0)
+        self.columns, self.shares = np.zeros(0, dtype=np.int64), np.zeros((0, 0))
         self.setLayout(column(row(self.which, (self.note, 1)), self.table, margin=4, spacing=4))
         self.table.fills = self._fill
         self.which.activated.connect(self.refresh)

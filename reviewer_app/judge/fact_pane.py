@@ -1,6 +1,7 @@
 """One fact, blind: its sentences and its guideline, and nothing of run, score, rank or knowledge base."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
@@ -41,12 +42,7 @@ class FactPane(QWidget):
         self.progress, self.settled = label(role="muted", wrap=True), label(wrap=True)
         self.sentences = BlindSentences()
         buttons = [
-            KeyButton(
-                first_key(f"fact_{name}"),
-                text,
-                lambda name=name: trigger(f"fact_{name}"),
-                name in (RIGHT, WRONG, UNSURE),
-            )  # type: ignore[misc]
+            KeyButton(first_key(f"fact_{name}"), text, partial(trigger, f"fact_{name}"), name in (RIGHT, WRONG, UNSURE))
             for name, text in BUTTONS.items()
         ]
         side = holder(

@@ -70,7 +70,8 @@ class JudgeWorkspace(Workspace):
         self._pause.timeout.connect(self._pool)
         for spin in (self.top, self.sample, self.seed):
             spin.valueChanged.connect(lambda: self._pause.start())
-        self.order.activated.connect(lambda: (self._pool(), self.setFocus()))
+        self.order.activated.connect(self._pool)
+        self.order.activated.connect(lambda: self.setFocus())
         self.runs.changed.connect(self._pool)
         self.tabs.currentChanged.connect(self.refresh)
         self.fact_pane.sentences.picked.connect(self.setFocus)
