@@ -95,3 +95,20 @@ def patched(self):
     step(self)
 LazyAdamW.step = patched
 """
+
+
+def facts_project(folder, true, false):
+    """A test split of the pairs P0 → C0, P1 → C1…, of which the first `true` are born_in."""
+    records = [
+        record(f"P{n} was born in C{n} .", f"P{n}", f"C{n}", "born_in" if n < true else "NA", id=f"s{n}")
+        for n in range(true + false)
+    ]
+    import_records(folder, records, "test")
+    return folder
+
+
+def add_run(folder, name, scores, **options):
+    """Import a run that gives pair n the born_in score `scores[n]`."""
+    pairs = scores.items() if isinstance(scores, dict) else enumerate(scores)
+    lines = [{"head": f"P{n}", "tail": f"C{n}", "relation": "born_in", "score": score} for n, score in pairs]
+    return api.predictions(folder, write_lines(folder.with_name(f"{name}.jsonl"), lines), name, **options)

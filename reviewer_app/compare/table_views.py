@@ -57,6 +57,7 @@ class SlicesView(View):
         self.which.setMinimumContentsLength(20)
         self.search = QLineEdit(placeholderText="Slice by a search, then Enter")
         self.search.setAccessibleName("Slice by a search")
+        self.search.setMinimumWidth(220)
         self.setLayout(column(row(self.which, self.search, (self.note, 1)), self.table, margin=4, spacing=4))
         self.table.fills = self._fill
         self.which.activated.connect(self.refresh)

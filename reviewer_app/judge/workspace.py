@@ -89,7 +89,7 @@ class JudgeWorkspace(Workspace):
         }
 
     def reload(self) -> None:
-        self.runs.fill(self.runs.chosen() or self.place.plan.runs, 1)
+        self.runs.fill(self.runs.chosen() or self.place.plan.runs, 4)
         self._pool()
 
     def _pool(self) -> None:
