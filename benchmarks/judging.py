@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.common import CORPORA, import_corpus, table
 from core import api
-from core.analysis.bootstrap import interval, resample_metrics
+from core.analysis.bootstrap import interval, intervals, resample_metrics
 from core.analysis.metrics import Ranked
 from core.judge.pool import RIGHT, WRONG, Fact, Plan, Pool, make_pool
 from core.judge.results import results
@@ -50,7 +50,7 @@ def bootstrap_coverage(bags: int = 2000) -> list[tuple[str, str, str]]:
         a, b = (np.array(list(run.metrics().named().values())) for run in runs)
         x, y = resample_metrics(runs)
         values.append([a, a - b])
-        bounds.append([list(map(interval, a, x)), list(map(interval, a - b, x - y))])
+        bounds.append([list(intervals(runs[0].metrics().named(), x).values()), list(map(interval, a - b, x - y))])
     truth, (low, high) = np.mean(values, axis=0), np.moveaxis(bounds, 3, 0)
     covered = ((low <= truth) & (truth <= high)).mean(0)
     return [(name, f"{one:.1%}", f"{gap:.1%}") for name, one, gap in zip(runs[0].metrics().named(), *covered)]

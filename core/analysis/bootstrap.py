@@ -1,10 +1,11 @@
 """Paired bootstrap over bags. A resample is a weight for each bag, so no run is ever sorted again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from core.analysis.metrics import CUTOFFS, THRESHOLD, Ranked
+from core.analysis.sampling import wilson
 
 RESAMPLES, SEED = 1000, 0
 EXACT_DEPTH = 300_000
@@ -68,3 +69,16 @@ def interval(value: float, resampled: np.ndarray, level: float = 0.95) -> tuple[
     """The resamples' percentiles, moved so that their mean falls on the measured value."""
     low, high = np.quantile(resampled, [(1 - level) / 2, (1 + level) / 2]) - resampled.mean() + value
     return float(low), float(high)
+
+
+def intervals(figures: Mapping[str, float | None], resampled: np.ndarray) -> dict[str, tuple[float, float] | None]:
+    """One run's intervals. P@N gets Wilson's, since resampling cannot find a miss in a list that has none."""
+
+    def bounds(name: str, value: float, draws: np.ndarray) -> tuple[float, float]:
+        low, high = wilson(value, int(name[2:])) if name.startswith("P@") else interval(value, draws)
+        return max(low, 0.0), min(high, 1.0)
+
+    return {
+        name: None if value is None else bounds(name, value, draws)
+        for (name, value), draws in zip(figures.items(), resampled)
+    }

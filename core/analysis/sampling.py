@@ -36,6 +36,11 @@ def estimate(strata: Sequence[Stratum]) -> tuple[float, float, float] | None:
     if variance == 0:
         return value, value, value
     pooled = shares @ rates
-    pull = Z**2 * variance / (pooled * (1 - pooled))
+    return value, *wilson(value, pooled * (1 - pooled) / variance)
+
+
+def wilson(value: float, size: float) -> tuple[float, float]:
+    """The 95% interval of a proportion. It keeps its width near 0 and 1."""
+    pull = Z**2 / size
     centre, half = value + pull / 2, np.sqrt(pull * value * (1 - value) + pull**2 / 4)
-    return value, float((centre - half) / (1 + pull)), float((centre + half) / (1 + pull))
+    return float((centre - half) / (1 + pull)), float((centre + half) / (1 + pull))

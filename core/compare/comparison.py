@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from core.analysis.bootstrap import RESAMPLES, SEED, interval, resample_metrics
+from core.analysis.bootstrap import RESAMPLES, SEED, intervals, resample_metrics
 from core.analysis.metrics import CUTOFFS, Ranked, ranking
 from core.compare import slices
 from core.compare.evidence import Difference, Group, differences, group_seeds
@@ -62,17 +62,13 @@ class Comparison:
         self.by_sentences = [self._by_sentences(run, ranked) for run, ranked in zip(self.runs, self.ranked)]
 
         resampled, figures = resample_metrics(self.ranked), [evaluation.named() for evaluation in self.evaluations]
-        self.intervals = [
-            {
-                key: None if value is None else _clipped(interval(value, draws))
-                for (key, value), draws in zip(own.items(), each)
-            }
-            for own, each in zip(figures, resampled)
-        ]
+        self.intervals = list(map(intervals, figures, resampled))
         self.groups = group_seeds(self.runs, figures)
         self.differences = differences(self.groups, dict(zip(self.names, resampled)))
         self.slices = [self._measured(slicing) for slicing in slices.standard_slicings(project, truth, self.runs)]
         self.slices += map(self.search, request.searches)
+        self._orders: dict[tuple[int, int], np.ndarray] = {}
+        self._disagreement_order(0, len(self.runs) - 1)  # the pair that the window opens on
 
     @property
     def protocol(self) -> str:
@@ -80,7 +76,7 @@ class Comparison:
 
     @property
     def method(self) -> str:
-        return f"95% intervals are from {RESAMPLES:,} paired resamples of the bags, seed {SEED}."
+        return f"95% intervals are from {RESAMPLES:,} paired resamples of the bags, seed {SEED} (one run's P@N: Wilson's)."
 
     @property
     def sampling(self) -> str:
@@ -137,8 +133,14 @@ class Comparison:
 
     def by_disagreement(self, rows: np.ndarray, first: int, second: int) -> np.ndarray:
         """These bags, with those where just one of two runs is right first, and the widest gaps in score next."""
-        gaps = np.nan_to_num(np.abs(self.ranked[first].scores[rows] - self.ranked[second].scores[rows])).max(1)
-        return rows[np.lexsort((-gaps, self.right[first][rows] == self.right[second][rows]))]
+        order = self._disagreement_order(first, second)
+        return order[np.isin(order, rows)]
+
+    def _disagreement_order(self, first: int, second: int) -> np.ndarray:
+        if (first, second) not in self._orders:
+            gaps = np.fmax.reduce(np.abs(self.ranked[first].scores - self.ranked[second].scores), axis=1)
+            self._orders[first, second] = np.lexsort((-gaps, self.right[first] == self.right[second]))
+        return self._orders[first, second]
 
     def disagreements(self, first: int, second: int) -> np.ndarray:
         return self.by_disagreement(np.flatnonzero(self.predictions[first] != self.predictions[second]), first, second)
@@ -171,7 +173,3 @@ class Comparison:
             },
             self.notices,
         )
-
-
-def _clipped(bounds: tuple[float, float]) -> tuple[float, float]:
-    return max(bounds[0], 0.0), min(bounds[1], 1.0)
