@@ -19,6 +19,7 @@ def drive(project: Path, scene: str) -> dict:
     from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
     from PySide6.QtTest import QTest
 
+    from core.jobs import RankJob
     from reviewer_app.app import start
 
     app, window = start(project)
@@ -38,7 +39,13 @@ def drive(project: Path, scene: str) -> dict:
     review.bag_pane.sentences.viewport().installEventFilter(watcher := Watcher())
     while painted[0] is None:
         pause(1)
-    result = {"opened_at": time.time(), "keys": [], "searches": []}
+    result = {"opened_at": time.time(), "keys": [], "searches": [], "refits": []}
+    while not review.reviewer.queue.beliefs:
+        pause(10)
+    if scene != "refining":
+        review.ranking.is_paused = True
+        for job in filter(None, [window.session.running(RankJob)]):
+            job.cancel(wait=True)
     window.activateWindow()
     window.confirm_discarding = lambda running: True
     if scene == "training":
@@ -57,6 +64,12 @@ def drive(project: Path, scene: str) -> dict:
         while painted[0] != review.reviewer.sentence:
             app.processEvents()
         result["keys"].append(time.perf_counter() - due)
+    for _ in range(20 if scene != "open" else 0):
+        QTest.keyClicks(review.bag_pane.sentences, "n")
+        began, count = time.perf_counter(), window.session.project.decisions.tally().total
+        while review.reviewer.queue.beliefs.notes.progress["all"].undecided > window.session.summary.sentences - count:
+            pause(5)
+        result["refits"].append(time.perf_counter() - began)
     for query in ("the", "born in", "president", "new yo", "") if scene == "idle" else ():
         review.queue_pane.search.setText(query)
         began = time.perf_counter()
@@ -64,7 +77,7 @@ def drive(project: Path, scene: str) -> dict:
         while review.queue_task.busy:
             pause(1)
         result["searches"].append(time.perf_counter() - began)
-    assert scene != "training" or window.strip.rows, "training ended before the keys did"
+    assert scene in ("open", "idle") or window.strip.rows, "the job ended before the keys did"
     review.bag_pane.sentences.viewport().removeEventFilter(watcher)
     window.close()
     return result
@@ -84,6 +97,7 @@ def main(size: int | None) -> None:
         else:
             import_corpus("NYT cut", project)
         steps["Train DCRE, 4 epochs"] = bagwise("train", project, "--epochs", 4)
+        steps["First queue"] = bagwise("suspects", project, "--top", 1, "--quick")
         steps["Export"] = bagwise("export", project, Path(name) / "out")
         rows += [(title, f"{step.seconds:.1f} s, {step.megabytes:.0f} MB") for title, step in steps.items()]
         rows.append(
@@ -101,11 +115,15 @@ def main(size: int | None) -> None:
                 f"median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s of 5",
             )
         )
-        for title in ("idle", "training"):
+        for title in ("idle", "training", "refining"):
             result = scene(title).result
             middle, high = np.percentile(result["keys"], [50, 99]) * 1000
             rows.append(
                 (f"Key to next painted sentence, {title}", f"median {middle:.0f} ms, 99th percentile {high:.0f} ms")
+            )
+            refits = result["refits"]
+            rows.append(
+                (f"Key to new order, {title}", f"median {np.median(refits):.2f} s, worst {max(refits):.2f} s of 20")
             )
             if searches := result["searches"]:
                 rows.append(

@@ -20,6 +20,11 @@ COMMANDS = {
     "evaluate": "score a run on held-out bags",
     "suspects": "list undecided labels, most suspect first",
     "decide": "apply a file of decisions",
+    "bulk": "preview or decide all the sentences that share a pattern, a search or a bag",
+    "undo": "take back your last step of decisions",
+    "progress": "show the hit rate, and estimate the wrong labels that remain",
+    "hypotheses": "show or edit what the entailment model is asked",
+    "sample": "list random held-out sentences to label blind",
     "export": "write the corpus as OpenNRE JSON lines",
     "predictions": "import an outside model's scores as a run",
     "judge": "judge the runs' top facts blind, through a spreadsheet",
@@ -52,6 +57,7 @@ def build_parser() -> argparse.ArgumentParser:
     split = {"choices": SPLITS, "type": str.lower}
     labels = {"choices": ("distant", "corrected"), "type": str.lower}
     against = {"choices": ("distant", "gold"), "default": "distant", "help": "gold: the file's, and blind decisions"}
+    annotator = {"metavar": "NAME", "help": "default: your user name"}
     add = command("import")
     add("files", nargs="+", metavar="FILE", help="OpenNRE JSON lines, NYT10 lines or GIDS's table")
     add("--split", **split, help="default: each row's own, else the one in the file's name, else train")
@@ -74,10 +80,34 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("suspects")
     add("--split", **split)
     add("--top", type=int, metavar="N", help="default: all")
-    add("--run", metavar="RUN", help="default: the newest DCRE run, else the newest; trained if there is none")
+    add("--run", metavar="RUN", help="this run's own ranking, in place of the queue")
+    add("--audit", action="store_true", help="mix in random checks; pass each line's audit field on to `decide`")
+    add("--quick", action="store_true", help="do not wait for the entailment model")
+    add("--read", type=int, default=0, metavar="N", help="let the entailment model read this many sentences")
+    add("--fetch", action="store_true", help="try again to download the entailment model")
+    add = command("bulk")
+    add("--like", metavar="ID", help="the sentences that are like this one")
+    add("--by", choices=("words", "path", "bag"), default="words", help="default: the words between the entities")
+    add("--search", metavar="WORDS", help="the sentences that match")
+    add("--label", metavar="RELATION", help="narrow the search to a distant label")
+    add("--split", **split, help="narrow the search to a split")
+    add("--except", dest="exceptions", nargs="+", default=[], metavar="ID")
+    add("--relations", nargs="+", metavar="R", help="decide on these, or NA; without this or --keep it only previews")
+    add("--keep", action="store_true", help="confirm each one's distant labels")
+    add("--annotator", **annotator)
+    add = command("undo")
+    add("--redo", action="store_true", help="make the step again")
+    add("--annotator", **annotator)
+    command("progress")("--split", **split)
+    add = command("hypotheses")
+    add("relation", nargs="?", metavar="RELATION")
+    add("text", nargs="?", metavar="TEXT", help='such as "{head} was born in {tail}."; empty resets it')
+    add = command("sample")
+    add("--split", **split, help="default: test")
+    add("--count", type=int, default=100, metavar="N", help="default: 100")
     add = command("decide")
     add("file", metavar="FILE", help='JSON lines {"id", "relations": [...]}, or a table with those columns')
-    add("--annotator", metavar="NAME", help="default: your user name")
+    add("--annotator", **annotator)
     add("--blind", action="store_true", help="made without seeing any suggestion or distant label; counts as gold")
     add = command("export")
     add("out", metavar="OUT", help="a file, or a folder for one file a split")
@@ -99,7 +129,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--sample", type=int, metavar="K", help="judge a stratified sample of about K facts a run")
     add("--seed", type=int, default=0, metavar="N", help="for the shuffle and the sample")
     add("--split", **split, help="default: test")
-    add("--annotator", metavar="NAME", help="default: your user name")
+    add("--annotator", **annotator)
     add = command("compare")
     add("runs", nargs="+", metavar="RUN")
     add("--report", metavar="OUT.html", help="write one offline page")
@@ -123,7 +153,7 @@ def _call(command: str, options: dict[str, Any], listener: Listener) -> Any:
         if reserved := settings.keys() & {*options, "listener"}:
             raise BagwiseError(f"{reserved.pop()} is an option of its own and not a setting.")
         options |= settings | named
-    if command not in ("info", "decide", "check"):
+    if command not in ("info", "decide", "undo", "hypotheses", "sample", "check"):
         options["listener"] = listener
     return getattr(api, "import_files" if command == "import" else command)(**options)
 

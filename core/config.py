@@ -29,6 +29,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     dev_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
     overlap: Literal["auto", "drop", "keep"] = "auto"
     decided_weight: Annotated[float, Meta(ge=0, le=100)] = 1.0
+    soft_weight: Annotated[float, Meta(ge=0, le=100)] = 1.0
 
     vectors: str = ""
     word_size: Annotated[int, Meta(ge=2, le=2048)] = 50

@@ -12,8 +12,10 @@ from core.compare import tables
 from core.events import Epoch, Event, Notice, Progress
 from core.judge import results
 from core.review import spoken
+from core.suspects import audit
 
 LISTED = 20
+COUNTS = {"parse": "parsed", "undo": "sentences"}
 
 
 def _note(text: str) -> None:
@@ -80,7 +82,8 @@ class Console:
             self._notice(notice)
         if as_json:
             result = result.result() if command == "compare" else result
-            records = result if command == "suspects" else [{"parsed": result} if command == "parse" else result]
+            result = {COUNTS[command]: result} if command in COUNTS else result
+            records = result if isinstance(result, list) else [result]
             sys.stdout.buffer.write(json.Encoder().encode_lines(records))
         else:
             encoding = sys.stdout.encoding
@@ -108,9 +111,25 @@ def _lines(command: str, result: Any) -> Iterator[str]:
             yield from (f"  {name:22}{wording.figure(value)}" for name, value in result.named().items())
         case "suspects":
             for s in result:
-                suggested = f"  (suggested: {spoken(s.suggestion)})" if s.suggestion else ""
+                said = "reversed" if s.reversed else spoken(s.suggestion or "")
+                suggested = f"  (suggested: {said}, {s.confidence:.2f})" * bool(said) + "  [random check]" * bool(
+                    s.audit
+                )
                 yield f"{s.score:.3f}  {s.id}  {s.head} → {s.tail}: {spoken(s.label)}{suggested}"
                 yield f"       {' '.join(s.text.split())}"
+                yield f"       {s.reason}"
+        case "bulk" | "sample":
+            for s in result if command == "sample" else result.sentences * (not result.applied):
+                yield f"{s.id}  {s.head} → {s.tail}: {s.text}"
+            if command == "bulk":
+                yield f"{result.group}: {len(result.sentences):,} sentences. Saved {result.applied:,} decisions."
+        case "undo":
+            yield f"The step covered {result:,} sentences." if result else "There is no such step."
+        case "progress":
+            yield f"{result.found:,} sentences were found wrong, and {result.undecided:,} are undecided."
+            yield from filter(None, [audit.hit_rates(result), audit.statement(result)])
+        case "hypotheses":
+            yield from (f"{relation}: {text}" for relation, text in result.items())
         case "decide":
             yield f"Saved {result.applied:,} decisions."
         case "export":

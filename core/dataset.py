@@ -111,6 +111,10 @@ class Plan:
     """Training bags by entity pair and label, less the sentences whose label a person rejected."""
     decided: Examples
     """Decided sentences, supervised one by one."""
+    trust: np.ndarray
+    """For each member of `distant`, the chance that it states its bag's label."""
+    soft: Examples
+    """Undecided sentences, weighted by what the queue's learner believes of them."""
     dev: Groups
     dev_truth: np.ndarray
     roles: np.ndarray
@@ -147,7 +151,8 @@ def make_plan(table: Table, settings: Settings) -> Plan:
     dev = np.flatnonzero(roles == Role.SELECTED)
     checked = np.bincount(seen, minlength=width) >= MIN_EXAMPLES
     used = [sentence.key for _, sentence, _ in decided]
-    return Plan(distant, singles, table.bags.take(dev), table.truth(dev), roles, checked, used, notices)
+    trust, soft = np.ones(len(sentences)), Examples.singles(sentences[:0], labels[:0], np.zeros(0))
+    return Plan(distant, singles, trust, soft, table.bags.take(dev), table.truth(dev), roles, checked, used, notices)
 
 
 def _supervision(table: Table, decided: list[tuple[int, Sentence, Choice]]) -> tuple[Examples, list[int]]:
@@ -190,14 +195,14 @@ def _roles(table: Table, settings: Settings, notices: list[str]) -> np.ndarray:
     positive = np.zeros(len(train), dtype=bool)
     positive[table.sentence_bags[table.item_sentences[table.item_labels != table.relations.index(NA)]]] = True
     if not (dev & positive).any():
-        dev = train & (_draws(table.bag_pairs) < settings.dev_share) & ~table.shares_pair_with(test)
+        dev = train & (pair_draws(table.bag_pairs) < settings.dev_share) & ~table.shares_pair_with(test)
         if (dev & positive).sum() < MIN_DEV_FACTS:
             dev[:] = False
             notices.append("There is no dev split to stop on, so the last epoch's weights are kept.")
     return np.select([dev, train], [Role.SELECTED, Role.TRAINED], Role.UNUSED)
 
 
-def _draws(pairs: list[str]) -> np.ndarray:
+def pair_draws(pairs: list[str]) -> np.ndarray:
     """A fixed number in 0…1 for each entity pair, so that every run and seed carves the same dev split.
 
     (A, B) and (B, A) draw the same number, since they share their sentences.

@@ -1,6 +1,7 @@
 """Applying a file of decisions to a project."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -17,30 +18,52 @@ class DecideResult(Struct, frozen=True):
     notices: list[str]
 
 
-def decide_from_file(project: Project, path: Path, blind: bool) -> DecideResult:
-    """Apply all of a file's decisions as one undo step, or none of them."""
-    entries = read_decisions(path)
-    by_own_id = project.corpus.keys_of_own_ids({entry.id for entry in entries})
-    candidates = {entry.id for entry in entries}.union(*by_own_id.values())
-    sentences = {sentence.key: sentence for sentence in project.corpus.with_keys(candidates)}
-    known = project.relations()
-    spellings = {name.casefold(): name for name in known} | {name: name for name in known}
+class Named:
+    """The sentences that the user names, by the file's own ids or by content keys."""
 
-    chosen: dict[str, tuple[Sentence, Choice]] = {}
-    lines: dict[str, int] = {}
-    for line, id_, choice in entries:
-        keys = {id_} if id_ in sentences else by_own_id.get(id_, set())
+    def __init__(self, project: Project, ids: set[str]) -> None:
+        self._keys = project.corpus.keys_of_own_ids(ids)
+        self._sentences = {each.key: each for each in project.corpus.with_keys(ids.union(*self._keys.values()))}
+
+    def __getitem__(self, id_: str) -> Sentence:
+        keys = {id_} if id_ in self._sentences else self._keys.get(id_, set())
         if len(keys) != 1:
             cause = (
                 f"names {len(keys)} sentences; use the id that `suspects` gives" if keys else "is not in the project"
             )
-            raise FileError(path, f"the id {id_!r} {cause}. Nothing was applied", line)
-        (key,) = keys
-        relations = tuple(spellings.get(name) or spellings.get(name.casefold(), name) for name in choice.relations)
+            raise BagwiseError(f"the id {id_!r} {cause}")
+        return self._sentences[min(keys)]
+
+
+def spellings_of(project: Project) -> dict[str, str]:
+    known = project.relations()
+    return {name.casefold(): name for name in known} | {name: name for name in known}
+
+
+def spelled(spellings: dict[str, str], relations: Iterable[str]) -> tuple[str, ...]:
+    """Known relations in their own letter case."""
+    return tuple(spellings.get(name) or spellings.get(name.casefold(), name) for name in relations)
+
+
+def decide_from_file(project: Project, path: Path, blind: bool) -> DecideResult:
+    """Apply all of a file's decisions as one undo step, or none of them."""
+    entries = read_decisions(path)
+    named = Named(project, {entry.id for entry in entries})
+    spellings = spellings_of(project)
+
+    chosen: dict[str, tuple[Sentence, Choice]] = {}
+    lines: dict[str, int] = {}
+    audits: dict[str, str] = {}
+    for line, id_, choice, audit in entries:
         try:
-            choice = project.tidy(replace(choice, relations=relations), sentences[key])
+            sentence = named[id_]
+            key, choice = (
+                sentence.key,
+                project.tidy(replace(choice, relations=spelled(spellings, choice.relations)), sentence),
+            )
         except BagwiseError as error:
-            raise FileError(path, str(error), line) from None
+            raise FileError(path, f"{str(error).rstrip('.')}. Nothing was applied", line) from None
+        audits |= {key: audit} if audit else {}
         if key in chosen and chosen[key][1].verdict == choice.verdict:
             # `suspects` gives a line for each label of a sentence, so its lines' relations add up.
             earlier = chosen[key][1]
@@ -50,9 +73,9 @@ def decide_from_file(project: Project, path: Path, blind: bool) -> DecideResult:
             raise FileError(
                 path, f"line {lines[key]} gives the same sentence another verdict. Nothing was applied", line
             )
-        chosen[key], lines[key] = (sentences[key], choice), line
+        chosen[key], lines[key] = (sentence, choice), line
 
-    project.decide(chosen.values(), "blind" if blind else "file")
+    project.decide(chosen.values(), "blind" if blind else "file", audits=audits)
     new = Counter(name for _, choice in chosen.values() for name in choice.relations if name not in spellings)
     notices = [f"{name!r} is a new relation, given to {count:,} sentences." for name, count in new.items()]
     if repeated := len(entries) - len(chosen):

@@ -1,13 +1,19 @@
 """Scoring one run, saying exactly what was scored."""
 
+from dataclasses import replace
+
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from core.analysis.bootstrap import interval, resample_metrics
 from core.analysis.metrics import THRESHOLD, Metrics, Ranked
-from core.errors import BagwiseError
+from core.outputs import Role
 from core.project import Project
 from core.store.runs import Run
-from core.truth import Against, Truth, require_facts, truth_for
+from core.truth import FEWEST_GOLD, NO_GOLD, Against, NoGold, Truth, require_facts, truth_for
+
+FEWEST_FACTS = 5
 
 
 class Evaluation(Metrics, frozen=True):
@@ -23,7 +29,10 @@ class Evaluation(Metrics, frozen=True):
 class BeforeAndAfter(Struct, frozen=True):
     before: Evaluation
     after: Evaluation
-    caveat: str
+    gain: float
+    """In AUC."""
+    interval: tuple[float, float]
+    """95%, from a paired bootstrap. It does not cover the luck of the one seed."""
 
 
 def evaluate(project: Project, run: Run, split: str | None = None, against: Against = "distant") -> Evaluation:
@@ -51,15 +60,24 @@ def evaluation_of(run: Run, truth: Truth, ranked: Ranked) -> Evaluation:
 
 
 def before_and_after(project: Project, run: Run) -> BeforeAndAfter:
-    """A retrained run beside its control, against gold labels if there are any."""
-    control = project.runs.get(run.info.control or "")
+    """A retrained run beside its control, against gold labels of entity pairs that neither was trained on.
+
+    Never against distant labels: good corrections can lower that score.
+    """
+    runs = [project.runs.get(run.info.control or ""), run]
     try:
-        before, after = (evaluate(project, each, against="gold") for each in (control, run))
-        caveat = "One seed each, so a small difference may be chance."
-    except BagwiseError:
-        before, after = (evaluate(project, each) for each in (control, run))
-        caveat = (
-            "There are no gold labels, so these scores are against the noisy distant ones. "
-            "Good corrections can lower them."
+        truth = truth_for(project, runs, None, "gold", sentences=True)
+    except NoGold:
+        raise NoGold(f"Before and after needs gold labels of held-out pairs, and there are none. {NO_GOLD}") from None
+    bags = [each.outputs.bags[truth.bag_rows(each)] for each in runs]
+    unseen = ~np.any([(each["role"] == Role.TRAINED) | each["leaked"] for each in bags], axis=0)
+    truth = replace(truth, bags=truth.bags[unseen], matrix=truth.matrix[unseen])
+    if (facts := truth.matrix[:, 1:].sum()) < FEWEST_FACTS or len(truth.bags) < FEWEST_GOLD:
+        raise NoGold(
+            f"Before and after needs {FEWEST_GOLD} gold labels of pairs that training never saw, {FEWEST_FACTS} of "
+            f"them with a relation; there are {len(truth.bags)} and {facts}. {NO_GOLD}"
         )
-    return BeforeAndAfter(before, after, caveat)
+    ranked = [Ranked(truth.scores(each), truth.matrix) for each in runs]
+    before, after = (evaluation_of(each, truth, found) for each, found in zip(runs, ranked))
+    gain, areas = (after.auc or 0) - (before.auc or 0), resample_metrics(ranked)[:, 0]
+    return BeforeAndAfter(before, after, gain, interval(gain, areas[1] - areas[0]))

@@ -44,6 +44,10 @@ class Parsed(Struct, frozen=True, tag=True):
     sentences: list[int]
 
 
+class Ranked(Struct, frozen=True, tag=True):
+    """The queue has new signals, or the learner new beliefs."""
+
+
 class Done(Struct, frozen=True, tag=True):
     result: Any = None
 
@@ -53,7 +57,7 @@ class Failed(Struct, frozen=True, tag=True):
     stopped: bool = False
 
 
-Event = Progress | BatchLoss | Epoch | Notice | Parsed | Done | Failed
+Event = Progress | BatchLoss | Epoch | Notice | Parsed | Ranked | Done | Failed
 Listener = Callable[[Event], None]
 
 

@@ -85,7 +85,11 @@ def corrected(rows: list[Row], decision: Decision) -> Iterator[Row]:
     labelled = [(row, row.label if row.label in wanted else missing.pop(0) if missing else None) for row in rows]
     kept_ids = {row.own_id for row, label in labelled if label}
     about: dict[str, Any] = {"verdict": choice.verdict, "outcome": decision.outcome, "annotator": decision.annotator}
-    about |= {"note": choice.note} if choice.note else {}
+    about |= {
+        name: text
+        for name, text in (("mode", decision.mode), ("note", choice.note), ("accepted", decision.accepted))
+        if text
+    }
     for row, label in [*labelled, *((rows[0], label) for label in missing)]:
         if label is None and row.own_id in kept_ids:
             continue

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 from uuid import uuid4
 
@@ -75,7 +77,32 @@ class MapJob(Struct, frozen=True, tag=True):
     run: str
 
 
-Spec = ImportJob | ExportJob | PredictionsJob | ReportJob | MapJob | TrainJob | ApplyJob | ParseJob | FetchParserJob
+class RankJob(Struct, frozen=True, tag=True):
+    quick: bool = False
+    """Stop after the cheap signals."""
+    fetch: bool = False
+    """Download the entailment model if it is missing."""
+    read: int = 0
+    """How many sentences it may read; 0 keeps the last number, or the default."""
+
+
+class LearnJob(Struct, frozen=True, tag=True):
+    """Learns again after each line on standard input, which names the run to draw on, until that closes."""
+
+
+Spec = (
+    RankJob
+    | LearnJob
+    | ImportJob
+    | ExportJob
+    | PredictionsJob
+    | ReportJob
+    | MapJob
+    | TrainJob
+    | ApplyJob
+    | ParseJob
+    | FetchParserJob
+)
 
 SPEC, STOP, LOG, STAGING, FAILURE = "job.json", "stop", "log.txt", "staging", "failure.json"
 OUT_OF_MEMORY = "Memory ran out. Lower batch_size, max_length or filters, or close other programs, and try again."
@@ -102,6 +129,19 @@ def worker_environment() -> dict[str, str]:
         **os.environ,
         "PYTHONPATH": os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")])),
     }
+
+
+def requests() -> SimpleQueue[bytes]:
+    """In a worker that serves the window: the lines of standard input, and an empty one when it closes."""
+    lines: SimpleQueue[bytes] = SimpleQueue()
+
+    def listen() -> None:
+        for line in sys.stdin.buffer:
+            lines.put(line)
+        lines.put(b"")
+
+    Thread(target=listen, daemon=True).start()
+    return lines
 
 
 class Job:

@@ -2,18 +2,19 @@
 
 import getpass
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from core.errors import BagwiseError, FileError
 from core.formats.relation_list import may_mean_no_relation, means_no_relation
-from core.records import Choice, Decision, Mode, Outcome, Sentence, Shown, Tree
+from core.records import Choice, Decision, Mode, Outcome, Sentence, Shown, Source, Tree
 from core.store.corpus import Corpus
 from core.store.decisions import Decisions, now
 from core.store.marks import Marks
 from core.store.parses import Parses
+from core.store.readings import Readings
 from core.store.runs import Runs
 
 CORPUS, DECISIONS, RUNS, CACHE, JOBS = "corpus.db", "decisions.db", "runs", "cache", "jobs"
@@ -58,13 +59,18 @@ class Project:
     def close(self) -> None:
         self.corpus.db.close()
         self.decisions.db.close()
-        if "parses" in vars(self):
-            self.parses.db.close()
+        for cache in {"parses", "readings"} & vars(self).keys():
+            getattr(self, cache).db.close()
 
     @cached_property
     def parses(self) -> Parses:
         (self.folder / CACHE).mkdir(exist_ok=True)
         return Parses(self.folder / CACHE / "parses.db")
+
+    @cached_property
+    def readings(self) -> Readings:
+        (self.folder / CACHE).mkdir(exist_ok=True)
+        return Readings(self.folder / CACHE / "readings.db")
 
     def owns(self, path: Path) -> bool:
         """Whether a path is one of the project's own files."""
@@ -77,9 +83,14 @@ class Project:
         known = self.corpus.summary().relations
         return [*known, *sorted(self.decisions.relations() - known.keys())]
 
-    def tree(self, sentence: Sentence) -> Tree | None:
+    def trees(self, sentences: Sequence[Sentence]) -> list[Tree | None]:
         """The file's own parse, else the parser's, else None."""
-        return self.corpus.file_tree(sentence.id) or self.parses.get(sentence.key)
+        given, parsed = self.corpus.file_trees(s.id for s in sentences), self.parses.get(s.key for s in sentences)
+        return [given.get(sentence.id) or parsed.get(sentence.key) for sentence in sentences]
+
+    def with_trees(self) -> list[int]:
+        """The ids of the sentences that have a tree. This scans the corpus."""
+        return [*self.corpus.with_file_trees(), *self.corpus.match_keys(self.parses.keys()).sentences]
 
     def tidy(self, choice: Choice, sentence: Sentence) -> Choice:
         """Sort the relations and drop NA. Reversing with none given reverses the distant labels."""
@@ -97,11 +108,13 @@ class Project:
         choices: Iterable[tuple[Sentence, Choice]],
         mode: Mode = "single",
         shown: Shown | None = None,
-        accepting: bool = False,
+        accepting: Source | None = None,
+        audits: Mapping[str, str] | None = None,
     ) -> list[Decision]:
         """Save choices as one undo step. They are on disk when this returns.
 
-        `accepting` says that the annotator took the suggestion in `shown`, even if it is the distant label.
+        `accepting` says that the annotator took that suggestion in `shown`, even if it is the distant label.
+        `audits` has the scope of each sentence, by key, that came up as a random check.
         """
         time = now()
         decisions = {}
@@ -109,11 +122,21 @@ class Project:
             choice = self.tidy(choice, sentence)
             changed = choice.labels is not None and (choice.verdict != "relations" or choice.labels != sentence.labels)
             outcome: Outcome = "unsure" if choice.labels is None else "corrected" if changed else "kept"
-            as_suggested = choice.verdict == "relations" and shown and choice.labels == (shown.suggestion,)
-            if as_suggested and (accepting or changed):
-                outcome = "accepted"
+            sources = shown.suggesting(choice) if shown else []
+            source = accepting if accepting in sources else sources[0] if sources and changed else None
+            audit = (audits or {}).get(sentence.key)
             decisions[sentence.key] = Decision(
-                sentence.key, sentence.pair, choice, outcome, changed, self.annotator, time, mode, shown
+                sentence.key,
+                sentence.pair,
+                choice,
+                "accepted" if source else outcome,
+                changed,
+                self.annotator,
+                time,
+                mode,
+                shown,
+                source,
+                audit,
             )
         self.decisions.append(list(decisions.values()))
         return list(decisions.values())

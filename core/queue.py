@@ -4,6 +4,7 @@ It is built from indexes and a run's arrays, and holds ids alone.
 """
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Literal
 
 import numpy as np
@@ -11,19 +12,31 @@ from msgspec import Struct
 
 from core.analysis.metrics import ranking
 from core.analysis.noise import Flag
+from core.blind import blind_sample
 from core.outputs import rows_of
 from core.project import Project
+from core.records import SPLITS
 from core.store.corpus import Matches
 from core.store.runs import Run
+from core.suspects import audit
+from core.suspects.beliefs import Beliefs
 
-View = Literal["flagged", "relabelled", "all", "decided", "unsure", "picked"]
+AUDITED = 2000
+"""Random checks are mixed this far into the queue, which is made afresh after every decision."""
+
+View = Literal["suspects", "audit", "blind", "flagged", "relabelled", "all", "decided", "unsure", "picked"]
 
 
 class Filter(Struct, frozen=True):
-    view: View = "flagged"
+    view: View = "suspects"
     split: str | None = None
     relation: str | None = None
     search: str = ""
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether the queue follows the learner."""
+        return self.view in ("suspects", "audit")
 
     @property
     def revisits(self) -> bool:
@@ -39,6 +52,11 @@ class Queue:
     """The ascending ids of the sentences that match, or None when whole bags do."""
     done: np.ndarray
     """For each bag, whether all its targets are decided. The window keeps it up to date."""
+    stops: np.ndarray | None = None
+    """In a queue of single sentences, each entry's sentence. A bag then comes once for each of its own."""
+    audits: frozenset[int] = frozenset()
+    """The stops that are random checks."""
+    beliefs: Beliefs | None = None
 
     @classmethod
     def empty(cls) -> "Queue":
@@ -49,17 +67,32 @@ class Queue:
             return np.full(len(sentences), self.targets is None)
         return self.targets[np.searchsorted(self.targets, sentences).clip(max=len(self.targets) - 1)] == sentences
 
-    def position(self, bag: int) -> int | None:
-        found = np.flatnonzero(self.bags == bag)
+    def position(self, bag: int, sentence: int | None) -> int | None:
+        found = np.flatnonzero(self.bags == bag if self.stops is None else self.stops == (sentence or 0))
         return int(found[0]) if len(found) else None
 
+    def after(self, trail: "Queue", count: int) -> "Queue":
+        """This order, behind the first entries of the queue that the reviewer has come by."""
+        assert self.stops is not None and trail.stops is not None
+        rest, kept = ~np.isin(self.stops, trail.stops[:count]), set(trail.stops[:count].tolist())
+        bags, done, stops = (
+            np.concatenate([old[:count], new[rest]])
+            for old, new in ((trail.bags, self.bags), (trail.done, self.done), (trail.stops, self.stops))
+        )
+        return Queue(bags, self.targets, done, stops, (trail.audits & kept) | (self.audits - kept), self.beliefs)
 
-def build_queue(project: Project, run: Run | None, wanted: Filter, picked: Matches | None = None) -> Queue:
-    """Without a run nothing is flagged, so the flagged view shows every bag.
+
+def build_queue(
+    project: Project, run: Run | None, wanted: Filter, picked: Matches | None = None, beliefs: Beliefs | None = None
+) -> Queue:
+    """Without beliefs the suspects are the run's flags, and without a run every bag is shown.
 
     `picked` holds the sentences of the picked view, which were chosen in another workspace.
     """
     corpus = project.corpus
+    if wanted.view == "blind":
+        stops, bags = blind_sample(project, run, wanted.split)
+        return Queue(bags, None, np.zeros(len(bags), dtype=bool), stops)
     decided = corpus.match_keys(project.decisions.keys())
     conditions = []
     if wanted.view == "picked" and picked:
@@ -68,12 +101,15 @@ def build_queue(project: Project, run: Run | None, wanted: Filter, picked: Match
         conditions.append(decided)
     elif wanted.view == "unsure":
         conditions.append(corpus.match_keys(project.decisions.keys("unsure")))
-    elif wanted.view == "relabelled" or (wanted.view == "flagged" and run):
+    elif wanted.view == "relabelled" or (run and (wanted.view == "flagged" or (wanted.is_ranked and not beliefs))):
         conditions.append(_marked(run, wanted.view))
     if wanted.relation:
         conditions.append(corpus.match_label(wanted.relation))
     if wanted.search.strip():
         conditions.append(corpus.match_words(wanted.search))
+
+    if beliefs and wanted.is_ranked:
+        return _ranked(beliefs, wanted, decided, conditions)
 
     # Arrays indexed by id make each set operation one pass.
     last_bag, last_sentence = corpus.last_ids()
@@ -94,7 +130,38 @@ def build_queue(project: Project, run: Run | None, wanted: Filter, picked: Match
     if run:
         rows = rows_of(run.outputs.bags, bags)
         bags = bags[ranking(np.where(rows >= 0, run.outputs.bags["priority"][rows], -1))]
-    return Queue(bags, targets, (np.bincount(decided_bags, minlength=last_bag + 1) >= needed)[bags])
+    return Queue(bags, targets, (np.bincount(decided_bags, minlength=last_bag + 1) >= needed)[bags], beliefs=beliefs)
+
+
+def _ranked(beliefs: Beliefs, wanted: Filter, decided: Matches, conditions: list[Matches]) -> Queue:
+    """Undecided sentences, most suspect first. A narrowed queue has no random checks: they would not be random."""
+    sentences = beliefs.signals.sentences
+    ids = sentences["id"].copy()
+    is_open = ~np.isin(ids, decided.sentences)
+    for match in conditions:
+        is_open &= np.isin(ids, match.sentences)
+    if wanted.split:
+        is_open &= sentences["split"] == SPLITS.index(wanted.split)
+    rows, checks = np.flatnonzero(is_open), []
+    rows = rows[ranking(beliefs.suspicion[rows])]
+    if len(rows) and not conditions:
+        random, since = audit.shuffled(len(ids)), beliefs.notes.progress[wanted.split or audit.ALL].since_audit
+        random = random[is_open[random]][:AUDITED].tolist()
+        mixed = list(
+            zip(random, repeat(True))
+            if wanted.view == "audit"
+            else audit.with_audits(rows[:AUDITED].tolist(), random, since)
+        )
+        first, checks = np.array([row for row, _ in mixed]), [row for row, is_check in mixed if is_check]
+        rows = first if wanted.view == "audit" else np.concatenate([first, rows[~np.isin(rows, first)]])
+    return Queue(
+        sentences["bag"][rows],
+        None,
+        np.zeros(len(rows), dtype=bool),
+        ids[rows],
+        frozenset(ids[checks].tolist()),
+        beliefs,
+    )
 
 
 def _marked(run: Run | None, view: View) -> Matches:

@@ -16,6 +16,7 @@ ID_FIELDS = ("id", "instance_id", "sentence_id", "sent_id", "example_id", "uid",
 Verdict = Literal["relations", "reversed", "wrong_entity", "unsure"]
 Mode = Literal["single", "bulk", "blind", "file"]
 Outcome = Literal["accepted", "kept", "corrected", "unsure"]
+Source = Literal["queue", "run"]
 
 
 class Mention(Struct, frozen=True, array_like=True, gc=False):
@@ -118,11 +119,23 @@ class Choice(Struct, frozen=True):
 
 
 class Shown(Struct, frozen=True):
-    """What a model had put on screen when a choice was made."""
+    """What the models had put on screen when a choice was made."""
 
-    run: str
+    run: str | None
     suggestion: str | None
+    """The run's; for DCRE, its generated label."""
     flagged: bool
+    proposal: Choice | None = None
+    """The queue's suggestion."""
+
+    def suggesting(self, choice: Choice) -> list[Source]:
+        """Whose suggestion a choice equals."""
+        said, found = (choice.verdict, choice.relations), list[Source]()
+        if self.proposal and said == (self.proposal.verdict, self.proposal.relations):
+            found.append("queue")
+        if choice.verdict == "relations" and choice.labels == (self.suggestion,):
+            found.append("run")
+        return found
 
 
 class Decision(Struct, frozen=True):
@@ -138,6 +151,10 @@ class Decision(Struct, frozen=True):
     time: str
     mode: Mode
     shown: Shown | None = None
+    accepted: Source | None = None
+    """Whose suggestion was accepted."""
+    audit: str | None = None
+    """Set for a random check: the split that it was drawn from, or "all"."""
 
 
 class Tally(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """What a run says of single sentences, in the words that the window, `suspects` and export share."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,7 @@ from core.analysis.metrics import ranking
 from core.analysis.noise import Flag, Status
 from core.errors import BagwiseError
 from core.outputs import rows_of
-from core.project import Project
-from core.records import NA, SPLITS, Shown
+from core.records import NA
 from core.store.runs import Run
 
 CHOICES = 5
@@ -25,6 +23,10 @@ def spoken(label: str) -> str:
 def short(label: str) -> str:
     """The last part of a path such as /people/person/place_lived."""
     return label.rstrip("/").rpartition("/")[2] if label.startswith("/") else spoken(label)
+
+
+def listed(relations: Iterable[str]) -> str:
+    return ", ".join(map(short, relations)) or "no relation"
 
 
 class Finding(Struct, frozen=True):
@@ -55,8 +57,8 @@ class Opinion(Struct, frozen=True):
         return max(finding.flag for finding in self.findings)
 
     @property
-    def shown(self) -> Shown:
-        return Shown(self.run, self.suggestion, self.flag >= Flag.NOISY)
+    def is_flagged(self) -> bool:
+        return self.flag >= Flag.NOISY
 
 
 def reviewable(run: Run) -> Run:
@@ -134,54 +136,3 @@ def run_fields(run: Run, sentence: int, label: str) -> dict[str, Any]:
             fields |= {"flag": finding.flag.name.lower(), "suspicion": finding.suspicion}
             fields |= {"detector": finding.status.name.lower()} if finding.status else {}
     return fields
-
-
-class Suspect(Struct, frozen=True):
-    id: str | int
-    label: str
-    score: float
-    suggestion: str | None
-    confidence: float
-    flag: str
-    detector: str | None
-    reason: str
-    split: str
-    head: str
-    tail: str
-    text: str
-
-
-def suspects(project: Project, run: Run, split: str | None) -> Iterator[Suspect]:
-    """Every undecided sentence and label, most suspect first. A sentence in several splits comes once."""
-    outputs = run.outputs
-    owners = outputs.sentences[outputs.items["sentence"]]
-    wanted = ~np.isin(owners["id"], project.corpus.match_keys(project.decisions.keys()).sentences)
-    if split:
-        wanted &= outputs.bags["split"][owners["bag"]] == SPLITS.index(split)
-    order = np.flatnonzero(wanted)
-    items = iter(order[ranking(outputs.items["suspicion"][order])].tolist())
-    ambiguous, listed = project.corpus.ambiguous_own_ids(), set()
-    while part := list(islice(items, 500)):
-        stored = {id_: (key, rows) for id_, key, rows in project.corpus.rows(sentences=owners["id"][part].tolist())}
-        for item in part:
-            key, rows = stored[int(owners["id"][item])]
-            found, place = (opinion(run, outputs.items["sentence"][item]), item - int(owners["first_item"][item]))
-            finding, label = found.findings[place], sorted({row.label for row in rows})[place]
-            if (key, label) in listed:
-                continue
-            listed.add((key, label))
-            row = next(row for row in rows if row.label == label)
-            yield Suspect(
-                key if row.own_id is None or str(row.own_id).strip() in ambiguous else row.own_id,
-                label,
-                finding.suspicion,
-                found.suggestion,
-                found.confidence,
-                finding.flag.name.lower(),
-                finding.status.name.lower() if finding.status else None,
-                finding.reason,
-                row.split or "",
-                row.mentions[0].name,
-                row.mentions[1].name,
-                row.text,
-            )

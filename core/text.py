@@ -67,6 +67,27 @@ def token_spans(sentence: Sentence | Row) -> list[Span]:
     return spans
 
 
+def as_read(sentence: Sentence | Row) -> Tokens:
+    """Tokens for a pretrained model, which escaped brackets and lower-cased names would mislead."""
+    words, entities = tokenize(sentence)
+    words = [readable(word) or " " for word in words]
+    for start, end in entities if sentence.text.islower() else ():
+        words[start:end] = [word.capitalize() for word in words[start:end]]
+    return Tokens(words, entities)
+
+
+def marked(sentence: Sentence) -> str:
+    """The text on one line, with the entities in brackets."""
+    edges = sorted(
+        [(m.start, "[") for m in sentence.mentions] + [(m.end, "]") for m in sentence.mentions],
+        key=lambda e: (e[0], e[1] == "["),
+    )
+    text = sentence.text
+    for place, sign in reversed(edges):
+        text = text[:place] + sign + text[place:]
+    return " ".join(text.split())
+
+
 def readable(word: str) -> str:
     """A token with its Penn Treebank escape undone."""
     return _ESCAPES.get(word.lower(), word)

@@ -14,7 +14,12 @@ from core.records import NA, SPLITS
 from core.store.runs import Run
 
 Against = Literal["distant", "gold"]
-NO_GOLD = "They come from a file's anno_relation_list, or from blind decisions."
+NO_GOLD = "Label a sample blind (in Review, or with `bagwise sample`), or import a file with anno_relation_list."
+FEWEST_GOLD = 30
+
+
+class NoGold(BagwiseError):
+    """Blind labelling would help."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +54,17 @@ class Truth:
             raise BagwiseError(f"{run.name} has no score for the {self.split} split.")
         return scores
 
+    def bag_rows(self, run: Run) -> np.ndarray:
+        """The row, among the run's bags, of each thing that is scored."""
+        outputs = run.outputs
+        if self.by_sentence:
+            return outputs.sentences["bag"][rows_of(outputs.sentences, self.bags)]
+        return rows_of(outputs.bags, self.bags)
+
     def notices(self, run: Run, scores: np.ndarray) -> list[str]:
         """Whatever makes this run's figures less than they seem."""
         outputs, notices = run.outputs, []
-        rows = (
-            outputs.sentences["bag"][rows_of(outputs.sentences, self.bags)]
-            if self.by_sentence
-            else rows_of(outputs.bags, self.bags)
-        )
+        rows = self.bag_rows(run)
         bags = outputs.bags[rows[rows >= 0]]
         if (bags["role"] == Role.TRAINED).any():
             notices.append(f"{run.name} was trained on these bags, so its scores are not held out.")
@@ -66,6 +74,8 @@ class Truth:
             notices.append(
                 f"{run.name} was also trained or selected on {leaked:,} of these pairs, which inflates its scores."
             )
+        if self.against == "gold" and len(self.bags) < FEWEST_GOLD:
+            notices.append(f"Only {len(self.bags)} gold labels are too few to rely on. {NO_GOLD}")
         if missing := int(np.isnan(scores).all(1).sum()):
             notices.append(
                 f"{run.name} has no score for {missing:,} of {len(scores):,} pairs; their facts count as not found."
@@ -78,6 +88,15 @@ def default_split(project: Project, runs: Sequence[Run]) -> str:
     splits = project.corpus.summary().splits
     has_dev = "dev" in splits or any((run.outputs.bags["role"] == Role.SELECTED).any() for run in runs)
     return "test" if "test" in splits else "dev" if has_dev else "train"
+
+
+def bags_of(project: Project, runs: Sequence[Run], split: str) -> np.ndarray:
+    """A split's ascending bag ids, counting what the runs carved out of train as dev."""
+    bags = np.sort(project.corpus.bags_in(split))
+    carved = [bags[:0], *(run.outputs.bags["id"][run.outputs.bags["role"] == Role.SELECTED] for run in runs)]
+    if split == "dev" and not len(bags):
+        return np.unique(np.concatenate(carved))
+    return np.setdiff1d(bags, np.concatenate(carved)) if split == "train" else bags
 
 
 def truth_for(
@@ -93,16 +112,7 @@ def truth_for(
     for run in runs:
         if run.is_behind(summary.revision):
             raise BagwiseError(f"{run.name} has not been applied to the sentences imported since it was trained.")
-    bags = np.sort(project.corpus.bags_in(split))
-    carved = np.concatenate([run.outputs.bags["id"][run.outputs.bags["role"] == Role.SELECTED] for run in runs])
-    bags = (
-        np.unique(carved)
-        if split == "dev" and not len(bags)
-        else np.setdiff1d(bags, carved)
-        if split == "train"
-        else bags
-    )
-    if not len(bags):
+    if not len(bags := bags_of(project, runs, split)):
         raise BagwiseError(f"The project has no {split} sentences to score.")
     relations = list(dict.fromkeys([*summary.relations, *(name for run in runs for name in run.relations)]))
     if against == "gold":
@@ -127,7 +137,7 @@ def _gold(project: Project, split: str, relations: list[str], bags: np.ndarray, 
     labels: dict[int, set[str]] = defaultdict(set)
     for sentence, gold in project.corpus.gold():
         labels[sentence].update(NA if label in negatives else label for label in gold)
-    blind = {key: d.choice.labels for key, d in project.decisions.all().items() if d.mode == "blind"}
+    blind = {key: d.choice.labels for key, d in project.decisions.blind().items()}
     for found in project.corpus.with_keys(blind):
         if (decided := blind[found.key]) is not None:
             labels[found.id] = set(decided)
@@ -135,7 +145,7 @@ def _gold(project: Project, split: str, relations: list[str], bags: np.ndarray, 
     ids, owners = project.corpus.match_sentences(sorted(labels))
     ids, owners = ids[np.isin(owners, bags)], owners[np.isin(owners, bags)]
     if not len(ids):
-        raise BagwiseError(f"The {split} split has no gold labels. {NO_GOLD}")
+        raise NoGold(f"The {split} split has no gold labels. {NO_GOLD}")
     relations = list(dict.fromkeys([*relations, *sorted(set().union(*(labels[id_] for id_ in ids.tolist())))]))
     matrix = np.array([[name in labels[id_] for name in relations] for id_ in ids.tolist()])
     touched, rows, counts = np.unique(owners, return_inverse=True, return_counts=True)
@@ -143,7 +153,7 @@ def _gold(project: Project, split: str, relations: list[str], bags: np.ndarray, 
     if by_sentence and whole.sum() < len(bags):
         return Truth(split, "gold", relations, ids, matrix, by_sentence=True)
     if not whole.any():
-        raise BagwiseError(f"No {split} bag has gold labels for all its sentences. {NO_GOLD}")
+        raise NoGold(f"No {split} bag has gold labels for all its sentences. {NO_GOLD}")
     by_bag = np.zeros((len(touched), len(relations)), dtype=bool)
     np.logical_or.at(by_bag, rows, matrix)
     return Truth(split, "gold", relations, touched[whole], by_bag[whole])

@@ -44,9 +44,9 @@ def epoch_line(epoch: Epoch) -> str:
 
 
 def comparison(compared: BeforeAndAfter) -> str:
-    before, after = compared.before, compared.after
+    before, after, (low, high) = compared.before, compared.after, compared.interval
     return (
-        f"Before ({before.run}) and after ({after.run}), on {after.split} against {after.against} labels: "
+        f"Before ({before.run}) and after ({after.run}), on {after.scored:,} gold labels of {after.split}: "
         f"AUC {figure(before.auc)} → {figure(after.auc)}, max F1 {figure(before.max_f1)} → {figure(after.max_f1)}. "
-        f"{compared.caveat}"
+        f"The change in AUC is {compared.gain:+.3f} (95%: {low:+.3f} to {high:+.3f}), with one seed each."
     )

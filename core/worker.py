@@ -36,6 +36,14 @@ def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) ->
 
             reporter.progress("Comparing")
             return report.write_folder(project, comparison.Comparison(project, spec.request), Path(spec.folder))
+        if isinstance(spec, jobs.LearnJob):
+            from core.suspects.learner import serve
+
+            return serve(project, reporter)
+        if isinstance(spec, jobs.RankJob):
+            from core.engine.ranking import rank
+
+            return rank(project, spec, staging, reporter)
         if isinstance(spec, jobs.MapJob):
             return maps.make_map(project, project.runs.get(spec.run), reporter)
         if isinstance(spec, jobs.ParseJob | jobs.FetchParserJob):

@@ -22,11 +22,22 @@ class OpenBag:
     """One bag in display order. It holds ids and numbers, and fetches texts a page at a time."""
 
     def __init__(
-        self, project: Project, run: Run | None, bag: Bag, queue: Queue, order: Order, relation: str | None
+        self,
+        project: Project,
+        run: Run | None,
+        bag: Bag,
+        queue: Queue,
+        order: Order,
+        relation: str | None,
+        blind: int | None = None,
     ) -> None:
-        self._corpus, self.run, self.bag = project.corpus, run, bag
-        self.keys = project.corpus.members(bag.id)
+        """`blind` names the one sentence to show, with nothing that a model or an earlier look said of it."""
+        self._corpus, self.run, self.bag = project.corpus, None if blind else run, bag
+        self.keys, self.is_blind, run = project.corpus.members(bag.id), bool(blind), self.run
         self.decisions = project.decisions.of_pair(bag.pair)
+        if blind:
+            self.keys = {blind: self.keys[blind]}
+            self.decisions = {key: decision for key, decision in self.decisions.items() if decision.mode == "blind"}
         self._sentences: dict[int, Sentence] = {}
         self._opinion = cache(opinion)
         ids = np.fromiter(self.keys, dtype=np.int64)
@@ -34,13 +45,16 @@ class OpenBag:
         self.relations, attention = self._attention(rows, relation)
         self.relation = relation if relation in self.relations else next(iter(self.relations), None)
         """The relation that the attention bars answer."""
+        self.doubts = doubts = queue.beliefs.suspicion_of(ids) if queue.beliefs else None
+        """The learner's chance that each sentence has a wrong label."""
         targets, rank = queue.is_target(ids), np.zeros(len(ids))
         if order == "attention" and self.relation:
             rank = attention[:, self.relations.index(self.relation)]
         elif order == "suspicion":
-            rank = 2.0 * targets + self._suspicion(rows)
+            rank = 2.0 * targets + (self._suspicion(rows) if self.doubts is None else self.doubts)
         shown = ranking(rank)
         self.ids, self.rows, self.targets, self.attention = (ids[shown], rows[shown], targets[shown], attention[shown])
+        self.doubts = None if doubts is None else doubts[shown]
         self.peaks = np.maximum(attention.max(0), 1e-12)
 
     def _attention(self, rows: np.ndarray, wanted: str | None) -> tuple[list[str], np.ndarray]:

@@ -27,6 +27,7 @@ class Session(QObject):
     said = Signal(str, bool)
     """A message for the strip, and whether it is an error."""
     workspace_wanted = Signal(str)
+    blind_wanted = Signal()
     review_wanted = Signal(object)
     """Carries the `Matches` that Review should show."""
 
@@ -80,6 +81,10 @@ class Session(QObject):
     def review(self, picked: Matches) -> None:
         self.workspace_wanted.emit("Review")
         self.review_wanted.emit(picked)
+
+    def label_blind(self) -> None:
+        self.workspace_wanted.emit("Review")
+        self.blind_wanted.emit()
 
     def _applied(self) -> None:
         self.refresh_corpus()

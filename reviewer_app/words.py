@@ -1,10 +1,8 @@
 """How the window names pairs, labels and decisions."""
 
-from collections.abc import Iterable
-
 from core.analysis.noise import Flag
-from core.records import Bag, Decision
-from core.review import Opinion, short
+from core.records import Bag, Choice, Decision
+from core.review import Opinion, listed, short
 
 
 def entity_name(name: str) -> str:
@@ -15,14 +13,16 @@ def pair_text(bag: Bag) -> str:
     return " → ".join(map(entity_name, bag.names))
 
 
-def listed(relations: Iterable[str]) -> str:
-    return ", ".join(map(short, relations)) or "no relation"
-
-
 def decision_text(decision: Decision) -> str:
-    choice = decision.choice
+    text = choice_text(decision.choice) + " (in bulk)" * (decision.mode == "bulk")
+    if decision.choice.verdict != "relations" or decision.mode == "blind":
+        return text
+    return f"{'corrected to' if decision.outcome == 'corrected' else decision.outcome} {text}"
+
+
+def choice_text(choice: Choice) -> str:
     if choice.verdict == "relations":
-        return f"{'corrected to' if decision.outcome == 'corrected' else decision.outcome} {listed(choice.relations)}"
+        return listed(choice.relations)
     return f"reversed {listed(choice.relations)}" if choice.verdict == "reversed" else choice.verdict.replace("_", " ")
 
 

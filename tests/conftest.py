@@ -20,6 +20,8 @@ def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("BAGWISE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("BAGWISE_ANNOTATOR", "tester")
     monkeypatch.setenv("BAGWISE_SPACY_MODEL", "no_such_model")
+    monkeypatch.setenv("BAGWISE_ENTAILMENT_MODEL", "no_such_model")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 
 
 @pytest.fixture
@@ -52,6 +54,24 @@ def trained(trained_once, folder):
 def opened(trained):
     with Project(trained) as project:
         yield project
+
+
+@pytest.fixture(scope="session")
+def tiny_entailment(tmp_path_factory):
+    """A real transformers model with random weights: its answers mean nothing, and it needs no download."""
+    import torch
+    from transformers import BertConfig, BertForSequenceClassification, BertTokenizer
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "was", "born", "died", "in", "once", "visited"]
+    labels = {0: "neutral", 1: "ENTAILMENT"}
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
+    torch.manual_seed(0)
+    model = BertForSequenceClassification(
+        BertConfig(vocab_size=len(words), id2label=labels, initializer_range=0.5, **sizes)
+    )
+    model.save_pretrained(path := tmp_path_factory.mktemp("entailment"))
+    BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(path)
+    return str(path)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Small corpora, and ways to run the product."""
 
 import json
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -95,6 +96,19 @@ def patched(self):
     step(self)
 LazyAdamW.step = patched
 """
+
+
+PHRASES = {"born_in": "was born in", "died_in": "died in", "NA": "once visited"}
+
+
+def noisy(count, share=0.2, first=0):
+    """Bags of one, a share of them mislabelled. `truth` holds what each sentence states."""
+    rng, names, records = random.Random(first), list(PHRASES), []
+    for n in range(first, first + count):
+        truth = names[n % 3]
+        label = names[(n + rng.choice((1, 2))) % 3] if rng.random() < share else truth
+        records.append(record(f"P{n} {PHRASES[truth]} C{n} .", f"P{n}", f"C{n}", label, id=f"s{n}", truth=truth))
+    return records
 
 
 def facts_project(folder, true, false):

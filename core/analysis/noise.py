@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from core.analysis.segments import Groups
+from core.records import NA
 
 MIN_EXAMPLES = 2
 """A model cannot vouch for a relation with fewer training sentences than this."""
@@ -55,6 +56,13 @@ def best_relation(probabilities: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     return np.where(masked.max(1) > 0, masked.argmax(1), -1)
 
 
+def doubt(probabilities: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A sentence's labels compete for one softmax, so each is judged against the relations that it lacks."""
+    own = probabilities[rows, labels].astype(np.float64)
+    others = np.clip(1 - np.bincount(rows, own)[rows], 0, 1)
+    return others / np.maximum(others + own, 1e-12)
+
+
 def assess(
     probabilities: np.ndarray, rows: np.ndarray, labels: np.ndarray, status: np.ndarray, checked: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -67,16 +75,20 @@ def assess(
     top_probability = np.where(top >= 0, probabilities[rows, top], 0)
     width = probabilities.shape[1]
     top_is_label = np.isin(rows.astype(np.int64) * width + top, rows.astype(np.int64) * width + labels)
-    # A sentence's labels compete for one softmax, so each is judged against the relations it lacks.
-    own = probabilities[rows, labels].astype(np.float64)
-    others = np.clip(1 - np.bincount(rows, own)[rows], 0, 1)
-    doubt = others / np.maximum(others + own, 1e-12)
     noisy = status == Status.NOISY
 
     flags = np.where(noisy, Flag.NOISY, Flag.CLEAN)
     flags[~noisy & ~top_is_label & (top_probability >= SURE)] = Flag.DISPUTED
     flags[~checked[labels]] = Flag.UNCHECKED
-    return flags, np.where(checked[labels], 0.9 * doubt + 0.1 * noisy, UNKNOWN)
+    return flags, np.where(checked[labels], 0.9 * doubt(probabilities, rows, labels) + 0.1 * noisy, UNKNOWN)
+
+
+def unchecked_notice(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    shown = ", ".join("no relation" if name == NA else name for name in names[:8])
+    more = f" and {len(names) - 8} more" if len(names) > 8 else ""
+    return [f"Too few sentences to check or suggest: {shown}{more}. Their labels show as unchecked."]
 
 
 def label_bags(bags: np.ndarray, labels: np.ndarray) -> Groups:

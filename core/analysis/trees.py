@@ -1,6 +1,6 @@
 """Dependency trees: faults, the path between entities, and path-centric pruning (Zhang et al. 2018)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from core.text import Span
 
@@ -21,12 +21,8 @@ def tree_fault(heads: Sequence[int]) -> str | None:
     return None
 
 
-def path_distances(heads: Sequence[int], entities: Sequence[Span]) -> list[int | None]:
-    """Each token's distance in edges from the path between the entities; 0 is on the path.
-
-    Pruning at K keeps the tokens at distance K or less. Tokens outside the subtree of the entities'
-    lowest common ancestor get None. Several roots count as a chain, each hanging from the one before.
-    """
+def _ancestry(heads: Sequence[int]) -> Callable[[int], list[int]]:
+    """Gives a token and its ancestors. Several roots count as a chain, each hanging from the one before."""
     parents: list[int | None] = [head - 1 if head > 0 else None for head in heads]
     roots = [token for token, head in enumerate(heads) if head == 0]
     for previous, root in zip(roots, roots[1:]):  # noqa: RUF007
@@ -39,6 +35,24 @@ def path_distances(heads: Sequence[int], entities: Sequence[Span]) -> list[int |
             token = parents[token]
         return chain
 
+    return ancestry
+
+
+def entity_path(heads: Sequence[int], entities: Sequence[Span]) -> tuple[list[int], int, list[int]] | None:
+    """The tokens up from the first entity, the one where the path turns, and those down to the second."""
+    ancestry = _ancestry(heads)
+    first, second = (min(map(ancestry, range(start, end)), key=len) for start, end in entities)
+    top = next((token for token in first if token in second), None)
+    return None if top is None else (first[: first.index(top)], top, second[: second.index(top)][::-1])
+
+
+def path_distances(heads: Sequence[int], entities: Sequence[Span]) -> list[int | None]:
+    """Each token's distance in edges from the path between the entities; 0 is on the path.
+
+    Pruning at K keeps the tokens at distance K or less. Tokens outside the subtree of the entities'
+    lowest common ancestor get None.
+    """
+    ancestry = _ancestry(heads)
     chains = [ancestry(token) for start, end in entities for token in range(start, end)]
     common = set(chains[0]).intersection(*chains)
     path = {token for chain in chains for token in chain} - common

@@ -76,7 +76,9 @@ class Comparison:
 
     @property
     def method(self) -> str:
-        return f"95% intervals are from {RESAMPLES:,} paired resamples of the bags, seed {SEED} (one run's P@N: Wilson's)."
+        return (
+            f"95% intervals are from {RESAMPLES:,} paired resamples of the bags, seed {SEED} (one run's P@N: Wilson's)."
+        )
 
     @property
     def sampling(self) -> str:

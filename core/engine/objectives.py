@@ -35,7 +35,7 @@ class BagObjective:
         return [Stage("training", self.model.aggregator, self.bags, self.settings.epochs)]
 
     def bags(self, rng: np.random.Generator) -> tuple[Examples, dict[str, int]]:
-        return self.plan.distant.plus(self.plan.decided), {}
+        return self.plan.distant.plus(self.plan.decided).plus(self.plan.soft), {}
 
     def label_generator(self, rng: np.random.Generator) -> list[Clustering]:
         """The clusterings to keep with the trained model; none, unless the objective generates labels."""
@@ -64,7 +64,7 @@ class DCRE(BagObjective):
         changed = (generated > NEGATIVE) & (generated != labels[noisy])
         weights = self.settings.relabel_weight * confidence
         used = changed & (weights > 0)
-        examples = Examples.singles(sentences[valid], labels[valid], np.ones(valid.sum())).plus(
+        examples = Examples.singles(sentences[valid], labels[valid], self.plan.trust[valid]).plus(
             Examples.singles(sentences[noisy[used]], generated[used], weights[used])
         )
         counts = {
@@ -73,7 +73,7 @@ class DCRE(BagObjective):
             "relabelled": int(changed.sum()),
             "removed": int((generated == NEGATIVE).sum()),
         }
-        return examples.plus(self.plan.decided), counts
+        return examples.plus(self.plan.decided).plus(self.plan.soft), counts
 
     def label_generator(self, rng: np.random.Generator) -> list[Clustering]:
         return self._cluster(*self._detect(), rng)

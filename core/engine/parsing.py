@@ -1,9 +1,7 @@
 """Dependency parses from spaCy, over Bagwise's own tokens."""
 
-import sys
 from collections.abc import Iterable, Iterator, Sequence
-from queue import Empty, SimpleQueue
-from threading import Thread
+from queue import Empty
 
 import spacy
 from msgspec import json
@@ -11,11 +9,11 @@ from spacy.tokens import Doc
 
 from core.errors import BagwiseError
 from core.events import Parsed, Reporter
-from core.jobs import ParseJob
+from core.jobs import ParseJob, requests
 from core.parser_model import DEFAULT_PARSER, missing_parser_message
 from core.project import Project
 from core.records import Sentence, Tree
-from core.text import readable, tokenize
+from core.text import as_read
 
 BATCH = 16
 
@@ -41,19 +39,14 @@ class Parser:
         ]
 
     def _doc(self, sentence: Sentence) -> Doc:
-        """One sentence, so that there is one root. Escaped brackets and lower-cased names mislead the parser."""
-        words, entities = tokenize(sentence)
-        words = [readable(word) or " " for word in words]
-        if sentence.text.islower():
-            for start, end in entities:
-                words[start:end] = [word.capitalize() for word in words[start:end]]
+        """One sentence, so that there is one root."""
+        words = as_read(sentence).words
         return Doc(self.nlp.vocab, words, sent_starts=[index == 0 for index in range(len(words))])
 
 
-def _store(project: Project, parser: Parser, sentences: Iterable[Sentence]) -> None:
-    by_key = {sentence.key: sentence for sentence in sentences}
-    known = project.parses.known(by_key)
-    if todo := [s for key, s in by_key.items() if key not in known and not project.corpus.file_tree(s.id)]:
+def store_parses(project: Project, parser: Parser, sentences: Iterable[Sentence]) -> None:
+    distinct = list({sentence.key: sentence for sentence in sentences}.values())
+    if todo := [sentence for sentence, tree in zip(distinct, project.trees(distinct)) if not tree]:
         project.parses.add({sentence.key: tree for sentence, tree in zip(todo, parser.parse(todo))})
 
 
@@ -63,7 +56,7 @@ def parse(project: Project, job: ParseJob, reporter: Reporter) -> None:
     parser = Parser(job.model)
     if not job.everything:
         for ids in _requests():
-            _store(project, parser, project.corpus.sentences(ids).values())
+            store_parses(project, parser, project.corpus.sentences(ids).values())
             reporter.send(Parsed(ids))
         return
     last = project.corpus.summary().last_sentence
@@ -71,19 +64,12 @@ def parse(project: Project, job: ParseJob, reporter: Reporter) -> None:
         if reporter.stopping():
             return
         reporter.progress("Parsing", first / last)
-        _store(project, parser, project.corpus.sentences(range(first, first + 16 * BATCH)).values())
+        store_parses(project, parser, project.corpus.sentences(range(first, first + 16 * BATCH)).values())
 
 
 def _requests() -> Iterator[list[int]]:
     """Batches of sentence ids from standard input. Each line replaces the last; its first id goes alone."""
-    lines: SimpleQueue[bytes] = SimpleQueue()
-
-    def listen() -> None:
-        for line in sys.stdin.buffer:
-            lines.put(line)
-        lines.put(b"")
-
-    Thread(target=listen, daemon=True).start()
+    lines = requests()
     waiting: list[int] = []
     while True:
         try:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
+from core.analysis.noise import unchecked_notice
 from core.config import Settings
 from core.dataset import TRAIN, Table, make_plan
 from core.engine import checkpoint
@@ -22,10 +23,12 @@ from core.events import Notice, Reporter
 from core.jobs import ApplyJob, TrainJob
 from core.outputs import Role, rows_of
 from core.project import Project
-from core.records import NA, SPLITS, Sentence
+from core.records import SPLITS, Sentence
 from core.store.corpus import Summary
 from core.store.decisions import now
 from core.store.runs import OUTPUTS, Run, RunInfo
+
+SOFT = "soft-labels.npy"
 
 
 def read_corpus(project: Project, summary: Summary, table: Table, settings: Settings, reporter: Reporter) -> Any:
@@ -41,7 +44,9 @@ def read_corpus(project: Project, summary: Summary, table: Table, settings: Sett
     return ENCODERS[settings.encoder].read(table.read(sentences()))
 
 
-def prepare(project: Project, summary: Summary, job: TrainJob, reporter: Reporter) -> tuple[Table, Trainer]:
+def prepare(
+    project: Project, summary: Summary, job: TrainJob, staging: Path, reporter: Reporter
+) -> tuple[Table, Trainer]:
     """Everything up to the first step of training."""
     settings, hardware = job.settings, choose_hardware(job.settings)
     parent = project.runs.get(job.resume) if job.resume else None
@@ -52,6 +57,15 @@ def prepare(project: Project, summary: Summary, job: TrainJob, reporter: Reporte
     table = Table(relations, job.choices)
     text = read_corpus(project, summary, table, settings, reporter)
     plan = make_plan(table, settings)
+    if plan.used_decisions and settings.soft_weight:
+        from core.suspects.soft import soft_labels, softened  # scikit-learn is slow to load
+
+        soft = (
+            np.load(parent.folder / SOFT, allow_pickle=False) if parent else soft_labels(project, table, plan, reporter)
+        )
+        staging.mkdir(parents=True)
+        np.save(staging / SOFT, soft, allow_pickle=False)
+        plan = softened(plan, soft, settings.soft_weight)
 
     reporter.progress("Preparing the model")
     torch.manual_seed(settings.seed)
@@ -69,10 +83,10 @@ def prepare(project: Project, summary: Summary, job: TrainJob, reporter: Reporte
 
 def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) -> Run:
     summary = project.corpus.summary()
-    table, trainer = prepare(project, summary, job, reporter)
+    table, trainer = prepare(project, summary, job, staging, reporter)
     model, plan, objective = trainer.model, trainer.plan, trainer.objective
     unchecked = [name for name, checked in zip(table.relations, plan.checked) if not checked]
-    notices = plan.notices + _unchecked_notice([name for name in unchecked if summary.relations.get(name, True)])
+    notices = plan.notices + unchecked_notice([name for name in unchecked if summary.relations.get(name, True)])
     for notice in notices:
         reporter.send(Notice(notice))
     for epoch in trainer.position.epochs:
@@ -115,14 +129,6 @@ def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) ->
         control=job.control,
     )
     return project.runs.publish(staging, info, {key: job.choices[key] for key in plan.used_decisions})
-
-
-def _unchecked_notice(names: list[str]) -> list[str]:
-    if not names:
-        return []
-    shown = ", ".join("no relation" if name == NA else name for name in names[:8])
-    more = f" and {len(names) - 8} more" if len(names) > 8 else ""
-    return [f"Too few training sentences to check or suggest: {shown}{more}. Their labels show as unchecked."]
 
 
 def train_with_control(project: Project, job: TrainJob, staging: Path, reporter: Reporter) -> Run:

@@ -1,4 +1,4 @@
-"""Files of decisions: JSON lines or a table, with `id` and `relations`, and optionally `verdict` and `note`."""
+"""Decisions in JSON lines or a table, with `id` and `relations`, and optionally `verdict`, `note` and `audit`."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 from core.errors import BadRow
 from core.formats.lines import json_value
 from core.formats.record_file import RecordFile, at_line
-from core.records import Choice, Verdict
+from core.records import SPLITS, Choice, Verdict
 
 _ALIASES = {"relation": "relations", "decision": "verdict"}
 
@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     line: int
     id: str
     choice: Choice
+    audit: str | None
 
 
 def read_decisions(path: Path) -> list[Entry]:
@@ -41,7 +42,9 @@ def _entry(line: int, fields: dict[str, Any]) -> Entry | None:
     if relations is None and verdict == "relations":
         raise BadRow('"relations" is missing; write [] for no relation')
     choice = Choice(verdict, _relations(relations or []), str(fields.get("note") or "").strip())
-    return Entry(line, str(fields["id"]).strip(), choice)
+    if (audit := str(fields.get("audit") or "").strip().lower() or None) not in (None, "all", *SPLITS):
+        raise BadRow('"audit" must be left as `suspects --audit` gave it: all, train, dev or test')
+    return Entry(line, str(fields["id"]).strip(), choice, audit)
 
 
 def _relations(value: Any) -> tuple[str, ...]:

@@ -10,8 +10,8 @@ from core.formats.record_file import RecordFile, at_line
 from core.judge.pool import RIGHT, UNSURE, WRONG, Fact, Pool
 from core.predictions import PairIndex
 from core.project import Project
-from core.records import Sentence
 from core.store.marks import Key
+from core.text import marked
 
 CELL_LIMIT = 30_000
 """Excel cuts a cell at 32,767 characters."""
@@ -25,22 +25,11 @@ _ALIASES = {"judgement": "verdict", "judgment": "verdict"}
 _REQUIRED = [{"head", "tail", "relation", "verdict"}, {"fact", "relation", "verdict"}]
 
 
-def _marked(sentence: Sentence) -> str:
-    edges = sorted(
-        [(m.start, "[") for m in sentence.mentions] + [(m.end, "]") for m in sentence.mentions],
-        key=lambda e: (e[0], e[1] == "["),
-    )
-    text = sentence.text
-    for place, sign in reversed(edges):
-        text = text[:place] + sign + text[place:]
-    return " ".join(text.split())
-
-
 def _row(project: Project, fact: Fact, guidelines: dict[str, str]) -> tuple[str, ...]:
     ids = list(project.corpus.members(fact.bag))
     sentences, lines = list(project.corpus.sentences(ids[:300]).values()), []
     for number, sentence in enumerate(sentences, 1):
-        lines.append(f"{number}. {_marked(sentence)}")
+        lines.append(f"{number}. {marked(sentence)}")
         if sum(map(len, lines)) + len(lines) > CELL_LIMIT:
             lines.pop()
             break

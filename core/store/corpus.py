@@ -141,9 +141,12 @@ class Corpus:
         """A sentence that is in several splits comes once for each."""
         return [_sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE key {_IN} ORDER BY id", among(keys))]
 
-    def file_tree(self, sentence: int) -> Tree | None:
-        tree = self.db.value("SELECT tree FROM sentences WHERE id = ?", sentence)
-        return tree and json.decode(tree, type=Tree)
+    def ids_of_keys(self, keys: Iterable[str]) -> Sequence[tuple[str, int]]:
+        return self.db.rows(f"SELECT key, id FROM sentences WHERE key {_IN}", among(keys))
+
+    def file_trees(self, ids: Iterable[int]) -> dict[int, Tree]:
+        rows = self.db.rows(f"SELECT id, tree FROM sentences WHERE id {_IN} AND tree IS NOT NULL", among(ids))
+        return {id_: json.decode(tree, type=Tree) for id_, tree in rows}
 
     def _matches(self, source: str, *parameters: Any) -> Matches:
         sql = f"SELECT group_concat(sentence_id), group_concat(bag_id) FROM ({source})"
@@ -192,6 +195,9 @@ class Corpus:
     def all_sentences(self, last: int) -> Iterator[Sentence]:
         """Sentences up to id `last`. Ids only grow, so this repeats exactly while an import goes on."""
         return map(_sentence, self.db.stream(f"{_SENTENCES} WHERE id <= ? ORDER BY id", last))
+
+    def with_file_trees(self) -> np.ndarray:
+        return _integers(self.db.value("SELECT group_concat(id) FROM sentences WHERE tree IS NOT NULL"))
 
     def all_bags(self) -> Iterator[tuple[int, str, tuple[Mention, ...]]]:
         """Each bag's id, split and entities."""

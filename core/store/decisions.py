@@ -92,6 +92,17 @@ class Decisions:
     def of_keys(self, keys: Iterable[str]) -> dict[str, Decision]:
         return self._standing("s.key IN (SELECT value FROM json_each(?))", among(keys))
 
+    def blind(self) -> dict[str, Decision]:
+        """Each sentence's last blind decision that was not undone.
+
+        It stays gold under a later sighted one, or gold would lose just the labels that a model disputes.
+        """
+        sql = """WITH RECURSIVE kept(id) AS (
+                     SELECT history_id FROM standing UNION ALL SELECT replaces FROM kept JOIN history USING (id))
+                 SELECT key, decision FROM kept JOIN history USING (id)
+                 WHERE json_extract(decision, '$.mode') = 'blind' ORDER BY id"""
+        return {key: _decision(decision) for key, decision in self.db.rows(sql)}
+
     def keys(self, outcome: str | None = None) -> list[str]:
         sql = """SELECT json_group_array(key) FROM (SELECT key, outcome, max(history_id) FROM standing GROUP BY key)
                  WHERE outcome = coalesce(?, outcome)"""
@@ -119,6 +130,13 @@ class Decisions:
     def set_guideline(self, relation: str, text: str) -> None:
         with self.db.write() as connection:
             connection.exec_driver_sql("INSERT OR REPLACE INTO guidelines VALUES (?, ?)", (relation, text))
+
+    def hypotheses(self) -> dict[str, str]:
+        return {relation: text for relation, text in self.db.rows("SELECT relation, text FROM hypotheses") if text}
+
+    def set_hypothesis(self, relation: str, text: str) -> None:
+        with self.db.write() as connection:
+            connection.exec_driver_sql("INSERT OR REPLACE INTO hypotheses VALUES (?, ?)", (relation, text))
 
     def faults(self) -> list[str]:
         if faults := self.db.faults():

@@ -13,13 +13,12 @@ class Parses:
     def __init__(self, path: Path) -> None:
         self.db = Database(path)
 
-    def get(self, key: str) -> Tree | None:
-        tree = self.db.value("SELECT tree FROM trees WHERE key = ?", key)
-        return tree and json.decode(tree, type=Tree)
+    def get(self, keys: Iterable[str]) -> dict[str, Tree]:
+        sql = "SELECT key, tree FROM trees WHERE key IN (SELECT value FROM json_each(?))"
+        return {key: json.decode(tree, type=Tree) for key, tree in self.db.rows(sql, among(keys))}
 
-    def known(self, keys: Iterable[str]) -> set[str]:
-        sql = "SELECT key FROM trees WHERE key IN (SELECT value FROM json_each(?))"
-        return {key for (key,) in self.db.rows(sql, among(keys))}
+    def keys(self) -> list[str]:
+        return json.decode(self.db.value("SELECT json_group_array(key) FROM trees"))
 
     def count(self) -> int:
         return self.db.value("SELECT count(*) FROM trees")

@@ -10,7 +10,7 @@ from core.compare.comparison import Comparison
 from core.outputs import rows_of
 from core.queue import Queue
 from core.records import NA, Bag
-from core.review import short
+from core.review import listed, short
 from core.store.runs import Run
 from reviewer_app.dialogs.tag_picker import TagPicker
 from reviewer_app.open_bag import OpenBag
@@ -19,7 +19,6 @@ from reviewer_app.theme import colours
 from reviewer_app.widgets.bag_rows import BagRows
 from reviewer_app.widgets.basic import Line, button, choice_box, column, row, set_options
 from reviewer_app.widgets.sentence_list import SentenceList
-from reviewer_app.words import listed
 
 
 class RunSentences(SentenceList):

@@ -4,9 +4,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from core.records import NA, Sentence
-from core.review import spoken
+from core.review import listed, spoken
 from reviewer_app.dialogs.type_ahead import TypeAhead, matching
-from reviewer_app.words import entity_name, listed
+from reviewer_app.words import entity_name
 
 HINT = "Enter decides · Tab adds this one and picks another · Esc cancels"
 

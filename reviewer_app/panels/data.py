@@ -8,12 +8,15 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QTabWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSplitter, QTabWidget
 
 from core.errors import BagwiseError
 from core.jobs import ParseJob
 from core.parser_model import is_installed, missing_parser_message, parser_model
 from core.review import spoken
+from core.suspects.hypotheses import checked
+from core.suspects.signals import load_signals
+from core.suspects.upkeep import hypotheses_in_use
 from reviewer_app.dialogs.export import ExportDialog
 from reviewer_app.panels.import_box import ImportBox
 from reviewer_app.panels.workspace import Workspace
@@ -43,13 +46,23 @@ class DataWorkspace(Workspace):
             "When does this relation hold? Review shows this text beside each of its sentences."
         )
         self.guideline.setTabChangesFocus(True)
+        self.hypothesis = QLineEdit()
+        self.hypothesis.setAccessibleName("Hypothesis")
+        self._hypotheses: dict[str, str] = {}
         self._names: list[str] = []
         self._editing: str | None = None
         self._typing = QTimer(self, singleShot=True, interval=400)
-        self._typing.timeout.connect(self.leave)
+        self._typing.timeout.connect(self._save_guideline)
 
         self.tabs = QTabWidget()
-        editor = column(self.guideline_title, self.guideline, margin=4, spacing=4)
+        editor = column(
+            self.guideline_title,
+            self.guideline,
+            label("Hypothesis: what the queue asks of each sentence", "section"),
+            self.hypothesis,
+            margin=4,
+            spacing=4,
+        )
         for page in (holder(row((self.relations, 3), (editor, 2))), self.sizes, self.leaks, self.problems):
             self.tabs.addTab(page, "")
         self.export_button = button("Export…", self.export)
@@ -61,6 +74,7 @@ class DataWorkspace(Workspace):
         self.setLayout(column(panes, margin=8))
         self.relations.selectionModel().currentRowChanged.connect(lambda index: self._edit(index.row()))
         self.guideline.textChanged.connect(lambda: self._typing.start())
+        self.hypothesis.editingFinished.connect(self._save_hypothesis)
         session.corpus_changed.connect(self.reload)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
@@ -97,6 +111,7 @@ class DataWorkspace(Workspace):
         ]
         self.relations.fill(("Relation", *summary.splits), rows)
         self._edit(-1)
+        self._hypotheses = hypotheses_in_use(self.session.project, load_signals(self.session.project))
         self.relations.selectRow(self._names.index(editing) if editing in self._names else 0)
 
         leaks = [
@@ -137,8 +152,25 @@ class DataWorkspace(Workspace):
         self.guideline.setEnabled(self._editing is not None)
         self.guideline_title.setText(f"Guideline for {spoken(self._editing)}" if self._editing else "Guideline")
         self.guideline.setPlainText(self.session.guidelines.get(self._editing or "", ""))
+        self.hypothesis.setEnabled(self._editing in self._hypotheses)
+        self.hypothesis.setPlaceholderText(self._hypotheses.get(self._editing or "", ""))
+        self.hypothesis.setText(self.session.project.decisions.hypotheses().get(self._editing or "", ""))
+
+    def _save_hypothesis(self) -> None:
+        if self._editing and self.hypothesis.isModified():
+            self.hypothesis.setModified(False)
+            try:
+                self.session.project.decisions.set_hypothesis(self._editing, checked(self.hypothesis.text()))
+            except BagwiseError as error:
+                self.session.complain(f"Not saved: {error}")
+                return
+            self.session.say(f"Saved the hypothesis for {self._editing}. The queue will read its sentences again.")
 
     def leave(self) -> None:
+        self._save_hypothesis()
+        self._save_guideline()
+
+    def _save_guideline(self) -> None:
         self._typing.stop()
         text = self.guideline.toPlainText().strip()
         if self._editing and text != self.session.guidelines.get(self._editing, ""):

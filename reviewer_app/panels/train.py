@@ -25,8 +25,10 @@ from reviewer_app.widgets.table import Table
 def describe(project: Project, run: Run) -> str:
     info, lines = run.info, []
     try:
-        if info.control:
-            lines.append(wording.comparison(before_and_after(project, run)))
+        lines += [wording.comparison(before_and_after(project, run))] if info.control else []
+    except BagwiseError as error:
+        lines.append(str(error))
+    try:
         scores = evaluate(project, run)
         figures = " · ".join(f"{name} {wording.figure(value)}" for name, value in scores.named().items())
         lines += [f"{figures}\n({scores.protocol})", *scores.notices]
@@ -58,6 +60,7 @@ class TrainWorkspace(Workspace):
         self.details.setAccessibleName("About the selected run")
         self.start_button = button("Start training", self.start, "primary")
         self.retrain_button = button("Retrain with my corrections", self.retrain, "primary")
+        self.blind_button = button("Label a test sample blind", session.label_blind)
         self.retrain_about = label(role="muted", wrap=True)
         self.review_button, self.resume_button = (
             button("Review with this run", self._review),
@@ -67,7 +70,12 @@ class TrainWorkspace(Workspace):
         new = card(column(label("New run", "title"), self.form, self.start_button, margin=12))
         again = card(
             column(
-                label("Learn from your decisions", "title"), self.retrain_about, self.retrain_button, None, margin=12
+                label("Learn from your decisions", "title"),
+                self.retrain_about,
+                self.retrain_button,
+                self.blind_button,
+                None,
+                margin=12,
             )
         )
         for side in (new, again):
@@ -138,8 +146,8 @@ class TrainWorkspace(Workspace):
         self.resume_button.setEnabled(idle and isinstance(entry, Run) and entry.info.status == "stopped")
         self.review_button.setEnabled(isinstance(entry, Run) and not entry.is_imported)
         self.retrain_about.setText(
-            f"Trains {session.run.name if session.run else 'DCRE'} again, with each decided training sentence "
-            "supervised on its own. Ends with before and after, against a control with the same seed."
+            f"Trains {session.run.name if session.run else 'DCRE'} again, on your decisions and what the queue "
+            "learned from them. Before and after is scored on blind labels, beside a same-seed control."
             if "train" in session.summary.splits
             else "There are no training sentences yet. Import some in Data."
         )

@@ -36,11 +36,17 @@ class BagPane(QFrame):
         self.sentences.relayout()
 
     def refresh(self, reviewer: Reviewer) -> None:
-        bag, run = reviewer.bag, reviewer.run
+        bag, run = reviewer.bag, None if reviewer.is_blind else reviewer.run
         self.heatmap.setVisible(bool(run and run.outputs.has_attention))
         self.tints.setEnabled(run is not None)
         self.sentences.show_bag(bag, reviewer.cursor)
         self.title.setText(pair_text(bag.bag) if bag else "")
-        self.labels.setText(f"Distant: {', '.join(map(spoken, bag.bag.labels))}" if bag else "")
+        self.labels.setText(
+            ""
+            if not bag
+            else "Blind: which relations does this sentence state?"
+            if bag.is_blind
+            else f"Distant: {', '.join(map(spoken, bag.bag.labels))}"
+        )
         place = f"{bag.bag.split}, {reviewer.cursor + 1:,} of {len(bag):,}" if bag else ""
         self.legend.setText(" · ".join(filter(None, [place, self.sentences.legend()])))

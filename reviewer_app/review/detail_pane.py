@@ -1,39 +1,55 @@
-"""The right pane: the selected sentence's suggestion, the choices with their keys, and why it is flagged."""
+"""The right pane: the selected sentence's suggestions, the choices with their keys, and the reasons."""
 
 from collections.abc import Callable
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea
 
-from core.review import CHOICES, short, spoken
+from core.bulk import same_pattern
+from core.review import CHOICES, listed, short, spoken
+from core.suspects.features import premise
 from reviewer_app.actions import first_key
 from reviewer_app.review.state import Reviewer
+from reviewer_app.session import Session
 from reviewer_app.widgets.basic import column, holder, label, row
 from reviewer_app.widgets.key_button import KeyButton
-from reviewer_app.words import listed
+from reviewer_app.words import choice_text
+
+NEIGHBOURS = 3
+
+
+def choices(reviewer: Reviewer, session: Session) -> list[tuple[str, float | None]]:
+    """What the digits stand for. Without a model's view, they are the commonest relations in a fixed order."""
+    if reviewer.opinion:
+        return [*reviewer.opinion.choices]
+    counts = list(session.summary.relations.items())[1:] if reviewer.sentence else []
+    return [(name, None) for name, _ in sorted(counts, key=lambda entry: -sum(entry[1].values()))[:CHOICES]]
 
 
 class DetailPane(QFrame):
-    def __init__(self, trigger: Callable[[str], object]) -> None:
+    def __init__(self, session: Session, trigger: Callable[[str], object]) -> None:
         """`trigger` runs an action by its name, as its key would."""
         super().__init__()
         self.setObjectName("card")
+        self.session = session
 
         def key_button(action: str, text: str = "", strong: bool = False) -> KeyButton:
             return KeyButton(first_key(action), text, lambda: trigger(action), strong)
 
-        self.heading = label("Suggestion", "section")
-        self.accept, self.keep = key_button("accept", strong=True), key_button("keep")
-        self.choices_heading = label("Read alone, it says", "section")
+        self.heading, self.choices_heading = label("", "section"), label("", "section")
+        self.accept, self.accept_run = key_button("accept", strong=True), key_button("accept_run")
+        self.keep, self.bulk = key_button("keep"), key_button("bulk")
         self.choices = [key_button(f"choose_{number + 1}") for number in range(CHOICES)]
-        self.why_heading, self.why = label("", "section"), label(wrap=True)
-        self.guideline_heading, self.guideline = label("Guideline", "section"), label(wrap=True)
+        self.sections = {
+            name: (label("", "section"), label(wrap=True)) for name in ("why", "alike", "run", "guideline")
+        }
         self.note = QLineEdit(placeholderText=f"Note, saved with the decision  ( {first_key('note')} )")
         self.note.setAccessibleName("Note")
         explanation = QScrollArea(widgetResizable=True)
         explanation.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         explanation.setWidget(
-            holder(column(self.why_heading, self.why, self.guideline_heading, self.guideline, None, spacing=4))
+            holder(column(*(part for both in self.sections.values() for part in both), None, spacing=4))
         )
         for part in (explanation.viewport(), explanation.widget()):
             assert part
@@ -41,55 +57,83 @@ class DetailPane(QFrame):
         decide = column(
             self.heading,
             self.accept,
+            self.accept_run,
             self.keep,
             row(key_button("no_relation", "No relation"), key_button("pick", "Other…"), spacing=0),
             row(key_button("reverse", "Reversed"), key_button("wrong_entity", "Wrong entity"), spacing=0),
-            key_button("unsure", "Unsure"),
-            spacing=3,
+            row(key_button("unsure", "Unsure"), self.bulk, spacing=0),
+            spacing=2,
         )
-        self.setLayout(
-            column(
-                decide,
-                column(self.choices_heading, *self.choices, spacing=2),
-                (explanation, 1),
-                self.note,
-                margin=10,
-                spacing=10,
-            )
-        )
+        digits = column(self.choices_heading, *self.choices, spacing=0)
+        self.setLayout(column(decide, digits, (explanation, 1), self.note, margin=10, spacing=6))
 
-    def refresh(self, reviewer: Reviewer, guidelines: dict[str, str]) -> None:
-        sentence, opinion, run = reviewer.sentence, reviewer.opinion, reviewer.run
+    def _about(self, *relations: str) -> str:
+        return "\n".join(f"{spoken(name)}\n{self.session.guidelines.get(name, '')}".strip() for name in relations)
+
+    def refresh(self, reviewer: Reviewer) -> None:
+        sentence, opinion, advice, is_blind = reviewer.sentence, reviewer.opinion, reviewer.advice, reviewer.is_blind
         self.setEnabled(sentence is not None)
-        labels = sentence.labels if sentence else ()
-
-        def about(relation: str) -> str:
-            return f"{spoken(relation)}\n{guidelines.get(relation, '')}".strip()
-
-        self.heading.setText("DCRE's generated label" if run and run.is_dcre else "Suggestion")
-        if opinion and opinion.suggestion:
-            self.accept.show_choice(short(opinion.suggestion), opinion.confidence, about(opinion.suggestion))
+        labels = sentence.labels if sentence and not is_blind else ()
+        for widget in (self.accept, self.keep, self.bulk):
+            widget.setVisible(not is_blind)
+        is_sure = bool(advice and advice.proposal.is_sure)
+        self.heading.setText(
+            "Your label" if is_blind else "Suggestion, too unsure to accept" if advice and not is_sure else "Suggestion"
+        )
+        if advice:
+            choice, confidence = advice.proposal
+            is_keep = choice.verdict == "relations" and choice.labels == labels
+            self.accept.show_choice(
+                "keep " * is_keep + choice_text(choice), confidence, self._about(*choice.relations), is_sure
+            )
         else:
-            self.accept.show_choice("None for this sentence" if opinion else "None without a run", enabled=False)
-        self.keep.show_choice(
-            f"Keep {listed(labels) if labels else 'the distant label'}", detail="\n".join(map(about, labels))
+            self.accept.show_choice("None yet", enabled=False)
+        self.accept_run.setVisible(bool(opinion))
+        whose = "DCRE" if reviewer.run and reviewer.run.is_dcre else "Run"
+        if opinion and opinion.suggestion:
+            self.accept_run.show_choice(
+                f"{whose}: {short(opinion.suggestion)}", opinion.confidence, self._about(opinion.suggestion)
+            )
+        else:
+            self.accept_run.show_choice(f"{whose}: none", enabled=False)
+        self.keep.show_choice(f"Keep {listed(labels) if labels else 'the distant label'}", detail=self._about(*labels))
+        beliefs = reviewer.queue.beliefs
+        more = max(np.size(same_pattern(beliefs, sentence, "words")) - 1, 0) if beliefs and sentence else 0
+        self.bulk.show_choice(
+            f"{more:,} alike…" if more else "In bulk…",
+            detail="Decide all that share its pattern, its bag or the search",
         )
-        choices = opinion.choices if opinion else []
-        self.choices_heading.setVisible(bool(opinion))
+
+        offered = choices(reviewer, self.session)
+        self.choices_heading.setText("Read alone, the run says" if opinion else "Commonest relations")
         for number, widget in enumerate(self.choices):
-            widget.setVisible(bool(opinion))
-            if number < len(choices):
-                widget.show_choice(short(choices[number][0]), choices[number][1], about(choices[number][0]))
-            else:
-                widget.show_choice("", enabled=False)
-        self.why_heading.setText(
-            "" if not opinion else "Why it is flagged" if opinion.shown.flagged else "What the model sees"
+            name, amount = offered[number] if number < len(offered) else ("", None)
+            widget.show_choice(short(name), amount, self._about(name), bool(name))
+        suggested = [*(advice.proposal.choice.relations if advice else ()), opinion.suggestion if opinion else None]
+        self._explain(reviewer, [name for name, _ in offered] if is_blind else [*labels, *filter(None, suggested)])
+
+    def _explain(self, reviewer: Reviewer, relations: list[str]) -> None:
+        opinion, advice, guidelines = reviewer.opinion, reviewer.advice, self.session.guidelines
+        why = ["This one is a random check, for the estimate of what is left."] * reviewer.is_audit + (
+            advice.reasons if advice else []
         )
-        self.why.setText("\n\n".join(finding.reason for finding in opinion.findings) if opinion else "")
-        described = [
-            name
-            for name in dict.fromkeys([*labels, opinion.suggestion if opinion else None])
-            if name and guidelines.get(name)
-        ]
-        self.guideline_heading.setVisible(bool(described))
-        self.guideline.setText("\n\n".join(f"{short(name)}: {guidelines[name]}" for name in described))
+        alike = advice.alike[:NEIGHBOURS] if advice else []
+        found = self.session.project.corpus.sentences(each.sentence for each in alike) if alike else {}
+        judged = [f"{'✕ wrong' if each.wrong else '✓ right'}: {premise(found[each.sentence]).text}" for each in alike]
+        texts = {
+            "why": (f"Chance of a wrong label: {advice.wrong:.0%}" if advice else "", why),
+            "alike": ("Similar, already judged", judged),
+            "run": (
+                f"Why {opinion.run} flags it" if opinion and opinion.is_flagged else "What the run sees",
+                [finding.reason for finding in opinion.findings] if opinion else [],
+            ),
+            "guideline": (
+                "Guideline",
+                [f"{short(name)}: {guidelines[name]}" for name in dict.fromkeys(relations) if guidelines.get(name)],
+            ),
+        }
+        for (heading, body), (title, lines) in zip(self.sections.values(), texts.values()):
+            heading.setText(title)
+            body.setText("\n".join(lines))
+            heading.setVisible(bool(lines))
+            body.setVisible(bool(lines))

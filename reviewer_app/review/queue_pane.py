@@ -1,5 +1,6 @@
 """The left pane: filters, the queue of bags, and the counts of decisions."""
 
+import numpy as np
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -7,13 +8,24 @@ from core.outputs import rows_of
 from core.queue import Filter
 from core.records import Tally
 from core.review import spoken
+from core.suspects import audit
 from core.wording import outcomes
 from reviewer_app.review.state import Reviewer
 from reviewer_app.theme import colours
 from reviewer_app.widgets.bag_rows import BagRows
-from reviewer_app.widgets.basic import Line, card, choice_box, choose, column, row, set_options
+from reviewer_app.widgets.basic import Line, card, choice_box, choose, column, label, row, set_options
+from reviewer_app.words import pair_text
 
-VIEWS = {"flagged": "Flagged", "relabelled": "Relabelled", "all": "All bags", "decided": "Decided", "unsure": "Unsure"}
+VIEWS = {
+    "suspects": "Suspects",
+    "audit": "Random checks",
+    "blind": "Blind sample",
+    "flagged": "Run's flags",
+    "relabelled": "Relabelled",
+    "all": "All bags",
+    "decided": "Decided",
+    "unsure": "Unsure",
+}
 
 
 class BagList(BagRows):
@@ -22,9 +34,15 @@ class BagList(BagRows):
         self.reviewer = reviewer
 
     def refresh(self) -> None:
+        position, scrolled = self.reviewer.position, self.verticalScrollBar().value()
+        stays = position == self.current
         if self.ids is not self.reviewer.queue.bags:
             self.set_bags(self.reviewer.queue.bags)
-        self.set_current(-1 if self.reviewer.position is None else self.reviewer.position)
+        self.set_current(-1 if position is None else position)
+        if stays and self.reviewer.queue.stops is not None:
+            self.verticalScrollBar().setValue(scrolled)
+        elif position is not None and self.reviewer.queue.stops is not None:
+            self.verticalScrollBar().setValue(max(position - 2, 0))  # keep what lies ahead in view
 
     def _flags(self, row: int) -> int:
         run = self.reviewer.run
@@ -32,11 +50,27 @@ class BagList(BagRows):
         return int(run.outputs.bags["flags"][found]) if run and found >= 0 else 0
 
     def sign(self, row: int) -> tuple[str, str]:
-        return (
-            ("✓", colours().done) if self.reviewer.queue.done[row] else ("⚑" * bool(self._flags(row)), colours().flag)
-        )
+        queue = self.reviewer.queue
+        if queue.done[row]:
+            return "✓", colours().done
+        return "⚑" * (queue.stops is None and bool(self._flags(row))), colours().flag
+
+    def caption(self, row: int) -> str:
+        return self.bag(row).split if self.reviewer.is_blind else super().caption(row)
+
+    def describe(self, row: int) -> str:
+        return pair_text(self.bag(row)) if self.reviewer.is_blind else super().describe(row)
 
     def figure(self, row: int) -> str:
+        queue = self.reviewer.queue
+        if queue.stops is not None:
+            if not queue.beliefs or queue.done[row]:
+                return ""
+            return (
+                "random"
+                if queue.stops[row] in queue.audits
+                else f"{queue.beliefs.suspicion_of(queue.stops[row : row + 1])[0]:.0%}"
+            )
         return f"{flags:,} of {self.bag(row).size:,}" if (flags := self._flags(row)) else super().figure(row)
 
 
@@ -55,13 +89,15 @@ class QueuePane(QWidget):
         self.run = choice_box("The run whose flags and suggestions are shown")
         self.bags = BagList(reviewer)
         self.size_line, self.tally_line, self.outcomes_line = Line("muted"), Line(), Line("muted")
+        self.estimate = label(wrap=True)
+        self.reviewer, self._tally = reviewer, Tally()
         self.setLayout(
             column(
                 self.search,
                 row(self.view, self.split, spacing=6),
                 row(self.relation, self.run, spacing=6),
                 (card(column(self.bags, margin=1)), 1),
-                column(self.size_line, self.tally_line, self.outcomes_line, spacing=0),
+                column(self.size_line, self.tally_line, self.outcomes_line, self.estimate, spacing=0),
                 spacing=6,
             )
         )
@@ -103,6 +139,27 @@ class QueuePane(QWidget):
         set_options(self.relation, [("All labels", None), *((spoken(name), name) for name in relations)])
 
     def show_tally(self, tally: Tally) -> None:
-        hits = f" · {tally.hits / tally.flagged:.0%} of flags hit" if tally.flagged else ""
-        self.tally_line.setText(f"{tally.total:,} done{hits}")
-        self.outcomes_line.setText(outcomes(tally))
+        self._tally = tally
+        self._show_counts()
+
+    def refresh(self) -> None:
+        queue = self.reviewer.queue
+        self.bags.refresh()
+        count, unit = len(queue.bags), "bags" if queue.stops is None else "sentences"
+        self.size_line.setText(f"{count - np.count_nonzero(queue.done):,} of {count:,} {unit} open")
+        for control in (self.search, self.relation):
+            control.setEnabled(not self.reviewer.is_blind)
+        self._show_counts()
+
+    def _show_counts(self) -> None:
+        """While labelling blind there are none: they would tell whether a choice matched the distant label."""
+        reviewer, tally = self.reviewer, self._tally
+        beliefs = reviewer.queue.beliefs
+        progress = beliefs.notes.progress.get(reviewer.filter.split or audit.ALL) if beliefs else None
+        hits = (
+            audit.hit_rates(progress) if progress else f"{tally.hits / tally.flagged:.0%} hit" if tally.flagged else ""
+        )
+        self.tally_line.setText(" · ".join(filter(None, [f"{tally.total:,} done", "" if reviewer.is_blind else hits])))
+        self.outcomes_line.setText("" if reviewer.is_blind else outcomes(tally))
+        self.estimate.setText(audit.statement(progress) if progress else "")
+        self.estimate.setVisible(bool(progress))

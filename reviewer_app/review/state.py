@@ -4,9 +4,11 @@ import numpy as np
 
 from core.project import Project
 from core.queue import Filter, Queue
-from core.records import Choice, Decision, Sentence
+from core.records import Choice, Decision, Mode, Sentence, Shown, Source
 from core.review import Opinion
 from core.store.runs import Run
+from core.suspects.audit import ALL
+from core.suspects.explaining import Advice, advise
 from reviewer_app.open_bag import OpenBag, Order
 
 
@@ -21,6 +23,7 @@ class Reviewer:
         """The open bag's place in the queue; None if it is not in it."""
         self.bag: OpenBag | None = None
         self.cursor = 0
+        self._advice: tuple[Sentence | None, Advice | None] = None, None
 
     @property
     def sentence(self) -> Sentence | None:
@@ -31,23 +34,60 @@ class Reviewer:
         return self.bag.opinion(self.cursor) if self.bag else None
 
     @property
+    def is_blind(self) -> bool:
+        return self.filter.view == "blind"
+
+    @property
+    def advice(self) -> Advice | None:
+        """It is fixed once shown, so that the accept key never changes its meaning under the reviewer's hand."""
+        if self._advice[0] != self.sentence or not self._advice[1] or self.is_blind:
+            beliefs = self.queue.beliefs
+            self._advice = self.sentence, advise(beliefs, self.sentence) if beliefs and self.sentence else None
+        return self._advice[1]
+
+    @property
+    def is_stop(self) -> bool:
+        """Whether the sentence on screen is the one that a queue of sentences put there."""
+        stops, sentence = self.queue.stops, self.sentence
+        return bool(
+            stops is not None and sentence and self.position is not None and stops[self.position] == sentence.id
+        )
+
+    @property
+    def is_audit(self) -> bool:
+        return bool(self.is_stop and self.sentence and self.sentence.id in self.queue.audits)
+
+    @property
     def finished(self) -> bool:
         return bool(len(self.queue.bags) and self.queue.done.all() and not self.filter.revisits)
 
     def set_queue(self, queue: Queue, wanted: Filter, run: Run | None, stay_on: Sentence | None) -> None:
         """Start at the first open bag, unless there is a sentence to stay on."""
+        if stay_on and queue.stops is not None and self.bag and (wanted, run) == (self.filter, self.run):
+            return self._reorder(queue)
         self.queue, self.filter, self.run = queue, wanted, run
         self.bag = self.position = None
-        if stay_on:
+        if stay_on and (not self.is_blind or queue.position(stay_on.bag, stay_on.id) is not None):
             self.open(stay_on.bag, stay_on.id)
         elif len(queue.bags) and not self._open_next():
             self.go(0)
 
+    def _reorder(self, queue: Queue) -> None:
+        """Take a new order for what lies ahead. Nothing on screen moves, and the way back stays as it was."""
+        assert self.bag and self.sentence
+        trail = self.queue
+        if trail.stops is None or self.position is None:
+            trail = Queue(np.array([self.sentence.bag]), None, np.array([False]), np.array([self.sentence.id]))
+            self.position = 0
+        self.queue = queue.after(trail, self.position + 1)
+        self._mark_done()
+
     def open(self, bag: int, sentence: int | None = None, relation: str | None = None) -> None:
         """Show a bag at a sentence, or else at its first target that needs deciding."""
         record = self.project.corpus.bags([bag])[bag]
-        self.bag = OpenBag(self.project, self.run, record, self.queue, self.order, relation)
-        self.position, place = self.queue.position(bag), self.bag.place_of(sentence)
+        blind = sentence if self.is_blind else None
+        self.bag = OpenBag(self.project, self.run, record, self.queue, self.order, relation, blind)
+        self.position, place = self.queue.position(bag, sentence), self.bag.place_of(sentence)
         stops = [*self._stops(), *np.flatnonzero(self.bag.targets), 0]
         self.cursor = int(stops[0]) if place is None else place
         self._mark_done()
@@ -55,11 +95,14 @@ class Reviewer:
     def reopen(self, relation: str | None = None) -> None:
         """Read the open bag again, staying on its sentence."""
         if self.bag and self.sentence:
+            position = self.position
             self.open(self.bag.bag.id, self.sentence.id, relation or self.bag.relation)
+            self.position = position
 
     def go(self, position: int) -> None:
         if 0 <= position < len(self.queue.bags):
-            self.open(int(self.queue.bags[position]))
+            stops = self.queue.stops
+            self.open(int(self.queue.bags[position]), None if stops is None else int(stops[position]))
 
     def step_bag(self, step: int) -> None:
         self.go(0 if self.position is None else self.position + step)
@@ -72,19 +115,32 @@ class Reviewer:
             self.cursor += step
             return
         self.step_bag(step)
-        if self.bag and self.bag is not before:
+        if self.bag and self.bag is not before and self.queue.stops is None:
             self.cursor = 0 if step > 0 else len(self.bag) - 1
 
-    def decide(self, choice: Choice, accepting: bool = False, advance: bool = True) -> Decision:
+    def decide(self, choice: Choice, accepting: Source | None = None, advance: bool = True) -> Decision:
         """Save, and only then move on. If saving raises, nothing has moved."""
         assert self.bag and self.sentence
-        shown = self.opinion.shown if self.opinion else None
-        (decision,) = self.project.decide([(self.sentence, choice)], shown=shown, accepting=accepting)
+        opinion, advice, shown = self.opinion, self.advice, None
+        if opinion or advice:
+            flagged = not self.is_audit and (self.is_stop or bool(opinion and opinion.is_flagged))
+            run, suggestion = (opinion.run, opinion.suggestion) if opinion else (None, None)
+            shown = Shown(run, suggestion, flagged, advice.proposal.choice if advice else None)
+        audits = {self.sentence.key: self.filter.split or ALL} if self.is_audit else None
+        mode: Mode = "blind" if self.is_blind else "single"
+        (decision,) = self.project.decide([(self.sentence, choice)], mode, shown, accepting, audits)
         self.bag.decisions[decision.key] = decision
         self._mark_done()
         if advance:
             self._advance()
         return decision
+
+    def move_on(self) -> None:
+        """After deciding in bulk: go to the next open sentence, unless this one still is."""
+        self.reopen()
+        self._mark_done()
+        if self.bag and self.bag.decision(self.cursor):
+            self._advance()
 
     def reverse_step(self, redo: bool) -> int:
         """Undo or redo, and show the sentence concerned. Returns how many sentences changed."""
@@ -92,7 +148,7 @@ class Reviewer:
         keys = decisions.redo(annotator) if redo else decisions.undo(annotator)
         if found := self.project.corpus.with_keys(keys[:1]):
             here = self.bag.bag.id if self.bag else None
-            sentence = max(found, key=lambda s: (s.bag == here, self.queue.position(s.bag) is not None))
+            sentence = max(found, key=lambda s: (s.bag == here, self.queue.position(s.bag, s.id) is not None))
             self.open(sentence.bag, sentence.id)
         return len(keys)
 
@@ -102,11 +158,17 @@ class Reviewer:
 
     def _mark_done(self) -> None:
         if self.bag and self.position is not None:
-            self.queue.done[self.position] = len(self.bag.waiting()) == 0
+            if self.queue.stops is None:
+                self.queue.done[self.position] = len(self.bag.waiting()) == 0
+            elif (place := self.bag.place_of(self.queue.stops[self.position])) is not None:
+                self.queue.done[self.position] = self.bag.decision(place) is not None
 
     def _advance(self) -> None:
         stops = self._stops()
-        if len(later := stops[stops > self.cursor]):
+        if self.queue.stops is not None:
+            is_open = self.position is not None and not self.queue.done[self.position]
+            self.go(self.position or 0) if is_open else self._open_next()
+        elif len(later := stops[stops > self.cursor]):
             self.cursor = int(later[0])
         elif not self._open_next() and len(stops) and not self.filter.revisits:
             self.cursor = int(stops[0])

@@ -81,7 +81,7 @@ class TreePane(QFrame):
 
     def redraw(self) -> None:
         sentence = self._sentence
-        tree = sentence and self.session.project.tree(sentence)
+        tree = sentence and self.session.project.trees([sentence])[0]
         self.source.setText(f"from {tree.parser}" if tree else "")
         self.offer.setVisible(
             bool(sentence and not tree and self._trouble and not self.session.running(FetchParserJob))

@@ -1,6 +1,7 @@
 """Review: joins the panes to the reviewer's state, and handles the keys."""
 
 from collections.abc import Callable
+from dataclasses import replace as with_fields
 from functools import partial
 
 import numpy as np
@@ -10,19 +11,22 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QSplitter
 
 from core.errors import BagwiseError
-from core.jobs import TrainJob
+from core.jobs import RankJob
 from core.queue import Filter, Queue, build_queue
-from core.records import NA, Choice, Sentence, Verdict
+from core.records import NA, Choice, Sentence, Source, Verdict
 from core.review import CHOICES
 from core.store.corpus import Matches
-from core.store.runs import Run
-from core.training_requests import new_run
+from core.suspects.beliefs import load_beliefs
+from core.suspects.signals import load_signals
+from reviewer_app.dialogs.bulk import BulkDialog
 from reviewer_app.dialogs.relation_picker import RelationPicker
 from reviewer_app.panels.workspace import Workspace
 from reviewer_app.places import load_place, save_place
+from reviewer_app.review.advice import empty_message, next_step
 from reviewer_app.review.bag_pane import BagPane
-from reviewer_app.review.detail_pane import DetailPane
+from reviewer_app.review.detail_pane import DetailPane, choices
 from reviewer_app.review.queue_pane import QueuePane
+from reviewer_app.review.ranking import Ranking
 from reviewer_app.review.state import Reviewer
 from reviewer_app.review.tree_pane import TreePane
 from reviewer_app.session import Session
@@ -44,6 +48,7 @@ class ReviewWorkspace(Workspace):
         super().__init__(session)
         self.reviewer = Reviewer(session.project)
         self.queue_task, self._tally_task = session.task(), session.task()
+        self.ranking, self._is_stale = Ranking(session), False
         self._noted: Sentence | None = None
         self._offered: str | None = None
         self._picked: Matches | None = None
@@ -53,7 +58,7 @@ class ReviewWorkspace(Workspace):
         self.banner = Banner()
         self.queue_pane, self.bag_pane = QueuePane(self.reviewer), BagPane()
         self.tree_pane = TreePane(session, self._upcoming)
-        self.detail_pane = DetailPane(lambda action: self.handlers()[action]())
+        self.detail_pane = DetailPane(session, lambda action: self.handlers()[action]())
         self._arrange()
         self._connect()
 
@@ -71,7 +76,7 @@ class ReviewWorkspace(Workspace):
         middle, panes = QSplitter(Qt.Orientation.Vertical), QSplitter()
         for splitter, parts in (
             (middle, [(self.bag_pane, 440, 3), (self.tree_pane, 190, 1)]),
-            (panes, [(self.queue_pane, 265, 0), (middle, 800, 1), (self.detail_pane, 275, 0)]),
+            (panes, [(self.queue_pane, 265, 0), (middle, 770, 1), (self.detail_pane, 305, 0)]),
         ):
             splitter.setHandleWidth(8)
             splitter.setChildrenCollapsible(False)
@@ -98,6 +103,10 @@ class ReviewWorkspace(Workspace):
         self.detail_pane.note.editingFinished.connect(self._save_note)
         session.corpus_changed.connect(self._corpus_changed)
         session.decisions_changed.connect(self._count)
+        session.decisions_changed.connect(self._learn)
+        self.ranking.learned.connect(self._learned)
+        self.ranking.changed.connect(self._advise)
+        session.blind_wanted.connect(self.label_blind)
         session.runs_changed.connect(self._list_runs)
         session.run_published.connect(self._run_published)
         session.job_started.connect(self._advise)
@@ -107,7 +116,11 @@ class ReviewWorkspace(Workspace):
         reviewer, queue = self.reviewer, self.queue_pane
         return {
             "accept": self.accept,
-            "keep": lambda: self.decide("relations", reviewer.sentence.labels if reviewer.sentence else ()),
+            "accept_run": self.accept_run,
+            "keep": self.keep,
+            "bulk": self.bulk,
+            "blind": self.label_blind,
+            "read_more": self._read_more,
             "no_relation": partial(self.decide, "relations"),
             "pick": partial(self.pick, "relations"),
             "reverse": self.reverse,
@@ -134,24 +147,50 @@ class ReviewWorkspace(Workspace):
 
     # Deciding
 
-    def decide(self, verdict: Verdict, relations: tuple[str, ...] = (), accepting: bool = False) -> None:
+    def decide(self, verdict: Verdict, relations: tuple[str, ...] = (), accepting: Source | None = None) -> None:
         if self.reviewer.sentence:
             self._save(Choice(verdict, relations, self.detail_pane.note.text().strip()), accepting, advance=True)
 
     def accept(self) -> None:
-        opinion = self.reviewer.opinion
-        if opinion and opinion.suggestion:
-            self.decide("relations", (opinion.suggestion,), accepting=True)
+        if (advice := self.reviewer.advice) and advice.proposal.is_sure:
+            self.decide(advice.proposal.choice.verdict, advice.proposal.choice.relations, "queue")
         else:
-            self.session.say("There is no suggestion to accept for this sentence.")
+            self.session.say("Not decided: there is no sure suggestion for this sentence.")
+
+    def accept_run(self) -> None:
+        if (opinion := self.reviewer.opinion) and opinion.suggestion:
+            self.decide("relations", (opinion.suggestion,), "run")
+        else:
+            self.session.say("Not decided: no run has a label for this sentence.")
+
+    def keep(self) -> None:
+        if (sentence := self.reviewer.sentence) and not self.reviewer.is_blind:
+            self.decide("relations", sentence.labels)
+
+    def bulk(self) -> None:
+        reviewer, advice = self.reviewer, self.reviewer.advice
+        if reviewer.sentence and not reviewer.is_blind:
+            self._save_note(leaving=True)
+            proposed = advice.proposal.choice if advice and advice.proposal.is_sure else None
+            dialog = BulkDialog(
+                self, self.session, reviewer.sentence, reviewer.filter, reviewer.queue.beliefs, proposed
+            )
+            dialog.applied.connect(self._bulk_saved)
+            dialog.open()
+
+    def _bulk_saved(self, count: int) -> None:
+        self.session.say(f"Saved: {count:,} decisions in bulk")
+        self._move(self.reviewer.move_on)
+        self.session.decisions_changed.emit()
+        self._rebuild(self.reviewer.sentence)
 
     def choose(self, number: int) -> None:
-        if (opinion := self.reviewer.opinion) and number < len(opinion.choices):
-            self.decide("relations", (opinion.choices[number][0],))
+        if number < len(offered := choices(self.reviewer, self.session)):
+            self.decide("relations", (offered[number][0],))
 
     def reverse(self) -> None:
         if sentence := self.reviewer.sentence:
-            self.pick("reversed") if sentence.labels == (NA,) else self.decide("reversed")
+            self.pick("reversed") if sentence.labels == (NA,) or self.reviewer.is_blind else self.decide("reversed")
 
     def pick(self, verdict: Verdict) -> None:
         if not (sentence := self.reviewer.sentence):
@@ -169,7 +208,7 @@ class ReviewWorkspace(Workspace):
         picker.picked.connect(picked)
         picker.show()
 
-    def _save(self, choice: Choice, accepting: bool, advance: bool) -> None:
+    def _save(self, choice: Choice, accepting: Source | None, advance: bool) -> None:
         try:
             decision = self.reviewer.decide(choice, accepting, advance)
         except (BagwiseError, OSError) as error:
@@ -187,9 +226,9 @@ class ReviewWorkspace(Workspace):
             return
         decision = bag.decision(self.reviewer.cursor)
         if decision and decision.choice.note != note:
-            self._save(replace(decision.choice, note=note), decision.outcome == "accepted", advance=False)
+            self._save(replace(decision.choice, note=note), decision.accepted, advance=False)
         elif note and leaving and not decision:
-            self._save(Choice("unsure", note=note), accepting=False, advance=False)
+            self._save(Choice("unsure", note=note), accepting=None, advance=False)
 
     def _reverse_step(self, redo: bool) -> None:
         self._save_note(leaving=True)
@@ -224,13 +263,52 @@ class ReviewWorkspace(Workspace):
         """Build the queue off this thread. Meanwhile the old one goes on working."""
         wanted, run, began_on = self.queue_pane.filter(), self.session.run, self.reviewer.sentence
 
+        project, picked, known = self.session.project, self._picked, self.reviewer.queue.beliefs
+
+        def build() -> Queue:
+            signals = load_signals(project, known.signals if known else None)
+            # New signals come a moment before their beliefs.
+            beliefs = (load_beliefs(signals) or known) if signals else None
+            return build_queue(project, run, wanted, picked, beliefs)
+
+        def refused(message: str) -> None:
+            arrived(Queue.empty())
+            self.queue_pane.bags.message = message
+
         def arrived(queue: Queue) -> None:
             self._save_note(leaving=not stay_on)
             moved = stay_on and self.reviewer.sentence != began_on
             self.reviewer.set_queue(queue, wanted, run, self.reviewer.sentence if moved else stay_on)
             self.refresh()
+            if self._is_stale:
+                self._learned()
 
-        self.queue_task.start(partial(build_queue, self.session.project, run, wanted, self._picked), arrived)
+        self._is_stale = False
+        self.queue_task.start(build, arrived, refused)
+        if wanted.is_ranked and not self.reviewer.filter.is_ranked:
+            self.ranking.keep_up()
+
+    def _learn(self) -> None:
+        if self.reviewer.queue.beliefs:
+            self.ranking.learn()
+
+    def _learned(self) -> None:
+        """Wait for a queue that is being built, or fast keys would keep any from arriving."""
+        self._is_stale = True
+        if self.queue_task.busy:
+            return
+        if self.reviewer.filter.is_ranked:
+            self._rebuild(self.reviewer.sentence if self.isVisible() else None)
+        elif known := self.reviewer.queue.beliefs:
+            self.reviewer.queue = with_fields(self.reviewer.queue, beliefs=load_beliefs(known.signals) or known)
+
+    def _read_more(self) -> None:
+        beliefs = self.reviewer.queue.beliefs
+        self.ranking.start(RankJob(read=2 * beliefs.signals.about.budget if beliefs else 0))
+
+    def label_blind(self) -> None:
+        self.queue_pane.set_filter(Filter("blind"))
+        self._rebuild(None)
 
     def _upcoming(self) -> list[int]:
         reviewer, bag = self.reviewer, self.reviewer.bag
@@ -239,6 +317,8 @@ class ReviewWorkspace(Workspace):
         ids = np.roll(bag.ids, -reviewer.cursor)[:PARSE_AHEAD].tolist()
         after = 0 if reviewer.position is None else reviewer.position + 1
         following = reviewer.queue.bags[after : after + 4].tolist()
+        if reviewer.queue.stops is not None:
+            return ids[:1] + reviewer.queue.stops[after : after + PARSE_AHEAD].tolist() + ids[1:]
         members = np.array(self.session.project.corpus.first_members(following, PARSE_AHEAD), dtype=np.int64)
         return ids + members[reviewer.queue.is_target(members)].tolist()
 
@@ -247,9 +327,15 @@ class ReviewWorkspace(Workspace):
     def _corpus_changed(self) -> None:
         self._list_choices()
         self._rebuild(self.reviewer.sentence)
+        self._keep_up()
+
+    def _keep_up(self) -> None:
+        if self.queue_pane.filter().is_ranked:
+            self.ranking.keep_up()
 
     def _run_chosen(self) -> None:
         self._offered = None
+        self._learn()
         choose(self.queue_pane.run, self.session.run.name if self.session.run else None)
         self._rebuild(self.reviewer.sentence if self.isVisible() else None)
 
@@ -284,6 +370,7 @@ class ReviewWorkspace(Workspace):
     def reload(self) -> None:
         self._list_runs()
         self._count()
+        self._keep_up()
         if self.isVisible() and not self.queue_task.busy:
             self._rebuild(self.reviewer.sentence)
 
@@ -305,12 +392,10 @@ class ReviewWorkspace(Workspace):
 
     def refresh(self) -> None:
         reviewer = self.reviewer
-        self.queue_pane.bags.message = _empty_message(self.session, reviewer.filter, reviewer.run)
-        self.queue_pane.bags.refresh()
-        bags = len(reviewer.queue.bags)
-        self.queue_pane.size_line.setText(f"{bags - np.count_nonzero(reviewer.queue.done):,} of {bags:,} bags open")
+        self.queue_pane.bags.message = empty_message(self.session, reviewer)
+        self.queue_pane.refresh()
         self.bag_pane.refresh(reviewer)
-        self.detail_pane.refresh(reviewer, self.session.guidelines)
+        self.detail_pane.refresh(reviewer)
         self.tree_pane.show_sentence(reviewer.sentence)
         if self._noted != reviewer.sentence:
             self._noted = reviewer.sentence
@@ -321,39 +406,9 @@ class ReviewWorkspace(Workspace):
             self._saving_place.start()
 
     def _advise(self) -> None:
-        session = self.session
-        if not session.summary.sentences:
-            self.banner.advise(
-                "This project is empty.", "Import a corpus", lambda: session.workspace_wanted.emit("Data")
-            )
-        elif self._offered:
-            self.banner.advise(
-                f"The run {self._offered} is ready.", "Review with it", partial(session.choose_run, self._offered)
-            )
-        elif not session.run and session.running(TrainJob):
-            self.banner.advise(
-                "A model is training. You can decide meanwhile; flags and suggestions appear when it ends."
-            )
-        elif not session.run:
-            self.banner.advise("Without a run there are no flags or suggestions.", "Train DCRE", self._train)
-        elif self.reviewer.finished:
-            self.banner.advise(
-                "Everything in this queue is decided.", "Go to Train", lambda: session.workspace_wanted.emit("Train")
-            )
-        else:
-            self.banner.hide()
-
-    def _train(self) -> None:
-        self.session.train(new_run(self.session.project, "dcre", None, "distant", {}))
+        hint = next_step(self.session, self.reviewer, self.ranking, self._offered)
+        self.banner.advise(*hint) if hint else self.banner.hide()
 
 
 def _cycle(box: QComboBox) -> None:
     box.setCurrentIndex((box.currentIndex() + 1) % box.count())
-
-
-def _empty_message(session: Session, wanted: Filter, run: Run | None) -> str:
-    if not session.summary.sentences:
-        return "No sentences yet."
-    if wanted.view == "relabelled" and not (run and run.is_dcre):
-        return "Only a DCRE run relabels sentences. Choose one above, or train one."
-    return "Nothing matches. Clear the search, or choose All bags above."

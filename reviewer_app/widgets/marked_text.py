@@ -23,6 +23,12 @@ class Shown(NamedTuple):
     tokens: list[Span]
     entities: list[Span]
 
+    @classmethod
+    def of(cls, text: str, entities: list[Span]) -> "Shown":
+        """From spans in code points."""
+        at = [0, *accumulate(1 + (character > "\uffff") for character in text)]
+        return cls(text.translate(_LINE_BREAKS), [], [(at[start], at[end]) for start, end in entities])
+
 
 def as_shown(sentence: Sentence | Row) -> Shown:
     """The text as people read it: real brackets for `-lrb-`, and spaces for an entity's underscores."""

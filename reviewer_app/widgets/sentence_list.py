@@ -4,13 +4,12 @@ from PySide6.QtCore import QEvent, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView
 
-from core.analysis.noise import Flag
-from core.review import short, word_evidence
+from core.review import listed, short, word_evidence
 from reviewer_app.open_bag import OpenBag
 from reviewer_app.theme import colours
 from reviewer_app.widgets.marked_text import as_shown, lay_out
 from reviewer_app.widgets.rows import PaintedRows, draw_text
-from reviewer_app.words import decision_text, flag_text, listed
+from reviewer_app.words import choice_text, decision_text, flag_text
 
 BAR, PADDING = 46, 7
 
@@ -128,14 +127,18 @@ class SentenceList(PaintedRows):
         assert self.bag
         c, decision, opinion = colours(), self.bag.decision(place), self.bag.opinion(place)
         labels = self.bag.sentence(place).labels
+        if self.bag.is_blind:
+            return (f"✓ {choice_text(decision.choice)}", c.done) if decision else ("undecided", c.muted)
         own = "" if labels == self.bag.bag.labels else f" · distant: {listed(labels)}"
         if decision:
             note = f" · {decision.choice.note}" if decision.choice.note else ""
             sign, colour = ("?", c.muted) if decision.outcome == "unsure" else ("✓", c.done)
             return f"{sign} {decision_text(decision)}{own}{note}", colour
-        if opinion and opinion.flag >= Flag.NOISY:
-            return f"⚑ {flag_text(opinion)}{own}", c.flag
-        return ((flag_text(opinion) if opinion else "") or "undecided") + own, c.muted
+        doubt, flag = 0 if self.bag.doubts is None else self.bag.doubts[place], flag_text(opinion) if opinion else ""
+        parts = [f"{doubt:.0%} suspect"] * bool(doubt >= 0.5) + [flag] * bool(flag)
+        if doubt >= 0.5 or (opinion and opinion.is_flagged):
+            return f"⚑ {' · '.join(parts)}{own}", c.flag
+        return (flag or "undecided") + own, c.muted
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
         assert self.bag

@@ -93,7 +93,7 @@ def test_dcre_stores_a_label_a_confidence_and_a_status_for_each_sentence(opened)
 def test_the_scaled_loss_weighs_relabelled_sentences_by_confidence(sample, weight):
     with Project(sample) as project:
         job = new_run(project, "dcre", None, "distant", {"epochs": 4, "relabel_weight": weight})
-        _, trainer = runner.prepare(project, project.corpus.summary(), job, Reporter())
+        _, trainer = runner.prepare(project, project.corpus.summary(), job, project.folder / "staging", Reporter())
     trainer.run()
     examples, counts = trainer.objective.relabelled(np.random.default_rng(0))
     valid, extra = counts["valid"], examples.weights[counts["valid"] :]
@@ -125,9 +125,9 @@ def test_scenario_7_nested_names_and_chinese_train_with_their_spans(folder):
     ]
     with Project(folder) as project:
         job = new_run(project, "dcre", None, "distant", {"epochs": 2})
-        batch = runner.prepare(project, project.corpus.summary(), job, Reporter())[1].objective.inputs.batch(
-            np.arange(2)
-        )
+        batch = runner.prepare(project, project.corpus.summary(), job, project.folder / "staging", Reporter())[
+            1
+        ].objective.inputs.batch(np.arange(2))
         assert train(project, "dcre", epochs=2).info.status == "finished"
     assert batch.source[batch.head == 128].tolist() == [0, 1, 2, 3, 0, 1]
     assert batch.source[batch.tail == 128].tolist() == [5, 6, 4]
@@ -161,7 +161,9 @@ def test_word_vectors_start_from_the_users_file(tmp_path, folder, name, header):
     import_records(folder, births(9))
     with Project(folder) as project:
         job = new_run(project, "cnn-ave", None, "distant", {"vectors": str(tmp_path / name)})
-        encoder = runner.prepare(project, project.corpus.summary(), job, Reporter())[1].model.encoder
+        encoder = runner.prepare(project, project.corpus.summary(), job, project.folder / "staging", Reporter())[
+            1
+        ].model.encoder
     vector = encoder.words[encoder.vocabulary.index("born")]
     torch.testing.assert_close(vector / vector[0], torch.tensor([1.0, 2, 3], device=vector.device))
 

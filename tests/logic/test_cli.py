@@ -25,7 +25,7 @@ def test_the_whole_loop(tmp_path, folder):
     )
     assert [imported[key] for key in ("rows", "sentences", "bags", "rejected")] == [464, 450, 135, 0]
 
-    suspects = result("suspects", folder, "--split", "train", "--top", 20)  # trains DCRE, since there is no run
+    suspects = result("suspects", folder, "--split", "train", "--top", 20)
     assert len(suspects) == 20
     assert [s["score"] for s in suspects] == sorted((s["score"] for s in suspects), reverse=True)
     assert {"id", "label", "score", "suggestion", "confidence"} <= suspects[0].keys()
@@ -57,9 +57,17 @@ def test_the_whole_loop(tmp_path, folder):
     assert result("export", folder, tmp_path / "out.jsonl", "--split", "train")[0]["sentences"] == 347
     assert {line["relation"] for line in read_lines(tmp_path / "out.jsonl") if line["id"] in ids} == {"NA"}
     (info,) = result("info", folder)
-    assert [info[key] for key in ("sentences", "bags", "relations", "decisions", "runs")] == [450, 135, 7, len(ids), 3]
+    assert [info[key] for key in ("sentences", "bags", "relations", "decisions", "runs")] == [450, 135, 7, len(ids), 2]
     assert result("check", folder)[0]["ok"]
-    for command in (["info"], ["evaluate", "b"], ["suspects", "--top", 1], ["check"]):
+    for command in (
+        ["info"],
+        ["evaluate", "b"],
+        ["suspects", "--top", 1],
+        ["progress"],
+        ["hypotheses"],
+        ["sample"],
+        ["check"],
+    ):
         assert bagwise(command[0], folder, *command[1:]).stdout.strip()
 
 
@@ -79,13 +87,16 @@ def test_the_whole_loop(tmp_path, folder):
         ("evaluate {} nope", "no run 'nope'"),
         ("evaluate {} att --split train --against gold", "no gold labels"),
         ("export {} out --format brat", "no export format"),
+        ("hypotheses {} born_in born", "with {head} and {tail}"),
+        ("bulk {} --like nope", "'nope' is not in the project"),
+        ("sample {} --split train", "needs dev or test"),
         ("parse {}", "is not installed"),
         ("evaluate {}", "required"),
         ("trian", "invalid choice"),
     ],
 )
 def test_a_refusal_exits_1_with_one_message(trained, arguments, message):
-    done = bagwise(*(argument.format(trained) for argument in arguments.split()))
+    done = bagwise(*(argument.replace("{}", str(trained)) for argument in arguments.split()))
     assert (done.returncode, done.stdout) == (1, "")
     assert message in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
@@ -97,7 +108,12 @@ def test_only_blind_decisions_count_as_gold(trained):
     decide(trained, [{"id": id_, "relations": []} for id_ in positives])
     assert api.evaluate(trained, "att", against="gold") == before
     decide(trained, [{"id": id_, "relations": []} for id_ in positives], blind=True)
-    assert api.evaluate(trained, "att", against="gold").facts < before.facts
+    after = api.evaluate(trained, "att", against="gold")
+    assert after.facts < before.facts
+    decide(trained, [{"id": id_, "relations": ["born_in"]} for id_ in positives])
+    assert api.evaluate(trained, "att", against="gold") == after, "a later look at a suggestion changes no gold"
+    assert api.undo(trained) == api.undo(trained) == len(set(positives))
+    assert api.evaluate(trained, "att", against="gold") == before
 
 
 def test_a_run_is_applied_to_sentences_imported_after_it(trained):
@@ -106,7 +122,7 @@ def test_a_run_is_applied_to_sentences_imported_after_it(trained):
     import_records(trained, new, "dev")
     assert api.evaluate(trained, "dcre", split="dev").facts == 5
     assert api.evaluate(trained, "dcre").auc == pytest.approx(before.auc, abs=0.02)
-    assert {s.label: s.flag for s in api.suspects(trained, split="dev")}["unseen"] == "unchecked"
+    assert {s.label: s.flag for s in api.suspects(trained, split="dev", run="dcre")}["unseen"] == "unchecked"
     assert api.check(trained).ok
 
 

@@ -4,22 +4,29 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from core.project import Project
+from core.queue import Filter
 from reviewer_app import theme
+from reviewer_app.places import save_place
+from reviewer_app.review.workspace import Place
 from reviewer_app.window import Window
 
 PATIENCE = 180_000
 
 
 class Driver:
-    """Uses the real window as a person would: by its keys."""
+    """Uses the real window as a person would: by its keys. It starts in a view whose order is fixed."""
 
-    def __init__(self, qtbot, folder=None):
+    def __init__(self, qtbot, folder=None, view="flagged"):
         self.qtbot, self.window = qtbot, Window()
         self.window.confirm_discarding = lambda running: True
         self.window.resize(1366, 720)
         self.window.show()
         qtbot.waitUntil(self.window.isActiveWindow)
         if folder:
+            if view and not (folder / "cache" / "review.json").exists():
+                Project(folder, create=True).close()
+                save_place(folder, "review", Place(Filter(view)))
             assert self.window.open_project(folder, create=True)
             self.settle()
 
@@ -75,8 +82,8 @@ def start(qtbot, qapp):
     theme.apply(qapp, Qt.ColorScheme.Light)
     drivers = []
 
-    def open_window(folder=None):
-        drivers.append(Driver(qtbot, folder))
+    def open_window(folder=None, **options):
+        drivers.append(Driver(qtbot, folder, **options))
         return drivers[-1]
 
     yield open_window

@@ -145,13 +145,15 @@ def test_accepting_walks_the_whole_queue_and_is_counted(start, trained, view):
     targets, seen = app.reviewer.queue.targets.tolist(), []
     for _ in targets:
         opinion, sentence = app.reviewer.opinion, app.reviewer.sentence
-        assert opinion.relabelled if view == "relabelled" else opinion.shown.flagged
+        assert opinion.relabelled if view == "relabelled" else opinion.is_flagged
         seen.append((sentence, opinion.suggestion))
-        app.press("A" if opinion.suggestion else "K")
+        app.press("D" if opinion.suggestion else "K")
     app.settle()
     assert sorted(sentence.id for sentence, _ in seen) == targets and len(targets) > 10
     decisions = app.session.project.decisions.all()
     accepted = [(decisions[sentence.key], suggestion) for sentence, suggestion in seen if suggestion]
-    assert all((d.choice.labels, d.shown.suggestion, d.shown.run) == ((s,), s, "dcre") for d, s in accepted)
+    assert all(
+        (d.choice.labels, d.accepted, d.shown.suggestion, d.shown.run) == ((s,), "run", s, "dcre") for d, s in accepted
+    )
     assert app.review.queue_pane.outcomes_line.text().startswith(f"{len(accepted)} accepted · 0 corrected")
     assert "Everything in this queue is decided" in app.review.banner.text.text()

@@ -15,8 +15,8 @@ def test_the_first_start_offers_the_sample_and_ends_in_review(start):
     app.click(app.window.welcome.sample_button)
     app.finish_jobs()
     assert app.window.current == "Review" and app.session.run.is_dcre
-    assert app.reviewer.opinion.shown.flagged
-    assert "Guideline" in app.review.detail_pane.guideline_heading.text() and app.review.detail_pane.guideline.text()
+    app.wait(lambda: app.reviewer.advice)
+    assert app.reviewer.opinion and "the head" in app.review.detail_pane.sections["guideline"][1].text()
 
 
 def test_dropped_files_are_previewed_imported_and_described(start, tmp_path, folder):
@@ -45,7 +45,7 @@ def test_dropped_files_are_previewed_imported_and_described(start, tmp_path, fol
     app.data.guideline.setFocus()
     app.type("Says where.")
     app.window.close()
-    assert start(folder).review.detail_pane.guideline.text() == "born_in: Says where."
+    assert start(folder).review.detail_pane.sections["guideline"][1].text() == "born_in: Says where."
 
 
 def test_scenario_2_decide_while_training_then_stop_and_resume(start, trained):
@@ -59,7 +59,7 @@ def test_scenario_2_decide_while_training_then_stop_and_resume(start, trained):
     assert "left" in app.window.strip.rows[0].left.text()
     app.press("Ctrl+2")
     app.settle()
-    app.press(*"AKN")
+    app.press(*"DKN")
     on_screen = app.reviewer.sentence
     assert app.session.running(TrainJob) and api.info(trained).decisions == 3
     app.press("Ctrl+.")
@@ -91,9 +91,7 @@ def test_retraining_ends_with_before_and_after_and_the_corrections_export(start,
         app.session.project.runs.get("dcre").info.settings,
     )
     assert 0 < run.info.decisions <= 25
-    assert app.train.details.toPlainText().startswith(
-        "Before (dcre) and after (dcre-corrected-1), on test against gold"
-    )
+    assert app.train.details.toPlainText().startswith("Before (dcre) and after (dcre-corrected-1), on 31 gold")
     app.press("Ctrl+E")
     app.window.findChild(ExportDialog).accept()
     app.finish_jobs()

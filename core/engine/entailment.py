@@ -1,0 +1,94 @@
+"""A natural-language inference model from transformers, batched by length."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from torch import Tensor, nn
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from core.analysis.segments import chunks
+from core.engine.device import Hardware
+from core.errors import BagwiseError
+from core.suspects.features import Premise
+
+MAX_TOKENS = 160
+TOKENS_PER_BATCH = {"cpu": 1500, "cuda": 30_000}
+
+
+class _FarEnough(Exception):
+    """Ends a forward pass at the layer that was wanted."""
+
+
+class Entailment:
+    def __init__(self, folder: Path, hardware: Hardware) -> None:
+        self.device = hardware.device
+        try:
+            self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            self.model = AutoModelForSequenceClassification.from_pretrained(
+                folder, dtype=hardware.dtype, use_safetensors=True, trust_remote_code=False
+            )
+        except (OSError, ValueError, SafetensorError) as error:
+            raise BagwiseError(f"it cannot be loaded ({str(error).splitlines()[0][:120]})") from None
+        config = self.model.to(self.device).eval().config
+        self.entails = torch.tensor([config.id2label[n].lower().startswith("entail") for n in range(config.num_labels)])
+        if self.entails.sum() != 1:
+            raise BagwiseError("none of its classes is named entailment")
+        self.layers = next(
+            part
+            for part in self.model.modules()
+            if isinstance(part, nn.ModuleList) and len(part) == config.num_hidden_layers
+        )
+
+    def _batched(self, encoded: Any, compute: Callable[[Any, np.ndarray], Tensor]) -> np.ndarray:
+        sizes = np.array(list(map(len, encoded["input_ids"])))
+        order, parts = np.argsort(sizes), []
+        for part in chunks(sizes[order], TOKENS_PER_BATCH[self.device.type]):
+            rows = {name: [encoded[name][n] for n in order[part]] for name in self.tokenizer.model_input_names}
+            with torch.inference_mode():
+                batch = self.tokenizer.pad(rows, padding_side="right", return_tensors="pt")
+                parts.append(compute(batch.to(self.device), order[part]).cpu().numpy())
+        return np.concatenate(parts)[np.argsort(order)]
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        def compute(batch: Any, _: np.ndarray) -> Tensor:
+            found = self.model(**batch, output_hidden_states=True)
+            logits, states = found.logits.float(), found.hidden_states
+            odds = logits[:, self.entails] - logits[:, ~self.entails].logsumexp(1, keepdim=True)
+            mean = _pooled(batch.attention_mask[:, None], states[len(self.layers) * 3 // 4])
+            return torch.cat([odds, states[-1][:, 0].float(), mean], 1)
+
+        return self._batched(self.tokenizer(*map(list, zip(*pairs)), truncation=True, max_length=MAX_TOKENS), compute)
+
+    def embed(self, premises: Sequence[Premise]) -> np.ndarray:
+        """The middle layer's mean over the head, the tail and the words between. Later layers know less of them."""
+        texts = [each.text for each in premises]
+        encoded = self.tokenizer(texts, truncation=True, max_length=MAX_TOKENS, return_offsets_mapping=True)
+        states: list[Tensor] = []
+
+        def stop(layer: nn.Module, inputs: Any, output: Any) -> None:
+            states.append(output[0] if isinstance(output, tuple) else output)
+            raise _FarEnough
+
+        def compute(batch: Any, rows: np.ndarray) -> Tensor:
+            with suppress(_FarEnough):
+                self.model(**batch)
+            ends = np.zeros(batch.input_ids.shape)
+            for line, row in zip(ends, rows):
+                line[: len(encoded["offset_mapping"][row])] = [end for _, end in encoded["offset_mapping"][row]]
+            spans = np.array([premises[row].entities for row in rows])
+            spans = np.concatenate([spans, np.c_[spans[:, :, 1].min(1), spans[:, :, 0].max(1)][:, None]], 1)
+            inside = (ends[:, None] > spans[..., :1]) & (ends[:, None] <= spans[..., 1:])
+            return _pooled(torch.from_numpy(inside).to(self.device), states.pop())
+
+        with self.layers[(len(self.layers) - 1) // 2].register_forward_hook(stop):
+            return self._batched(encoded, compute)
+
+
+def _pooled(masks: Tensor, states: Tensor) -> Tensor:
+    """[text, part, token] masks give each text's mean states, end to end."""
+    return (masks.float() @ states.float() / masks.sum(2, keepdim=True).clamp(min=1)).flatten(1)

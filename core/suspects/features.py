@@ -1,0 +1,106 @@
+"""A sentence as the queue's models see it: sparse features, patterns, and a premise for entailment."""
+
+from hashlib import blake2b
+from itertools import pairwise
+from typing import NamedTuple
+
+from core.analysis.trees import entity_path, tree_fault
+from core.records import Row, Sentence, Tree
+from core.text import Span, Tokens, as_read
+
+MARGIN = 6
+"""Words kept on the outside of each entity. Whole sentences rank no better, and take twice as long."""
+
+
+def between(tokens: Tokens) -> list[str]:
+    (_, start), (end, _) = sorted(tokens.entities)
+    return [word.lower() for word in tokens.words[start:end]]
+
+
+def _order(tokens: Tokens) -> str:
+    return ">" if tokens.entities[0] <= tokens.entities[1] else "<"
+
+
+def words_pattern(tokens: Tokens) -> str:
+    first, second = ("HEAD", "TAIL") if _order(tokens) == ">" else ("TAIL", "HEAD")
+    return " ".join([first, *between(tokens), second])
+
+
+def pattern_hash(pattern: str, sentence: Sentence) -> int:
+    return int.from_bytes(blake2b("\x1f".join([pattern, *sentence.labels]).encode(), digest_size=8).digest())
+
+
+def context_features(tokens: Tokens) -> list[str]:
+    (start, _), (_, end) = sorted(tokens.entities)
+    order, middle = _order(tokens), between(tokens)
+    before, after = (
+        [word.lower() for word in tokens.words[a:b]] for a, b in ((max(start - 3, 0), start), (end, end + 3))
+    )
+    words = middle if len(middle) <= 16 else [*middle[:8], "…", *middle[-8:]]
+    return [
+        order,
+        f"{order}d {((len(middle) + 1) ** 2).bit_length()}",
+        *[f"{order}= {' '.join(middle)}"] * (len(middle) <= 5),
+        *words,
+        *[f"{order} {word}" for word in words],
+        *[f"{order} {a} {b}" for a, b in pairwise(["^", *words, "$"])],
+        *[f"{order}L {word}" for word in before],
+        *[f"{order}R {word}" for word in after],
+        f"{order}l {before[-1:]}",
+        f"{order}r {after[:1]}",
+    ]
+
+
+def entity_features(sentence: Sentence, tokens: Tokens) -> list[str]:
+    """Each name's words and ending, and the entity types if the file gave them."""
+    found = [f"T {[mention.type for mention in sentence.mentions]}"]
+    for role, mention, (start, end) in zip("ht", sentence.mentions, tokens.entities):
+        found += [f"{role} {word.lower()}" for word in tokens.words[start:end]]
+        found += [f"{role}s {tokens.words[end - 1][-3:]}", f"{role}T {mention.type}"]
+    return found
+
+
+class Path(NamedTuple):
+    edges: list[str]
+    words: list[str]
+    """Those on the path, less the entities."""
+
+    @property
+    def pattern(self) -> str:
+        steps = zip(self.edges, [*self.words, "TAIL"])
+        return " ".join(["HEAD", *(part for step in steps for part in step)])
+
+    def features(self) -> list[str]:
+        return ["".join(self.edges), *self.edges, *map("".join, pairwise(self.edges)), *self.words]
+
+
+def path_of(tokens: Tokens, tree: Tree) -> Path | None:
+    if tree_fault(tree.heads) or not (found := entity_path(tree.heads, tokens.entities)):
+        return None
+    up, top, down = found
+    edges = [f"←{tree.labels[token]}" for token in up] + [f"{tree.labels[token]}→" for token in down]
+    return Path(edges, [tokens.words[token].lower() for token in [*up, top, *down][1:-1]])
+
+
+class Premise(NamedTuple):
+    text: str
+    entities: list[Span]
+    """In characters."""
+
+    @property
+    def names(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.entities]
+
+
+def premise(sentence: Sentence | Row) -> Premise:
+    """The words near the entities, as a person would write them."""
+    words, entities = as_read(sentence)
+    (start, first_end), (second_start, _) = sorted(entities)
+    gap = range(first_end + MARGIN + 2, second_start - MARGIN - 2)
+    text, spans = "", {}
+    for place in range(max(start - MARGIN, 0), min(max(end for _, end in entities) + MARGIN, len(words))):
+        word = words[place] if place not in gap else "..." * (place == gap.start)
+        text += " " * bool(text and word and word not in (",", ".", ";", ":", ")", "'s"))
+        spans[place] = len(text), len(text) + len(word)
+        text += word
+    return Premise(text, [(spans[a][0], spans[b - 1][1]) for a, b in entities])

@@ -1,0 +1,128 @@
+"""What is known of each distant label before any decision. It is a cache, mapped from disk."""
+
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from time import time_ns
+
+import numpy as np
+from msgspec import MsgspecError, Struct, json
+
+from core.analysis.noise import MIN_EXAMPLES
+from core.project import CACHE, Project
+from core.store.files import publish_folder
+
+RIVALS = 3
+SENTENCE = np.dtype(
+    [
+        ("id", "<i8"),
+        ("bag", "<i8"),  # its id
+        ("split", "u1"),
+        ("first_item", "<i8"),
+        ("items", "<i2"),
+        ("first_word", "<i8"),  # into `words`
+        ("words", "<i4"),
+        ("distance", "<i4"),  # tokens between the entities
+        ("path", "<i2"),  # edges between them in the dependency tree, or -1 without a tree
+        ("listed", "?"),  # the path has a conjunction, as between two members of a list
+        ("by_words", "<u8"),  # a hash of its labels and the words between the entities
+        ("by_path", "<u8"),  # likewise of the path; 0 without a tree
+        ("vector", "<i4"),  # row of `sentence_vectors`, or -1
+        ("rivals", "<i2", RIVALS),  # the likeliest relations that it lacks, or -1
+        ("rival_logs", "<f4", RIVALS),  # their out-of-fold log probabilities
+        ("negative_log", "<f4"),  # that of no relation
+        ("rival_entailed", "<f4"),  # log odds that it entails the first rival; NaN if not read
+    ]
+)
+ITEM = np.dtype(
+    [
+        ("sentence", "<i4"),
+        ("label", "<i2"),
+        ("context", "<f4"),  # out-of-fold log odds against the label, from the words round the entities
+        ("full", "<f4"),  # the same with the entities themselves
+        ("entailed", "<f4"),  # log odds that it entails the label's hypothesis; for NA, the first rival's
+        ("turned", "<f4"),  # the same from tail to head
+        ("vector", "<i4"),  # row of `item_vectors`; -1 if not read, when `entailed` is distilled or NaN
+    ]
+)
+ARRAYS = "sentences", "items", "words", "sentence_vectors", "item_vectors"
+FOLDER = "signals-1"
+"""Its number goes up when the arrays change their meaning."""
+
+
+class About(Struct):
+    revision: int
+    relations: list[str]
+    examples: list[int]
+    """Sentences with each relation."""
+    by_pair: bool
+    """Whether the labels were given to entity pairs, as a knowledge base gives them, and not to sentences."""
+    parses: int = 0
+    offered: dict[str, list[str]] = {}
+    """The wordings from which `hypotheses` were chosen."""
+    hypotheses: dict[str, str] = {}
+    model: str = ""
+    budget: int = 0
+    """How many sentences the entailment model may read. Set once it has finished."""
+    read: int = 0
+    agreement: float | None = None
+    """The correlation of distilled with real entailment, on sentences held out from distilling."""
+    missing: list[str] = []
+    """What the queue lacks, for the user."""
+    failed: bool = False
+    """Whether the entailment model was wanted and could not be had."""
+
+
+@dataclass(frozen=True)
+class Signals:
+    """An item is one sentence with one distant label. Sentences ascend by id."""
+
+    about: About
+    sentences: np.ndarray
+    items: np.ndarray
+    words: np.ndarray
+    """Each sentence's hashed features, end to end."""
+    sentence_vectors: np.ndarray
+    item_vectors: np.ndarray
+    folder: Path = Path()
+
+    @cached_property
+    def checked(self) -> np.ndarray:
+        return np.array(self.about.examples) >= MIN_EXAMPLES
+
+    def items_of(self, row: int) -> range:
+        first = int(self.sentences["first_item"][row])
+        return range(first, first + int(self.sentences["items"][row]))
+
+    def publish(self, project: Project, staging: Path) -> None:
+        """Readers may have the last generation mapped, so each gets a new folder and two are kept."""
+        staging.mkdir(parents=True)
+        for name in ARRAYS:
+            np.save(staging / f"{name}.npy", getattr(self, name), allow_pickle=False)
+        (staging / "about.json").write_bytes(json.encode(self.about))
+        older = _generations(project)
+        number = max(time_ns(), int(older[-1].name) + 1 if older else 0)
+        publish_folder(staging, project.folder / CACHE / FOLDER / str(number))
+        for folder in older[:-1]:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _generations(project: Project) -> list[Path]:
+    found = (path for path in (project.folder / CACHE / FOLDER).glob("*") if path.name.isdecimal())
+    return sorted(found, key=lambda path: int(path.name))
+
+
+def load_signals(project: Project, known: Signals | None = None) -> Signals | None:
+    """The newest signals, unless they are damaged or older than the corpus. `known` is kept if it is those."""
+    if not (found := _generations(project)):
+        return None
+    try:
+        if known is None or known.folder != found[-1]:
+            about = json.decode((found[-1] / "about.json").read_bytes(), type=About)
+            files = {name: found[-1] / f"{name}.npy" for name in ARRAYS}
+            arrays = {name: np.asarray(np.load(file, "r", allow_pickle=False)) for name, file in files.items()}
+            known = Signals(about, folder=found[-1], **arrays)
+    except (OSError, ValueError, EOFError, MsgspecError):
+        return None
+    return known if known.about.revision == project.corpus.summary().revision else None

@@ -1,0 +1,70 @@
+"""Carrying what the learner knows to the undecided training sentences, as weights in the loss."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.dataset import Examples, Plan, Table
+from core.events import Reporter
+from core.outputs import Role
+from core.project import Project
+from core.suspects import reading
+from core.suspects.learner import Learner, by_row
+from core.suspects.signals import load_signals
+from core.suspects.survey import Survey
+
+SOFT = np.dtype([("sentence", "<i8"), ("label", "<i8"), ("chance", "<f4"), ("distant", "?")])
+"""The chance that an undecided sentence, by its number in the table, states a label."""
+HALF_TRUST = 10
+"""With this many decisions, the learner's doubts count half. With none, nothing has tested them."""
+
+
+def soft_labels(project: Project, table: Table, plan: Plan, reporter: Reporter) -> np.ndarray:
+    """The learner starts afresh on the training pairs alone, so that no dev or test label or decision reaches it.
+
+    It uses what the entailment model has read so far, and never waits for more.
+    """
+    rows = np.flatnonzero((plan.roles == Role.TRAINED)[table.sentence_bags])
+    survey, known = Survey(project, reporter, table.sentence_ids[rows]), load_signals(project)
+    survey.add_paths()
+    if known and known.about.read:
+        reader, survey.about.hypotheses = reading.Reader(project, known.about.model, None), known.about.hypotheses
+        read = known.sentences["id"][known.items["sentence"][known.items["vector"] >= 0]]
+        read = np.flatnonzero(np.isin(survey.sentences["id"], read))
+        reading.embed(survey, reader, read)
+        survey.fold()
+        reading.entail(survey, reader, read)
+        reading.look_again(survey, reader)
+    else:
+        survey.fold()
+    signals, seen = survey.signals(with_words=True), {sentence.key: choice for _, sentence, choice in table.decided}
+    decisions = {key: d for key, d in project.decisions.of_keys(plan.used_decisions).items() if d.choice == seen[key]}
+    beliefs = Learner(signals).learn(decided := by_row(project, signals, decisions))
+
+    owners, is_open = signals.items["sentence"], ~np.isin(np.arange(len(rows)), list(decided))
+    items = np.flatnonzero(is_open[owners])
+    wrong = beliefs.wrong * len(decided) / (len(decided) + HALF_TRUST)
+    instead = np.minimum.reduceat(wrong, signals.sentences["first_item"]) * beliefs.replacement_chance
+    # Under a knowledge base, a sentence that states nothing only loses weight. Teaching it as NA lowers the AUC.
+    moved = np.flatnonzero(is_open & (instead > 0) & ((beliefs.replacement > 0) | (not signals.about.by_pair)))
+    classes = np.array(
+        [*map(table.relations.index, beliefs.notes.relations), 0]
+    )  # reversed, at -1, is NA this way round
+    found = np.zeros(len(items) + len(moved), SOFT)
+    found["sentence"] = rows[np.concatenate([owners[items], moved])]
+    found["label"] = np.concatenate([signals.items["label"][items], classes[beliefs.replacement[moved]]])
+    found["chance"] = np.concatenate([1 - wrong[items], instead[moved]])
+    found["distant"][: len(items)] = True
+    return found
+
+
+def softened(plan: Plan, soft: np.ndarray, weight: float) -> Plan:
+    """A bag counts by the chance that one of its sentences states its label, and each sentence by its own."""
+    (bags, labels, _), width, own = plan.distant, len(plan.checked), soft[soft["distant"]]
+    keys, wanted = own["sentence"] * width + own["label"], bags.members * width + np.repeat(labels, bags.sizes)
+    order = np.argsort(keys)
+    places = np.searchsorted(keys[order], wanted)
+    trust = np.where(np.isin(wanted, keys), np.append(own["chance"][order], 1)[places], 1)
+    holds = 1 - np.multiply.reduceat(1 - trust, bags.offsets[:-1]) if len(trust) else trust
+    singles = Examples.singles(soft["sentence"], soft["label"], weight * soft["chance"])
+    return replace(plan, distant=plan.distant._replace(weights=holds), trust=trust, soft=singles)

@@ -1,0 +1,70 @@
+"""What Review tells the user to do next."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from core.jobs import RankJob, TrainJob
+from core.suspects.entailment_model import DEFAULT_MODEL, DEFAULT_SIZE, entailment_model
+from core.training_requests import new_run
+from reviewer_app.review.ranking import Ranking
+from reviewer_app.review.state import Reviewer
+from reviewer_app.session import Session
+
+
+class Hint(NamedTuple):
+    text: str
+    caption: str = ""
+    action: Callable[[], object] | None = None
+
+
+def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: str | None) -> Hint | None:
+    """`offered` names a run that was published while the reviewer was at work."""
+    beliefs, is_ranking = reviewer.queue.beliefs, session.running(RankJob)
+    about = beliefs.signals.about if beliefs and reviewer.filter.is_ranked else None
+    if not session.summary.sentences:
+        return Hint("This project is empty.", "Import a corpus", partial(session.workspace_wanted.emit, "Data"))
+    if reviewer.is_blind:
+        return Hint(
+            "Blind: a random held-out sample with no suggestion, flag or distant label. Your labels count as gold."
+        )
+    if offered:
+        return Hint(f"The run {offered} is ready.", "Review with it", partial(session.choose_run, offered))
+    if reviewer.filter.is_ranked and ranking.is_paused:
+        return Hint(
+            "The queue's job was stopped. What it has read is kept.", "Go on", partial(ranking.start, RankJob())
+        )
+    if reviewer.filter.is_ranked and not beliefs:
+        return Hint("Ranking the suspects. You can decide meanwhile.")
+    if about and about.failed and not is_ranking:
+        size = f" ({DEFAULT_SIZE})" * (entailment_model() == DEFAULT_MODEL)
+        return Hint(
+            f"{about.missing[0]} With it, far fewer reads are wasted.",
+            f"Download{size}",
+            partial(ranking.start, RankJob(fetch=True)),
+        )
+    if not session.run and session.running(TrainJob):
+        return Hint("A model is training. You can decide meanwhile; its flags and attention appear when it ends.")
+    if not session.run:
+        return Hint(
+            "Train a run for attention, word evidence and DCRE's flags and labels.",
+            "Train DCRE",
+            lambda: session.train(new_run(session.project, "dcre", None, "distant", {})),
+        )
+    if reviewer.finished:
+        return Hint(
+            "Everything in this queue is decided.", "Go to Train", partial(session.workspace_wanted.emit, "Train")
+        )
+    return None
+
+
+def empty_message(session: Session, reviewer: Reviewer) -> str:
+    if not session.summary.sentences:
+        return "No sentences yet."
+    if reviewer.filter.view == "relabelled" and not (reviewer.run and reviewer.run.is_dcre):
+        return "Only a DCRE run relabels sentences. Choose one above, or train one."
+    return (
+        "Nothing is left to label blind."
+        if reviewer.is_blind
+        else "Nothing matches. Clear the search, or choose All bags above."
+    )

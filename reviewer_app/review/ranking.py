@@ -1,0 +1,72 @@
+"""The two workers behind the queue of suspects: one computes the signals, and one learns from decisions."""
+
+from msgspec import json
+from PySide6.QtCore import QObject, Signal
+
+from core.events import Done, Event, Failed, Ranked
+from core.jobs import ImportJob, LearnJob, RankJob
+from core.suspects import upkeep
+from core.suspects.signals import load_signals
+from reviewer_app.processes import JobProcess
+from reviewer_app.session import Session
+
+
+class Ranking(QObject):
+    learned = Signal()
+    """There are new beliefs on disk."""
+    changed = Signal()
+    """A job began or ended."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session, self._checking = session, session.task()
+        self._learner: JobProcess | None = None
+        self.is_paused = False
+        """The user stopped the job, or it failed. It then waits to be asked for."""
+
+    def keep_up(self) -> None:
+        """Compute whatever is missing or out of date. This downloads nothing."""
+        session = self.session
+
+        def is_needed() -> bool:
+            signals = load_signals(session.project)
+            return not signals or upkeep.needs_refining(session.project, signals)
+
+        if (
+            session.summary.sentences
+            and not self.is_paused
+            and not session.running(RankJob)
+            and not session.running(ImportJob)
+        ):
+            self._checking.start(is_needed, lambda needed: self.start(RankJob()) if needed else None)
+        if session.summary.sentences:
+            self.learn()
+
+    def start(self, spec: RankJob) -> None:
+        if not self.session.running(RankJob):
+            self.is_paused, job = False, self.session.start(spec, "Queue")
+            job.reported.connect(lambda event: self.learn() if isinstance(event, Ranked) else None)
+            job.ended.connect(self._ranked)
+            self.changed.emit()
+
+    def _ranked(self, end: Done | Failed) -> None:
+        self.is_paused = isinstance(end, Failed)
+        if not self.session.is_closed:
+            self.changed.emit()
+            self.keep_up()  # a hypothesis may have been edited meanwhile
+
+    def learn(self) -> None:
+        if not self._learner:
+            self._learner = self.session.start(LearnJob(), title="")
+            self._learner.reported.connect(self._reported)
+            self._learner.ended.connect(self._learner_ended)
+        self._learner.send(json.encode(self.session.run.name if self.session.run else None))
+
+    def _reported(self, event: Event) -> None:
+        if isinstance(event, Ranked) and not self.session.is_closed:
+            self.learned.emit()
+
+    def _learner_ended(self, end: Done | Failed) -> None:
+        self._learner = None
+        if isinstance(end, Failed) and not end.stopped:
+            self.session.complain(f"The queue stopped learning, and will try again: {end.message}")
