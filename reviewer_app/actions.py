@@ -30,6 +30,7 @@ ACTIONS = (
     Action("accept", "Accept the suggestion", ("A", "Return", "Enter"), "Decide"),
     Action("accept_run", "Accept the run's label (DCRE's generated one)", ("D",), "Decide"),
     Action("keep", "Keep the distant label", ("K",), "Decide"),
+    Action("drop", "Of several labels, drop the most suspect", ("X",), "Decide"),
     Action("no_relation", "No relation", ("N",), "Decide"),
     *(Action(f"choose_{n}", f"Choice {n}", (str(n),), "Decide") for n in range(1, CHOICES + 1)),
     Action("pick", "Other relations, by name…", ("T", "Space"), "Decide"),

@@ -26,6 +26,13 @@ def choice_text(choice: Choice) -> str:
     return f"reversed {listed(choice.relations)}" if choice.verdict == "reversed" else choice.verdict.replace("_", " ")
 
 
+def proposal_text(choice: Choice, labels: tuple[str, ...]) -> str:
+    if choice.verdict == "relations" and set(choice.labels or ()) <= set(labels):
+        dropped = [label for label in labels if label not in (choice.labels or ())]
+        return f"drop {listed(dropped)}" if dropped else f"keep {listed(labels)}"
+    return choice_text(choice)
+
+
 def flag_text(opinion: Opinion) -> str:
     if opinion.relabelled and opinion.suggestion:
         return f"noisy, relabelled {short(opinion.suggestion)}"

@@ -50,7 +50,9 @@ def progress(decisions: Sequence[Decision], size: int, scope: str) -> Progress:
     usable = np.array([decision.choice.labels is not None for decision in decisions], dtype=bool)
     audits = np.flatnonzero(usable & np.array([d.audit in (ALL, scope) for d in decisions], dtype=bool))
     read = hits[usable & np.array([d.mode in ("single", "file") and not d.audit for d in decisions], dtype=bool)]
-    rates = [float(part.mean()) if len(part) else None for part in (read, read[-RECENT:])]
+    rates = [
+        float(part.mean()) if len(part) else None for part in (read, read[-RECENT:] if len(read) > RECENT else read[:0])
+    ]
     left, since = size - len(decisions), hits[::-1].cumsum()[::-1]
     best, bounds = None, None
     if len(audits) >= FEWEST or not left:
@@ -60,9 +62,8 @@ def progress(decisions: Sequence[Decision], size: int, scope: str) -> Progress:
 
 
 def hit_rates(found: Progress) -> str:
-    return (
-        "" if found.hit_rate is None else f"{found.hit_rate:.0%} hit · {found.recent_hit_rate:.0%} of the last {RECENT}"
-    )
+    rates = (found.hit_rate, "hit"), (found.recent_hit_rate, "lately")
+    return " · ".join(f"{rate:.0%} {name}" for rate, name in rates if rate is not None)
 
 
 def statement(found: Progress) -> str:

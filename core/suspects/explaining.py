@@ -25,6 +25,7 @@ class Advice(NamedTuple):
     """What the queue says of a sentence, by its most suspect label."""
 
     proposal: Proposal
+    label: str
     wrong: float
     reasons: list[str]
     alike: list[Neighbour]
@@ -36,7 +37,10 @@ def advise(beliefs: Beliefs, sentence: Sentence) -> Advice | None:
         return None
     item = max(beliefs.signals.items_of(row), key=beliefs.wrong.__getitem__)
     alike = nearest(beliefs, item)
-    return Advice(beliefs.proposal(row), float(beliefs.wrong[item]), reasons(beliefs, item, sentence, alike), alike)
+    label = beliefs.notes.relations[beliefs.signals.items["label"][item]]
+    return Advice(
+        beliefs.proposal(row), label, float(beliefs.wrong[item]), reasons(beliefs, item, sentence, alike), alike
+    )
 
 
 def nearest(beliefs: Beliefs, item: int) -> list[Neighbour]:

@@ -89,7 +89,8 @@ class BulkDialog(QDialog):
             "search": partial(bulk.matching, project, beliefs, wanted.search, wanted.relation, wanted.split),
         }
         self.kind = choice_box("Which sentences", [(text, kind) for kind, text in KINDS.items()])
-        choose(self.kind, "search" if wanted.search.strip() else "words" if beliefs else "bag")
+        has_pattern = beliefs and len(bulk.same_pattern(beliefs, sentence, "words")) > 1
+        choose(self.kind, "search" if wanted.search.strip() else "words" if has_pattern else "bag")
         self._choices = {
             "Keep their distant labels": None,
             "No relation": Choice(),

@@ -37,7 +37,7 @@ class KeysDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        columns = [column(spacing=14) for _ in range(3)]
+        columns, lines = [column(spacing=14) for _ in range(3)], [0, 0, 0]
         for menu, actions in groupby((action for action in ACTIONS if action.keys), lambda action: action.menu):
             grid = QGridLayout()
             grid.setVerticalSpacing(3)
@@ -46,7 +46,8 @@ class KeysDialog(QDialog):
             for line, action in enumerate(actions, 1):
                 grid.addWidget(label(action.title), line, 0)
                 grid.addWidget(label(_keys(action.keys), "muted"), line, 1, Qt.AlignmentFlag.AlignRight)
-            min(columns, key=lambda each: each.sizeHint().height()).addLayout(grid)
+            columns[shortest := lines.index(min(lines))].addLayout(grid)
+            lines[shortest] += grid.rowCount() + 1
         for each in columns:
             each.addStretch()
         self.setLayout(row(*columns, margin=20, spacing=36))

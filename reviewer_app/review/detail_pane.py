@@ -14,7 +14,7 @@ from reviewer_app.review.state import Reviewer
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import column, holder, label, row
 from reviewer_app.widgets.key_button import KeyButton
-from reviewer_app.words import choice_text
+from reviewer_app.words import proposal_text
 
 NEIGHBOURS = 3
 
@@ -39,7 +39,7 @@ class DetailPane(QFrame):
 
         self.heading, self.choices_heading = label("", "section"), label("", "section")
         self.accept, self.accept_run = key_button("accept", strong=True), key_button("accept_run")
-        self.keep, self.bulk = key_button("keep"), key_button("bulk")
+        self.keep, self.drop, self.bulk = key_button("keep"), key_button("drop"), key_button("bulk")
         self.choices = [key_button(f"choose_{number + 1}") for number in range(CHOICES)]
         self.sections = {
             name: (label("", "section"), label(wrap=True)) for name in ("why", "alike", "run", "guideline")
@@ -59,6 +59,7 @@ class DetailPane(QFrame):
             self.accept,
             self.accept_run,
             self.keep,
+            self.drop,
             row(key_button("no_relation", "No relation"), key_button("pick", "Other…"), spacing=0),
             row(key_button("reverse", "Reversed"), key_button("wrong_entity", "Wrong entity"), spacing=0),
             row(key_button("unsure", "Unsure"), self.bulk, spacing=0),
@@ -82,10 +83,7 @@ class DetailPane(QFrame):
         )
         if advice:
             choice, confidence = advice.proposal
-            is_keep = choice.verdict == "relations" and choice.labels == labels
-            self.accept.show_choice(
-                "keep " * is_keep + choice_text(choice), confidence, self._about(*choice.relations), is_sure
-            )
+            self.accept.show_choice(proposal_text(choice, labels), confidence, self._about(*choice.relations), is_sure)
         else:
             self.accept.show_choice("None yet", enabled=False)
         self.accept_run.setVisible(bool(opinion))
@@ -97,6 +95,8 @@ class DetailPane(QFrame):
         else:
             self.accept_run.show_choice(f"{whose}: none", enabled=False)
         self.keep.show_choice(f"Keep {listed(labels) if labels else 'the distant label'}", detail=self._about(*labels))
+        self.drop.setVisible(bool(advice) and len(labels) > 1)
+        self.drop.show_choice(f"Drop {short(advice.label)}" if advice else "")
         beliefs = reviewer.queue.beliefs
         more = max(np.size(same_pattern(beliefs, sentence, "words")) - 1, 0) if beliefs and sentence else 0
         self.bulk.show_choice(
@@ -121,7 +121,7 @@ class DetailPane(QFrame):
         found = self.session.project.corpus.sentences(each.sentence for each in alike) if alike else {}
         judged = [f"{'✕ wrong' if each.wrong else '✓ right'}: {premise(found[each.sentence]).text}" for each in alike]
         texts = {
-            "why": (f"Chance of a wrong label: {advice.wrong:.0%}" if advice else "", why),
+            "why": (f"{short(advice.label)}: {advice.wrong:.0%} suspect" if advice else "", why),
             "alike": ("Similar, already judged", judged),
             "run": (
                 f"Why {opinion.run} flags it" if opinion and opinion.is_flagged else "What the run sees",

@@ -1,4 +1,4 @@
-"""Review: joins the panes to the reviewer's state, and handles the keys."""
+"""Review: joins the panes to the reviewer's state, and keeps its queue current."""
 
 from collections.abc import Callable
 from dataclasses import replace as with_fields
@@ -6,25 +6,21 @@ from functools import partial
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QSplitter
 
-from core.errors import BagwiseError
 from core.jobs import RankJob
 from core.queue import Filter, Queue, build_queue
-from core.records import NA, Choice, Sentence, Source, Verdict
-from core.review import CHOICES
+from core.records import Sentence
 from core.store.corpus import Matches
 from core.suspects.beliefs import load_beliefs
 from core.suspects.signals import load_signals
-from reviewer_app.dialogs.bulk import BulkDialog
-from reviewer_app.dialogs.relation_picker import RelationPicker
 from reviewer_app.panels.workspace import Workspace
 from reviewer_app.places import load_place, save_place
 from reviewer_app.review.advice import empty_message, next_step
 from reviewer_app.review.bag_pane import BagPane
-from reviewer_app.review.detail_pane import DetailPane, choices
+from reviewer_app.review.deciding import Deciding
+from reviewer_app.review.detail_pane import DetailPane
 from reviewer_app.review.queue_pane import QueuePane
 from reviewer_app.review.ranking import Ranking
 from reviewer_app.review.state import Reviewer
@@ -32,7 +28,6 @@ from reviewer_app.review.tree_pane import TreePane
 from reviewer_app.session import Session
 from reviewer_app.widgets.banner import Banner
 from reviewer_app.widgets.basic import choose, column, set_options
-from reviewer_app.words import decision_text
 
 PARSE_AHEAD = 24
 
@@ -49,7 +44,6 @@ class ReviewWorkspace(Workspace):
         self.reviewer = Reviewer(session.project)
         self.queue_task, self._tally_task = session.task(), session.task()
         self.ranking, self._is_stale = Ranking(session), False
-        self._noted: Sentence | None = None
         self._offered: str | None = None
         self._picked: Matches | None = None
         self._saving_place = QTimer(self, singleShot=True, interval=1000)
@@ -59,6 +53,7 @@ class ReviewWorkspace(Workspace):
         self.queue_pane, self.bag_pane = QueuePane(self.reviewer), BagPane()
         self.tree_pane = TreePane(session, self._upcoming)
         self.detail_pane = DetailPane(session, lambda action: self.handlers()[action]())
+        self.deciding = Deciding(session, self.reviewer, self.detail_pane.note)
         self._arrange()
         self._connect()
 
@@ -100,7 +95,8 @@ class ReviewWorkspace(Workspace):
         bag.order.currentIndexChanged.connect(self._reorder)
         bag.tints.currentIndexChanged.connect(self.refresh)
         self.detail_pane.note.returnPressed.connect(self.setFocus)
-        self.detail_pane.note.editingFinished.connect(self._save_note)
+        self.deciding.changed.connect(self.refresh)
+        self.deciding.many_changed.connect(lambda: self._rebuild(self.reviewer.sentence))
         session.corpus_changed.connect(self._corpus_changed)
         session.decisions_changed.connect(self._count)
         session.decisions_changed.connect(self._learn)
@@ -115,21 +111,9 @@ class ReviewWorkspace(Workspace):
     def handlers(self) -> dict[str, Callable[[], object]]:
         reviewer, queue = self.reviewer, self.queue_pane
         return {
-            "accept": self.accept,
-            "accept_run": self.accept_run,
-            "keep": self.keep,
-            "bulk": self.bulk,
+            **self.deciding.handlers(),
             "blind": self.label_blind,
             "read_more": self._read_more,
-            "no_relation": partial(self.decide, "relations"),
-            "pick": partial(self.pick, "relations"),
-            "reverse": self.reverse,
-            "wrong_entity": partial(self.decide, "wrong_entity"),
-            "unsure": partial(self.decide, "unsure"),
-            **{f"choose_{number + 1}": partial(self.choose, number) for number in range(CHOICES)},
-            "note": self.detail_pane.note.setFocus,
-            "undo": partial(self._reverse_step, redo=False),
-            "redo": partial(self._reverse_step, redo=True),
             "next_sentence": partial(self._move, partial(reviewer.step, 1)),
             "previous_sentence": partial(self._move, partial(reviewer.step, -1)),
             "first_sentence": partial(self._move, lambda: reviewer.step(-reviewer.cursor)),
@@ -145,108 +129,10 @@ class ReviewWorkspace(Workspace):
             "fold": self.tree_pane.fold.toggle,
         }
 
-    # Deciding
-
-    def decide(self, verdict: Verdict, relations: tuple[str, ...] = (), accepting: Source | None = None) -> None:
-        if self.reviewer.sentence:
-            self._save(Choice(verdict, relations, self.detail_pane.note.text().strip()), accepting, advance=True)
-
-    def accept(self) -> None:
-        if (advice := self.reviewer.advice) and advice.proposal.is_sure:
-            self.decide(advice.proposal.choice.verdict, advice.proposal.choice.relations, "queue")
-        else:
-            self.session.say("Not decided: there is no sure suggestion for this sentence.")
-
-    def accept_run(self) -> None:
-        if (opinion := self.reviewer.opinion) and opinion.suggestion:
-            self.decide("relations", (opinion.suggestion,), "run")
-        else:
-            self.session.say("Not decided: no run has a label for this sentence.")
-
-    def keep(self) -> None:
-        if (sentence := self.reviewer.sentence) and not self.reviewer.is_blind:
-            self.decide("relations", sentence.labels)
-
-    def bulk(self) -> None:
-        reviewer, advice = self.reviewer, self.reviewer.advice
-        if reviewer.sentence and not reviewer.is_blind:
-            self._save_note(leaving=True)
-            proposed = advice.proposal.choice if advice and advice.proposal.is_sure else None
-            dialog = BulkDialog(
-                self, self.session, reviewer.sentence, reviewer.filter, reviewer.queue.beliefs, proposed
-            )
-            dialog.applied.connect(self._bulk_saved)
-            dialog.open()
-
-    def _bulk_saved(self, count: int) -> None:
-        self.session.say(f"Saved: {count:,} decisions in bulk")
-        self._move(self.reviewer.move_on)
-        self.session.decisions_changed.emit()
-        self._rebuild(self.reviewer.sentence)
-
-    def choose(self, number: int) -> None:
-        if number < len(offered := choices(self.reviewer, self.session)):
-            self.decide("relations", (offered[number][0],))
-
-    def reverse(self) -> None:
-        if sentence := self.reviewer.sentence:
-            self.pick("reversed") if sentence.labels == (NA,) or self.reviewer.is_blind else self.decide("reversed")
-
-    def pick(self, verdict: Verdict) -> None:
-        if not (sentence := self.reviewer.sentence):
-            return
-        likely = [name for name, _ in self.reviewer.opinion.choices] if self.reviewer.opinion else []
-        relations = list(dict.fromkeys([*likely, *self.session.project.relations()]))
-        picker = RelationPicker(self, sentence, relations, self.session.guidelines, verdict == "reversed")
-
-        def picked(names: tuple[str, ...]) -> None:
-            # A queue that arrived while the picker was open must not redirect the decision.
-            if self.reviewer.sentence != sentence:
-                self.reviewer.open(sentence.bag, sentence.id)
-            self.decide(verdict, names)
-
-        picker.picked.connect(picked)
-        picker.show()
-
-    def _save(self, choice: Choice, accepting: Source | None, advance: bool) -> None:
-        try:
-            decision = self.reviewer.decide(choice, accepting, advance)
-        except (BagwiseError, OSError) as error:
-            self.session.complain(f"Not saved: {error}")
-            return
-        self._noted = None
-        self.session.say(f"Saved: {decision_text(decision)}")
-        self.refresh()
-        self.session.decisions_changed.emit()
-
-    def _save_note(self, leaving: bool = False) -> None:
-        """Keep an edited note. On an undecided sentence it waits for the decision, or is saved as unsure."""
-        bag, note = self.reviewer.bag, self.detail_pane.note.text().strip()
-        if not bag or self._noted != self.reviewer.sentence:
-            return
-        decision = bag.decision(self.reviewer.cursor)
-        if decision and decision.choice.note != note:
-            self._save(replace(decision.choice, note=note), decision.accepted, advance=False)
-        elif note and leaving and not decision:
-            self._save(Choice("unsure", note=note), accepting=None, advance=False)
-
-    def _reverse_step(self, redo: bool) -> None:
-        self._save_note(leaving=True)
-        count = self.reviewer.reverse_step(redo)
-        word = "redo" if redo else "undo"
-        self.session.say(
-            f"{word.capitalize()}ne: {count:,} decision{'s' * (count > 1)}" if count else f"Nothing to {word}."
-        )
-        self._noted = None
-        self.refresh()
-        self.session.decisions_changed.emit()
-        if count > 1:
-            self._rebuild(self.reviewer.sentence)
-
     # Moving
 
     def _move(self, move: Callable[[], object]) -> None:
-        self._save_note(leaving=True)
+        self.deciding.save_note(leaving=True)
         move()
         self.setFocus()
         self.refresh()
@@ -276,7 +162,7 @@ class ReviewWorkspace(Workspace):
             self.queue_pane.bags.message = message
 
         def arrived(queue: Queue) -> None:
-            self._save_note(leaving=not stay_on)
+            self.deciding.save_note(leaving=not stay_on)
             moved = stay_on and self.reviewer.sentence != began_on
             self.reviewer.set_queue(queue, wanted, run, self.reviewer.sentence if moved else stay_on)
             self.refresh()
@@ -383,7 +269,7 @@ class ReviewWorkspace(Workspace):
         )
 
     def leave(self) -> None:
-        self._save_note(leaving=True)
+        self.deciding.save_note(leaving=True)
         self._saving_place.stop()
         if self.reviewer.sentence:
             self.save()
@@ -397,10 +283,7 @@ class ReviewWorkspace(Workspace):
         self.bag_pane.refresh(reviewer)
         self.detail_pane.refresh(reviewer)
         self.tree_pane.show_sentence(reviewer.sentence)
-        if self._noted != reviewer.sentence:
-            self._noted = reviewer.sentence
-            decision = reviewer.bag.decision(reviewer.cursor) if reviewer.bag else None
-            self.detail_pane.note.setText(decision.choice.note if decision else "")
+        self.deciding.show_note()
         self._advise()
         if not self._saving_place.isActive():
             self._saving_place.start()

@@ -243,6 +243,5 @@ def test_real_corpora(folder, file, rows, merged, rejected):
     assert (result.rows, result.sentences, result.rejected) == (rows, merged, rejected)
     for line in exported(folder):
         for entity in (line["h"], line["t"]):
-            assert line["text"][slice(*entity["pos"])].replace(" ", "_").lower().strip("_") == entity[
-                "name"
-            ].lower().strip("_")
+            marked, name = line["text"][slice(*entity["pos"])], entity["name"]
+            assert marked.lower().replace("_", " ").split() == name.lower().replace("_", " ").split()

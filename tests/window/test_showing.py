@@ -9,6 +9,7 @@ from core.records import Tree
 from core.text import Tokens
 from reviewer_app import theme
 from reviewer_app.actions import ACTIONS
+from reviewer_app.dialogs.commands import KeysDialog
 from reviewer_app.widgets.basic import choose
 from reviewer_app.widgets.tree_layout import diagram
 from tests.helpers import births, import_records, inject, record, sentences
@@ -172,6 +173,7 @@ def test_every_command_has_a_handler_and_its_own_keys(start, sample):
         for owner in ([a.owner] if a.owner and not a.anywhere else app.window.workspaces)
     ]
     assert len(keys) == len(set(keys))
+    assert KeysDialog(app.window).sizeHint().height() < 700
     app.press("Ctrl+K")
     app.type("go train")
     app.press("Return")

@@ -54,6 +54,17 @@ def test_an_unsure_suggestion_is_not_on_the_accept_key(start, folder):
     assert not app.review.detail_pane.accept.isEnabled() and not app.session.project.decisions.all()
 
 
+def test_one_key_drops_the_most_suspect_of_several_labels(start, folder):
+    import_records(
+        folder, [*noisy(90, share=0), *(record("A died in B .", "A", "B", r) for r in ("born_in", "died_in"))]
+    )
+    app = ranked(start, folder)
+    assert app.review.detail_pane.drop.caption == "Drop born_in"
+    sentence = app.reviewer.sentence
+    app.press("X")
+    assert app.choice_of(sentence) == Choice(relations=("died_in",))
+
+
 def test_bulk_with_an_exception_and_one_undo(start, folder):
     import_records(folder, noisy(300))
     app = ranked(start, folder)

@@ -1,0 +1,173 @@
+"""Runs: trained, imported, scored, judged and compared."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from core import evaluation, training_requests
+from core.api.common import Location, current_run
+from core.compare.comparison import Comparison
+from core.compare.request import Request
+from core.errors import BagwiseError
+from core.evaluation import BeforeAndAfter, Evaluation
+from core.events import Epoch, Listener, Notice, Reporter
+from core.jobs import PredictionsJob, run_job
+from core.judge import pool, results
+from core.judge.results import Judged
+from core.judge.sheet import import_sheet, write_sheet
+from core.predictions import PredictionsResult
+from core.project import Project
+from core.store.runs import Labels
+from core.truth import Against
+
+
+class TrainResult(Struct, frozen=True):
+    run: str
+    epochs: tuple[Epoch, ...]
+    status: str
+    best_epoch: int
+    device: str
+    precision: str
+    relations: tuple[str, ...]
+    decisions: int
+    before_and_after: BeforeAndAfter | None
+    notices: tuple[str, ...]
+
+
+def train(
+    project: Location,
+    model: str | None = None,
+    name: str | None = None,
+    *,
+    labels: Labels | None = None,
+    resume: str | None = None,
+    control: bool = False,
+    listener: Listener | None = None,
+    **settings: Any,
+) -> TrainResult:
+    """Train in a worker process and publish the run. Other keywords are settings, such as `seed=1`.
+
+    `control` also trains, or finds, the same run without the decisions, and reports before and after.
+    """
+    with Project(project) as opened:
+        if resume:
+            parent = opened.runs.get(resume)
+            if model not in (None, parent.info.model) or labels not in (None, parent.info.labels):
+                raise BagwiseError(
+                    f"{resume} is a {parent.info.model} run on {parent.info.labels} labels, and resumes as one."
+                )
+            job = training_requests.resumed_run(opened, parent, name, settings)
+        else:
+            job = training_requests.new_run(opened, model or "dcre", name, labels or "distant", settings)
+        if control:
+            if job.labels != "corrected":
+                raise BagwiseError("A control shows what corrections changed, so it needs the corrected labels.")
+            job = training_requests.with_control(opened, job)
+        run = opened.runs.get(run_job(opened.folder, job, listener))
+        info, notices, compared = run.info, run.info.notices, None
+        if info.control:
+            try:
+                compared = evaluation.before_and_after(opened, run)
+            except BagwiseError as error:
+                notices += (str(error),)
+        return TrainResult(
+            run.name,
+            info.epochs,
+            info.status,
+            info.best_epoch,
+            info.device,
+            info.precision,
+            info.relations,
+            info.decisions,
+            compared,
+            notices,
+        )
+
+
+def evaluate(
+    project: Location,
+    run: str,
+    *,
+    split: str | None = None,
+    against: Against = "distant",
+    listener: Listener | None = None,
+) -> Evaluation:
+    """Held-out metrics of a run."""
+    with Project(project) as opened:
+        return evaluation.evaluate(opened, current_run(opened, run, listener), split, against)
+
+
+def predictions(
+    project: Location, file: Location, name: str, *, model: str | None = None, listener: Listener | None = None
+) -> PredictionsResult:
+    """Import an outside model's scores as a run. Runs with the same `model` are grouped as its seeds."""
+    with Project(project) as opened:
+        return msgspec.convert(
+            run_job(opened.folder, PredictionsJob(str(file), name, model), listener), PredictionsResult
+        )
+
+
+def judge(
+    project: Location,
+    runs: Sequence[str],
+    *,
+    top: int = 300,
+    order: pool.Order = "shuffled",
+    sample: int | None = None,
+    seed: int = 0,
+    split: str | None = None,
+    verdicts: Location | None = None,
+    sheet: Location | None = None,
+    export: Location | None = None,
+    annotator: str | None = None,
+    listener: Listener | None = None,
+) -> dict[str, Judged]:
+    """Manual precision of each run's top facts, after importing `verdicts`. `sheet` gets what is left to judge."""
+    say = Reporter(listener).send
+    with Project(project, annotator=annotator) as opened:
+        names = tuple(current_run(opened, name, listener).name for name in runs)
+        plan = (
+            pool.Plan(names, top, order, seed=seed, split=split)
+            if sample is None
+            else pool.Plan(names, top, "sample", sample, seed, split)
+        )
+        pooled = pool.make_pool(opened, plan)
+        if verdicts:
+            say(Notice(f"Saved {import_sheet(opened, Path(verdicts)):,} new or changed verdicts."))
+        if sheet:
+            say(Notice(f"Wrote {write_sheet(opened, pooled, Path(sheet)):,} facts to judge to {sheet}."))
+        marks = pooled.marks(opened.verdicts.all())
+        if statement := results.ranking_statement(pooled, marks):
+            say(Notice(statement))
+        judged = results.results(pooled, marks)
+        if export:
+            results.write_tables(judged, Path(export))
+        return judged
+
+
+def compare(
+    project: Location,
+    runs: Sequence[str],
+    *,
+    split: str | None = None,
+    against: Against = "distant",
+    overlays: Iterable[Location] = (),
+    searches: Iterable[str] = (),
+    report: Location | None = None,
+    export: Location | None = None,
+    listener: Listener | None = None,
+) -> Comparison:
+    """Score runs on the same bags. `report` names an HTML file; `export` a folder for every figure and table."""
+    with Project(project) as opened:
+        names = tuple(current_run(opened, name, listener).name for name in runs)
+        comparison = Comparison(opened, Request(names, split, against, tuple(map(str, overlays)), tuple(searches)))
+        if report or export:
+            from core.compare.report import write_folder, write_report  # matplotlib is slow to load
+
+            for target, write in ((report, write_report), (export, write_folder)):
+                if target:
+                    write(opened, comparison, Path(target))
+        return comparison

@@ -1,0 +1,156 @@
+"""What the decision keys do, and the note that goes with a decision."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QLineEdit
+
+from core.errors import BagwiseError
+from core.records import NA, Choice, Sentence, Source, Verdict
+from core.review import CHOICES
+from reviewer_app.dialogs.bulk import BulkDialog
+from reviewer_app.dialogs.relation_picker import RelationPicker
+from reviewer_app.review.detail_pane import choices
+from reviewer_app.review.state import Reviewer
+from reviewer_app.session import Session
+from reviewer_app.words import decision_text
+
+
+class Deciding(QObject):
+    changed = Signal()
+    many_changed = Signal()
+    """A step covered several sentences, so the queue has to be built again."""
+
+    def __init__(self, session: Session, reviewer: Reviewer, note: QLineEdit) -> None:
+        super().__init__(note)
+        self.session, self.reviewer, self.note = session, reviewer, note
+        self._noted: Sentence | None = None
+        note.editingFinished.connect(self.save_note)
+
+    def handlers(self) -> dict[str, Callable[[], object]]:
+        return {
+            "accept": self.accept,
+            "accept_run": self.accept_run,
+            "keep": self.keep,
+            "bulk": self.bulk,
+            "drop": self.drop,
+            "no_relation": partial(self.decide, "relations"),
+            "pick": partial(self.pick, "relations"),
+            "reverse": self.reverse,
+            "wrong_entity": partial(self.decide, "wrong_entity"),
+            "unsure": partial(self.decide, "unsure"),
+            **{f"choose_{number + 1}": partial(self.choose, number) for number in range(CHOICES)},
+            "note": self.note.setFocus,
+            "undo": partial(self._reverse_step, redo=False),
+            "redo": partial(self._reverse_step, redo=True),
+        }
+
+    def decide(self, verdict: Verdict, relations: tuple[str, ...] = (), accepting: Source | None = None) -> None:
+        if self.reviewer.sentence:
+            self._save(Choice(verdict, relations, self.note.text().strip()), accepting, advance=True)
+
+    def accept(self) -> None:
+        if (advice := self.reviewer.advice) and advice.proposal.is_sure:
+            self.decide(advice.proposal.choice.verdict, advice.proposal.choice.relations, "queue")
+        else:
+            self.session.say("Not decided: there is no sure suggestion for this sentence.")
+
+    def accept_run(self) -> None:
+        if (opinion := self.reviewer.opinion) and opinion.suggestion:
+            self.decide("relations", (opinion.suggestion,), "run")
+        else:
+            self.session.say("Not decided: no run has a label for this sentence.")
+
+    def keep(self) -> None:
+        if (sentence := self.reviewer.sentence) and not self.reviewer.is_blind:
+            self.decide("relations", sentence.labels)
+
+    def drop(self) -> None:
+        if (sentence := self.reviewer.sentence) and (advice := self.reviewer.advice) and len(sentence.labels) > 1:
+            self.decide("relations", tuple(label for label in sentence.labels if label != advice.label))
+
+    def bulk(self) -> None:
+        reviewer, advice = self.reviewer, self.reviewer.advice
+        if reviewer.sentence and not reviewer.is_blind:
+            self.save_note(leaving=True)
+            proposed = advice.proposal.choice if advice and advice.proposal.is_sure else None
+            dialog = BulkDialog(
+                self.note.window(), self.session, reviewer.sentence, reviewer.filter, reviewer.queue.beliefs, proposed
+            )
+            dialog.applied.connect(self._bulk_saved)
+            dialog.open()
+
+    def _bulk_saved(self, count: int) -> None:
+        self.session.say(f"Saved: {count:,} decisions in bulk")
+        self.reviewer.move_on()
+        self.changed.emit()
+        self.session.decisions_changed.emit()
+        self.many_changed.emit()
+
+    def choose(self, number: int) -> None:
+        if number < len(offered := choices(self.reviewer, self.session)):
+            self.decide("relations", (offered[number][0],))
+
+    def reverse(self) -> None:
+        if sentence := self.reviewer.sentence:
+            self.pick("reversed") if sentence.labels == (NA,) or self.reviewer.is_blind else self.decide("reversed")
+
+    def pick(self, verdict: Verdict) -> None:
+        if not (sentence := self.reviewer.sentence):
+            return
+        likely = [name for name, _ in self.reviewer.opinion.choices] if self.reviewer.opinion else []
+        relations = list(dict.fromkeys([*likely, *self.session.project.relations()]))
+        picker = RelationPicker(self.note, sentence, relations, self.session.guidelines, verdict == "reversed")
+
+        def picked(names: tuple[str, ...]) -> None:
+            # A queue that arrived while the picker was open must not redirect the decision.
+            if self.reviewer.sentence != sentence:
+                self.reviewer.open(sentence.bag, sentence.id)
+            self.decide(verdict, names)
+
+        picker.picked.connect(picked)
+        picker.show()
+
+    def _save(self, choice: Choice, accepting: Source | None, advance: bool) -> None:
+        try:
+            decision = self.reviewer.decide(choice, accepting, advance)
+        except (BagwiseError, OSError) as error:
+            self.session.complain(f"Not saved: {error}")
+            return
+        self._noted = None
+        self.session.say(f"Saved: {decision_text(decision)}")
+        self.changed.emit()
+        self.session.decisions_changed.emit()
+
+    def save_note(self, leaving: bool = False) -> None:
+        """Keep an edited note. On an undecided sentence it waits for the decision, or is saved as unsure."""
+        bag, note = self.reviewer.bag, self.note.text().strip()
+        if not bag or self._noted != self.reviewer.sentence:
+            return
+        decision = bag.decision(self.reviewer.cursor)
+        if decision and decision.choice.note != note:
+            self._save(replace(decision.choice, note=note), decision.accepted, advance=False)
+        elif note and leaving and not decision:
+            self._save(Choice("unsure", note=note), accepting=None, advance=False)
+
+    def _reverse_step(self, redo: bool) -> None:
+        self.save_note(leaving=True)
+        count = self.reviewer.reverse_step(redo)
+        word = "redo" if redo else "undo"
+        self.session.say(
+            f"{word.capitalize()}ne: {count:,} decision{'s' * (count > 1)}" if count else f"Nothing to {word}."
+        )
+        self._noted = None
+        self.changed.emit()
+        self.session.decisions_changed.emit()
+        if count > 1:
+            self.many_changed.emit()
+
+    def show_note(self) -> None:
+        reviewer = self.reviewer
+        if self._noted != reviewer.sentence:
+            self._noted = reviewer.sentence
+            decision = reviewer.bag.decision(reviewer.cursor) if reviewer.bag else None
+            self.note.setText(decision.choice.note if decision else "")
