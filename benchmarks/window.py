@@ -71,10 +71,11 @@ def drive(project: Path, scene: str) -> dict:
             pause(5)
         result["refits"].append(time.perf_counter() - began)
     for query in ("the", "born in", "president", "new yo", "") if scene == "idle" else ():
+        review.queue_pane.search.setFocus()
         review.queue_pane.search.setText(query)
         began = time.perf_counter()
         QTest.keyClicks(review.queue_pane.search, "\r")
-        while review.queue_task.busy:
+        while review.reviewer.filter.search != query:
             pause(1)
         result["searches"].append(time.perf_counter() - began)
     assert scene in ("open", "idle") or window.strip.rows, "the job ended before the keys did"

@@ -8,6 +8,7 @@ from msgspec import json
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from core.analysis.segments import ranges
 from core.events import Ranked, Reporter
@@ -141,6 +142,7 @@ def by_row(project: Project, signals: Signals, decisions: Mapping[str, Decision]
 def serve(project: Project, reporter: Reporter) -> None:
     """Learn again after each request. Those that arrive during a refit are answered together."""
     lines, learner = requests(), None
+    threadpool_limits(1)  # beside a busy job, BLAS threads that wait for each other make a refit ten times as slow
     while line := lines.get():
         if not lines.empty() or not (signals := load_signals(project, learner.signals if learner else None)):
             continue
