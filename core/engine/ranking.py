@@ -1,5 +1,6 @@
 """The job that computes the queue's signals in stages, and publishes after each."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -65,6 +66,8 @@ def rank(project: Project, job: RankJob, staging: Path, reporter: Reporter) -> N
 
 def _refine(survey: Survey, name: str, folder: Path, budget: int, publish: Callable[[], None], is_first: bool) -> None:
     survey.reporter.progress("Loading the entailment model")
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")  # nearly every batch has a new shape, and each kept kernel costs memory
     from core.engine.device import choose_hardware  # torch and transformers take seconds to load
     from core.engine.distilling import distil
     from core.engine.entailment import Entailment

@@ -18,6 +18,7 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "\n": " "}
     | {"±": r"$\pm$", "→": r"$\rightarrow$", "−": "$-$", "–": "--", "≈": r"$\approx$"}
+    | {"✓": r"$\surd$", "✕": r"$\times$"}
 )
 
 

@@ -100,6 +100,8 @@ def _decode(text: str) -> Any:
         try:
             return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(text.strip())))
         except (SyntaxError, ValueError, TypeError, OverflowError, msgspec.MsgspecError):
+            if found := re.search(r"[:,\[]\s*(-?(?:NaN|Infinity))\s*[,}\]]", text):
+                raise BadRow(f"{found[1]} is not a finite number") from None
             raise BadRow(f"not valid JSON ({str(error).removeprefix('JSON is malformed: ')})") from None
 
 

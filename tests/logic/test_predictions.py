@@ -46,7 +46,7 @@ def test_every_form_of_score_file_gives_the_same_run(tmp_path, folder, form):
             "head,tail,relation,score\nP0,C0,born_in,0.5\nP1,C1,born_in,NaN\n",
             r"line 3: the score 'NaN' is not a finite",
         ),
-        ('{"head": "P0", "tail": "C0", "relation": "born_in", "score": NaN}\n', r"line 1: .*(NaN|nan|JSON)"),
+        ('{"head": "P0", "tail": "C0", "relation": "born_in", "score": NaN}\n', r"line 1: NaN is not a finite"),
         ('{"head": "P0", "tail": "C0", "relation": "born_in"}\n', r'line 1: "score" is missing'),
         ("head,tail,relation\nP0,C0,born_in\n", r"line 1: .*the column 'score' is missing"),
         ("P0,C0,born_in,0.5\nP1,C1,born_in,0.2\np0,c0,born_in,0.6\n", r"line 3: .* 0.6 .* line 1 gives 0.5"),
