@@ -43,11 +43,11 @@ def scores_of(lines: Iterable[Suspect]) -> Scores:
 
 
 def told_most(name: str, sentences: list[Judged], kept: Path, scratch: Path) -> Scores:
-    """A bound on what these signals allow: each tenth is ranked with the verdicts on all the other sentences."""
+    """What these signals allow: each tenth is ranked with the verdicts on all the other sentences."""
     scores = {}
     for part in range(10):
         project = fresh_copy(name, kept, scratch / f"told-{part}")
-        say(project, [(s, None) for s in sentences if s.split != SPLIT or s.draws[2] % 10 != part])
+        say(project, [(s, None) for s in sentences if s.split != SPLIT or int(s.key, 16) % 10 != part])
         scores |= scores_of(api.suspects(project, split=SPLIT))
     return scores
 

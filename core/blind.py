@@ -16,6 +16,8 @@ def blind_sample(project: Project, run: Run | None, split: str | None) -> Matche
 
     Sentences that were decided by sight stay in it. Without them it would lack the labels that models doubt.
     """
+    if split == "train":
+        raise BagwiseError("Blind labelling needs dev or test as its split: gold must be held out from training.")
     runs = [run] if run else []
     split = split or default_split(project, runs)
     if split == "train" or not len(bags := bags_of(project, runs, split)):

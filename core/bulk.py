@@ -31,6 +31,13 @@ def same_pattern(beliefs: Beliefs, sentence: Sentence, kind: Kind) -> np.ndarray
     return sentences["id"][patterns == patterns[row]] if row >= 0 and patterns[row] else sentences["id"][:0]
 
 
+def more_alike(beliefs: Beliefs, sentence: Sentence) -> int:
+    """How many other sentences with its words between the entities the learner knows as undecided."""
+    ids = same_pattern(beliefs, sentence, "words")
+    rows = rows_of(beliefs.signals.sentences, ids[ids != sentence.id])
+    return int(np.isin(beliefs.signals.sentences["first_item"][rows], beliefs.judged, invert=True).sum())
+
+
 def like(project: Project, beliefs: Beliefs | None, sentence: Sentence, kind: Kind) -> Group:
     if kind == "bag":
         names = " → ".join(mention.name for mention in sentence.mentions)

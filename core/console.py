@@ -124,7 +124,7 @@ def _lines(command: str, result: Any) -> Iterator[str]:
             if command == "bulk":
                 yield f"{result.group}: {len(result.sentences):,} sentences. Saved {result.applied:,} decisions."
         case "undo":
-            yield f"The step covered {result:,} sentences." if result else "There is no such step."
+            yield f"Done. Sentences in that step: {result:,}." if result else "There is no such step."
         case "progress":
             yield f"{result.found:,} sentences were found wrong, and {result.undecided:,} are undecided."
             yield from filter(None, [audit.hit_rates(result), audit.statement(result)])

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from core.errors import BagwiseError, FileError
 from core.formats.decision_file import read_decisions
+from core.formats.relation_list import means_no_relation
 from core.project import Project
 from core.records import Choice, Sentence
 
@@ -45,6 +46,14 @@ def spelled(spellings: dict[str, str], relations: Iterable[str]) -> tuple[str, .
     return tuple(spellings.get(name) or spellings.get(name.casefold(), name) for name in relations)
 
 
+def new_relations(spellings: dict[str, str], choices: Iterable[Choice]) -> list[str]:
+    """A notice for each, since it may be a typing mistake."""
+    new = Counter(
+        name for choice in choices for name in choice.relations if name not in spellings and not means_no_relation(name)
+    )
+    return [f"{name!r} is a new relation, given to {count:,} sentences." for name, count in new.items()]
+
+
 def decide_from_file(project: Project, path: Path, blind: bool) -> DecideResult:
     """Apply all of a file's decisions as one undo step, or none of them."""
     entries = read_decisions(path)
@@ -76,8 +85,7 @@ def decide_from_file(project: Project, path: Path, blind: bool) -> DecideResult:
         chosen[key], lines[key] = (sentence, choice), line
 
     project.decide(chosen.values(), "blind" if blind else "file", audits=audits)
-    new = Counter(name for _, choice in chosen.values() for name in choice.relations if name not in spellings)
-    notices = [f"{name!r} is a new relation, given to {count:,} sentences." for name, count in new.items()]
+    notices = new_relations(spellings, (choice for _, choice in chosen.values()))
     if repeated := len(entries) - len(chosen):
         notices.append(
             f"{repeated:,} lines repeat a sentence. Such a sentence gets all the relations that its lines name."

@@ -33,6 +33,9 @@ class BeforeAndAfter(Struct, frozen=True):
     """In AUC."""
     interval: tuple[float, float]
     """95%, from a paired bootstrap. It does not cover the luck of the one seed."""
+    unit: str
+    is_soft: bool
+    """Whether the gain includes the learner's weights on undecided sentences, which the control lacks."""
 
 
 def evaluate(project: Project, run: Run, split: str | None = None, against: Against = "distant") -> Evaluation:
@@ -80,4 +83,8 @@ def before_and_after(project: Project, run: Run) -> BeforeAndAfter:
     ranked = [Ranked(truth.scores(each), truth.matrix) for each in runs]
     before, after = (evaluation_of(each, truth, found) for each, found in zip(runs, ranked))
     gain, areas = (after.auc or 0) - (before.auc or 0), resample_metrics(ranked)[:, 0]
-    return BeforeAndAfter(before, after, gain, interval(gain, areas[1] - areas[0]))
+    unit, is_soft = (
+        "sentences" if truth.by_sentence else "bags",
+        bool(run.info.decisions and run.info.settings.soft_weight),
+    )
+    return BeforeAndAfter(before, after, gain, interval(gain, areas[1] - areas[0]), unit, is_soft)

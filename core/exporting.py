@@ -67,7 +67,7 @@ def export(
                 streams[paths[own_split]].write(opennre.write(row, for_training=own_split == "train"))
                 written += 1
     relations = project.relations() if labels == "corrected" else list(summary.relations)
-    listing, notices = _write_relations(paths[splits[0]], [negative, *relations[1:]])
+    listing, notices = _write_relations(paths[splits[0]], [negative, *relations[1:]], set(streams))
     if len(splits) > 1 and not is_folder:
         notices.append(f"{out.name} holds {' and '.join(splits)} together. To train on it, export one split at a time.")
     return ExportResult(len(keys), written, [*map(str, streams), str(listing)], notices)
@@ -104,7 +104,7 @@ def corrected(rows: list[Row], decision: Decision) -> Iterator[Row]:
         yield replace(row, label=label or wanted[0], mentions=mentions, gold=gold, extra=extra)
 
 
-def _write_relations(beside: Path, relations: list[str]) -> tuple[Path, list[str]]:
+def _write_relations(beside: Path, relations: list[str], written: set[Path]) -> tuple[Path, list[str]]:
     """Write `rel2id.json`, unless that would renumber one that other files depend on."""
     ids = {name: number for number, name in enumerate(relations)}
     path, notices = beside.with_name("rel2id.json"), []
@@ -114,7 +114,7 @@ def _write_relations(beside: Path, relations: list[str]) -> tuple[Path, list[str
         compatible = True
     except DecodeError:
         compatible = False
-    if not compatible:
+    if not compatible and set(path.parent.iterdir()) - written - {path}:
         path = beside.with_name(f"{beside.stem}.rel2id.json")
         notices.append(f"A different rel2id.json is already there, so this export's is {path.name}.")
     with replacing(path) as stream:

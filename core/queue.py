@@ -71,12 +71,12 @@ class Queue:
         found = np.flatnonzero(self.bags == bag if self.stops is None else self.stops == (sentence or 0))
         return int(found[0]) if len(found) else None
 
-    def after(self, trail: "Queue", count: int) -> "Queue":
-        """This order, behind the first entries of the queue that the reviewer has come by."""
+    def after(self, trail: "Queue", places: np.ndarray) -> "Queue":
+        """This order, behind those entries of another queue that the reviewer has come by."""
         assert self.stops is not None and trail.stops is not None
-        rest, kept = ~np.isin(self.stops, trail.stops[:count]), set(trail.stops[:count].tolist())
+        rest, kept = ~np.isin(self.stops, trail.stops[places]), set(trail.stops[places].tolist())
         bags, done, stops = (
-            np.concatenate([old[:count], new[rest]])
+            np.concatenate([old[places], new[rest]])
             for old, new in ((trail.bags, self.bags), (trail.done, self.done), (trail.stops, self.stops))
         )
         return Queue(bags, self.targets, done, stops, (trail.audits & kept) | (self.audits - kept), self.beliefs)
@@ -91,7 +91,7 @@ def build_queue(
     """
     corpus = project.corpus
     if wanted.view == "blind":
-        stops, bags = blind_sample(project, run, wanted.split)
+        stops, bags = blind_sample(project, run, None if wanted.split == "train" else wanted.split)
         return Queue(bags, None, np.zeros(len(bags), dtype=bool), stops)
     decided = corpus.match_keys(project.decisions.keys())
     conditions = []

@@ -13,7 +13,7 @@ from core import review
 from core.api.common import Location, current_run
 from core.blind import blind_sample
 from core.bulk import Kind
-from core.deciding import DecideResult, Named, decide_from_file, spelled, spellings_of
+from core.deciding import DecideResult, Named, decide_from_file, new_relations, spelled, spellings_of
 from core.errors import BagwiseError
 from core.events import Listener, Notice, Reporter
 from core.jobs import RankJob, run_job
@@ -40,6 +40,7 @@ class BulkResult(Struct, frozen=True):
     group: str
     applied: int
     sentences: list[Unlabelled]
+    notices: list[str]
 
 
 def _beliefs(
@@ -62,6 +63,13 @@ def _beliefs(
     return beliefs
 
 
+def _require(project: Project, split: str | None) -> None:
+    if split and split not in project.corpus.summary().splits:
+        raise BagwiseError(
+            f"No sentence was imported as {split}. A dev split that a run set aside counts as train here."
+        )
+
+
 def suspects(
     project: Location,
     *,
@@ -81,7 +89,10 @@ def suspects(
     """
     if split not in (None, *SPLITS) or min(top or 0, read) < 0:
         raise BagwiseError("The split must be train, dev or test, and the numbers not negative.")
+    if run and (audit or quick or read or fetch):
+        raise BagwiseError("A run's own ranking has no random checks and no entailment. Leave out the run, or those.")
     with Project(project) as opened:
+        _require(opened, split)
         if run:
             return list(islice(run_suspects(opened, review.reviewable(current_run(opened, run, listener)), split), top))
         beliefs = _beliefs(opened, listener, quick, read, fetch)
@@ -94,8 +105,7 @@ def suspects(
 def progress(project: Location, *, split: str | None = None, listener: Listener | None = None) -> Progress:
     """The hit rate, and an estimate of the wrong labels that remain."""
     with Project(project) as opened:
-        if split and split not in opened.corpus.summary().splits:
-            raise BagwiseError(f"The project has no {split} sentences.")
+        _require(opened, split)
         return _beliefs(opened, listener, quick=True).notes.progress[split or ALL]
 
 
@@ -156,9 +166,12 @@ def bulk(
         )
         found, left_out = opened.corpus.sentences(group.sentences.tolist()), {named[id_].key for id_ in left_out}
         chosen = [found[id_] for id_ in group.sentences.tolist() if found[id_].key not in left_out]
-        choice = None if relations is None else Choice("relations", spelled(spellings_of(opened), relations))
+        spellings = spellings_of(opened)
+        choice = None if relations is None else Choice("relations", spelled(spellings, relations))
         applied = grouping.apply(opened, (sentence.id for sentence in chosen), choice) if keep or choice else 0
-        return BulkResult(group.title, applied, _shown(chosen))
+        return BulkResult(
+            group.title, applied, _shown(chosen), new_relations(spellings, [choice] * applied if choice else [])
+        )
 
 
 def undo(project: Location, *, annotator: str | None = None, redo: bool = False) -> int:

@@ -8,7 +8,7 @@ from uuid import uuid4
 from msgspec import json
 from sqlalchemy import Connection
 
-from core.records import Decision, Tally
+from core.records import Decision, Mode, Tally
 from core.store.db import Database, among
 
 _decision = json.Decoder(Decision).decode
@@ -51,19 +51,24 @@ class Decisions:
             connection.exec_driver_sql("DELETE FROM steps WHERE annotator = ? AND undone = 1", (annotator,))
             connection.exec_driver_sql("INSERT INTO steps VALUES (?, 0, ?)", (annotator, last + 1))
 
-    def undo(self, annotator: str) -> list[str]:
-        """Take back the annotator's last step by appending to the history. Returns the keys affected."""
-        return self._reverse(annotator, "undo")
+    def undo(self, annotator: str, only: Mode | None = None) -> list[str]:
+        """Take back the annotator's last step, if it is of this mode. Returns the keys affected."""
+        return self._reverse(annotator, "undo", only)
 
-    def redo(self, annotator: str) -> list[str]:
-        return self._reverse(annotator, "redo")
+    def redo(self, annotator: str, only: Mode | None = None) -> list[str]:
+        return self._reverse(annotator, "redo", only)
 
-    def _reverse(self, annotator: str, action: str) -> list[str]:
+    def _reverse(self, annotator: str, action: str, only: Mode | None) -> list[str]:
         pick, undone, restores = ("max", 0, "replaces") if action == "undo" else ("min", 1, "id")
         with self.db.write() as connection:
             run = connection.exec_driver_sql
             sql = f"SELECT {pick}(step) FROM steps WHERE annotator = ? AND undone = ?"
             step, last = run(sql, (annotator, undone)).scalar(), _last(connection)
+            if (
+                only
+                and run("SELECT json_extract(decision, '$.mode') FROM history WHERE id = ?", (step,)).scalar() != only
+            ):
+                return []
             run(
                 f"""INSERT INTO history (uid, step, action, key, pair, annotator, time, replaces, restores)
                     SELECT lower(hex(randomblob(16))), step, ?, key, pair, annotator, ?,

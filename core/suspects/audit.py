@@ -76,7 +76,7 @@ def statement(found: Progress) -> str:
 
 
 def _remaining(left: int, pools: np.ndarray, since: np.ndarray, hits: np.ndarray) -> tuple[int, tuple[int, int]]:
-    """The likeliest number, and an interval under Jeffreys' prior.
+    """The median and the interval under a flat prior; 0 if nothing was wrong since the first check.
 
     A check drawn from `pool` undecided sentences was wrong with chance (remaining + found since) / pool. That
     holds whatever order the others were read in, so the estimate owes nothing to the learner.
@@ -85,7 +85,6 @@ def _remaining(left: int, pools: np.ndarray, since: np.ndarray, hits: np.ndarray
     chances = ((counts[:, None] + since) / pools).clip(1e-9, 1 - 1e-9)
     likelihood = np.log(np.where(hits, chances, 1 - chances)).sum(1)
     edges = np.concatenate([[0], (counts[1:] + counts[:-1] + 1) / 2, [left + 1]]) / (left + 1)
-    mass = (np.exp(likelihood - likelihood.max()) * np.diff(np.arcsin(np.sqrt(edges)))).cumsum()
-    low, high = counts[np.searchsorted(mass, np.array([0.025, 0.975]) * mass[-1])]
-    best = counts[likelihood.argmax()]
-    return int(best), (int(min(low, best)), int(max(high, best)))
+    mass = (np.exp(likelihood - likelihood.max()) * np.diff(edges)).cumsum()
+    low, middle, high = counts[np.searchsorted(mass, np.array([0.025, 0.5, 0.975]) * mass[-1])]
+    return int(middle * since.any()), (int(min(low, counts[likelihood.argmax()])), int(high))

@@ -16,7 +16,11 @@ from core.suspects.survey import Survey
 SOFT = np.dtype([("sentence", "<i8"), ("label", "<i8"), ("chance", "<f4"), ("distant", "?")])
 """The chance that an undecided sentence, by its number in the table, states a label."""
 HALF_TRUST = 10
-"""With this many decisions, the learner's doubts count half. With none, nothing has tested them."""
+
+
+def _trust(plan: Plan) -> float:
+    """The learner's say grows from nothing with the decisions that have tested it."""
+    return len(plan.used_decisions) / (len(plan.used_decisions) + HALF_TRUST)
 
 
 def soft_labels(project: Project, table: Table, plan: Plan, reporter: Reporter) -> np.ndarray:
@@ -43,7 +47,7 @@ def soft_labels(project: Project, table: Table, plan: Plan, reporter: Reporter) 
 
     owners, is_open = signals.items["sentence"], ~np.isin(np.arange(len(rows)), list(decided))
     items = np.flatnonzero(is_open[owners])
-    wrong = beliefs.wrong * len(decided) / (len(decided) + HALF_TRUST)
+    wrong = beliefs.wrong * _trust(plan)
     instead = np.minimum.reduceat(wrong, signals.sentences["first_item"]) * beliefs.replacement_chance
     # Under a knowledge base, a sentence that states nothing only loses weight. Teaching it as NA lowers the AUC.
     moved = np.flatnonzero(is_open & (instead > 0) & ((beliefs.replacement > 0) | (not signals.about.by_pair)))
@@ -66,5 +70,5 @@ def softened(plan: Plan, soft: np.ndarray, weight: float) -> Plan:
     places = np.searchsorted(keys[order], wanted)
     trust = np.where(np.isin(wanted, keys), np.append(own["chance"][order], 1)[places], 1)
     holds = 1 - np.multiply.reduceat(1 - trust, bags.offsets[:-1]) if len(trust) else trust
-    singles = Examples.singles(soft["sentence"], soft["label"], weight * soft["chance"])
+    singles = Examples.singles(soft["sentence"], soft["label"], weight * _trust(plan) * soft["chance"])
     return replace(plan, distant=plan.distant._replace(weights=holds), trust=trust, soft=singles)

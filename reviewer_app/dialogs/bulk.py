@@ -19,7 +19,7 @@ from core.suspects.features import premise
 from reviewer_app.session import Session
 from reviewer_app.theme import colours
 from reviewer_app.widgets.basic import Line, card, choice_box, choose, column, label, row
-from reviewer_app.widgets.marked_text import Shown, lay_out
+from reviewer_app.widgets.marked_text import Shown, as_shown, lay_out
 from reviewer_app.widgets.rows import PaintedRows, draw_text
 
 KINDS = {
@@ -63,8 +63,11 @@ class Preview(PaintedRows):
         painter.setOpacity(1 if self.ticked[row] else 0.4)
         painter.setPen(QColor(c.text))
         painter.setClipRect(area.adjusted(0, 0, 0, -5))
-        near = premise(sentence)
-        lay_out(Shown.of(*near), (), self.font(), area.width() - 210).draw(painter, QPointF(38, area.top() + 6))
+        whole = lay_out(as_shown(sentence), (), self.font(), area.width() - 210)
+        text, entities = premise(sentence)
+        cut = Shown.of(f"… {text} …", [(start + 2, end + 2) for start, end in entities])
+        shown = whole if whole.lineCount() <= 2 else lay_out(cut, (), self.font(), area.width() - 210)
+        shown.draw(painter, QPointF(38, area.top() + 6))
 
 
 class BulkDialog(QDialog):

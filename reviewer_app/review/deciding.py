@@ -140,7 +140,9 @@ class Deciding(QObject):
         count = self.reviewer.reverse_step(redo)
         word = "redo" if redo else "undo"
         self.session.say(
-            f"{word.capitalize()}ne: {count:,} decision{'s' * (count > 1)}" if count else f"Nothing to {word}."
+            f"{word.capitalize()}ne: {count:,} decision{'s' * (count > 1)}"
+            if count
+            else f"Nothing {'blind ' * self.reviewer.is_blind}to {word}."
         )
         self._noted = None
         self.changed.emit()

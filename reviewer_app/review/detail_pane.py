@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea
 
-from core.bulk import same_pattern
+from core.bulk import more_alike
 from core.review import CHOICES, listed, short, spoken
 from core.suspects.features import premise
 from reviewer_app.actions import first_key
@@ -98,9 +97,9 @@ class DetailPane(QFrame):
         self.drop.setVisible(bool(advice) and len(labels) > 1)
         self.drop.show_choice(f"Drop {short(advice.label)}" if advice else "")
         beliefs = reviewer.queue.beliefs
-        more = max(np.size(same_pattern(beliefs, sentence, "words")) - 1, 0) if beliefs and sentence else 0
+        more = more_alike(beliefs, sentence) if beliefs and sentence else 0
         self.bulk.show_choice(
-            f"{more:,} alike…" if more else "In bulk…",
+            f"{more:,} more…" if more else "In bulk…",
             detail="Decide all that share its pattern, its bag or the search",
         )
 

@@ -64,7 +64,7 @@ class BagList(BagRows):
     def figure(self, row: int) -> str:
         queue = self.reviewer.queue
         if queue.stops is not None:
-            if not queue.beliefs or queue.done[row]:
+            if not queue.beliefs or queue.done[row] or (row == self.current and queue.stops[row] not in queue.audits):
                 return ""
             return (
                 "random"

@@ -23,6 +23,7 @@ class Reviewer:
         """The open bag's place in the queue; None if it is not in it."""
         self.bag: OpenBag | None = None
         self.cursor = 0
+        self._visited: set[int] = set()
         self._advice: tuple[Sentence | None, Advice | None] = None, None
 
     @property
@@ -67,19 +68,24 @@ class Reviewer:
             return self._reorder(queue)
         self.queue, self.filter, self.run = queue, wanted, run
         self.bag = self.position = None
+        self._visited.clear()
         if stay_on and (not self.is_blind or queue.position(stay_on.bag, stay_on.id) is not None):
             self.open(stay_on.bag, stay_on.id)
+            if queue.stops is not None:
+                self._reorder(queue)
         elif len(queue.bags) and not self._open_next():
             self.go(0)
 
     def _reorder(self, queue: Queue) -> None:
-        """Take a new order for what lies ahead. Nothing on screen moves, and the way back stays as it was."""
+        """Take a new order for what lies ahead. The sentence on screen stays, with those seen before it."""
         assert self.bag and self.sentence
         trail = self.queue
         if trail.stops is None or self.position is None:
-            trail = Queue(np.array([self.sentence.bag]), None, np.array([False]), np.array([self.sentence.id]))
-            self.position = 0
-        self.queue = queue.after(trail, self.position + 1)
+            stops = np.array([self.sentence.id])
+            trail, seen = Queue(np.array([self.sentence.bag]), None, np.array([False]), stops), np.array([0])
+        else:
+            seen = np.append(np.flatnonzero(np.isin(trail.stops[: self.position], list(self._visited))), self.position)
+        self.queue, self.position = queue.after(trail, seen), len(seen) - 1
         self._mark_done()
 
     def open(self, bag: int, sentence: int | None = None, relation: str | None = None) -> None:
@@ -90,6 +96,7 @@ class Reviewer:
         self.position, place = self.queue.position(bag, sentence), self.bag.place_of(sentence)
         stops = [*self._stops(), *np.flatnonzero(self.bag.targets), 0]
         self.cursor = int(stops[0]) if place is None else place
+        self._visited.add(int(self.bag.ids[self.cursor]))
         self._mark_done()
 
     def reopen(self, relation: str | None = None) -> None:
@@ -143,9 +150,12 @@ class Reviewer:
             self._advance()
 
     def reverse_step(self, redo: bool) -> int:
-        """Undo or redo, and show the sentence concerned. Returns how many sentences changed."""
+        """Undo or redo, and show the sentence concerned. Returns how many sentences changed.
+
+        While labelling blind it stops at a sighted decision, whose sentence is no part of the sample.
+        """
         decisions, annotator = self.project.decisions, self.project.annotator
-        keys = decisions.redo(annotator) if redo else decisions.undo(annotator)
+        keys = (decisions.redo if redo else decisions.undo)(annotator, "blind" if self.is_blind else None)
         if found := self.project.corpus.with_keys(keys[:1]):
             here = self.bag.bag.id if self.bag else None
             sentence = max(found, key=lambda s: (s.bag == here, self.queue.position(s.bag, s.id) is not None))

@@ -79,7 +79,9 @@ class ReviewWorkspace(Workspace):
                 splitter.addWidget(widget)
                 splitter.setStretchFactor(index, stretch)
             splitter.setSizes([size for _, size, _ in parts])
-        self.setLayout(column(self.banner, (panes, 1), margin=8))
+        self.setLayout(
+            column((panes, 1), self.banner, margin=8)
+        )  # below, so that its coming and going moves no sentence
         self.setFocusProxy(self.bag_pane.sentences)
 
     def _connect(self) -> None:
@@ -213,6 +215,7 @@ class ReviewWorkspace(Workspace):
     def _corpus_changed(self) -> None:
         self._list_choices()
         self._rebuild(self.reviewer.sentence)
+        self.ranking.is_paused = False
         self._keep_up()
 
     def _keep_up(self) -> None:

@@ -76,6 +76,7 @@ def choice_box(name: str, options: Iterable[tuple[str, Any]] = ()) -> QComboBox:
     box = QComboBox()
     box.setAccessibleName(name)
     box.setToolTip(name)
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, keys must not go on choosing in it
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(6)
     set_options(box, options)

@@ -91,7 +91,9 @@ def test_retraining_ends_with_before_and_after_and_the_corrections_export(start,
         app.session.project.runs.get("dcre").info.settings,
     )
     assert 0 < run.info.decisions <= 25
-    assert app.train.details.toPlainText().startswith("Before (dcre) and after (dcre-corrected-1), on 31 gold")
+    assert app.train.details.toPlainText().startswith(
+        "Before (dcre) and after (dcre-corrected-1), against gold on 31 test bags"
+    )
     app.press("Ctrl+E")
     app.window.findChild(ExportDialog).accept()
     app.finish_jobs()

@@ -45,6 +45,23 @@ def test_decisions_reorder_what_lies_ahead_and_never_what_is_on_screen(start, fo
     assert (last.choice, last.outcome, last.accepted) == (Choice(), "accepted", "queue")
 
 
+def test_the_top_suspect_comes_next_after_a_restart_or_a_jump_down_the_list(start, folder):
+    import_records(folder, noisy(300))
+    for restart in (False, True):
+        app = ranked(start, folder)
+        app.review.queue_pane.bags.picked.emit(250)
+        shown = app.reviewer.sentence
+        if restart:
+            app.window.close()
+            app = ranked(start, folder)
+        app.review.ranking.learn()
+        app.wait(lambda app=app: app.reviewer.position < 2)
+        assert app.reviewer.sentence == shown and app.reviewer.advice.wrong < 0.5
+        app.press("K")
+        assert app.reviewer.advice.wrong > 0.5
+        app.window.close()
+
+
 def test_an_unsure_suggestion_is_not_on_the_accept_key(start, folder):
     import_records(folder, [*noisy(9, share=0), record("A wed B", "A", "B", "rare")])
     app = ranked(start, folder)
@@ -72,7 +89,7 @@ def test_bulk_with_an_exception_and_one_undo(start, folder):
     app.settle()
     dialog = app.window.findChild(BulkDialog)
     ids = dialog.preview.ids.tolist()
-    assert app.review.detail_pane.bulk.caption == f"{len(ids) - 1} alike…" and len(ids) > 3
+    assert app.review.detail_pane.bulk.caption == f"{len(ids) - 1} more…" and len(ids) > 3
     dialog.preview.picked.emit(2)
     app.click(dialog.apply_button)
     app.settle()
@@ -99,6 +116,8 @@ def test_blind_mode_looks_the_same_whatever_the_distant_labels(start, tmp_path):
         pictures.append((app.review.grab().toImage(), app.window.strip.message.text()))
         made = [(d.choice.relations, d.shown) for d in app.session.project.decisions.blind().values()]
         assert made == [(("x",), None), ((), None)]
+        app.press("Z", "Z", "Z")
+        assert [d.mode for d in app.session.project.decisions.all().values()] == ["single"], "undo stays blind"
         app.window.close()
     assert pictures[0] == pictures[1]
 
