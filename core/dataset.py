@@ -1,6 +1,7 @@
 """The corpus as arrays, and the plan of which bags a run trains and selects on."""
 
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -170,7 +171,11 @@ def _supervision(table: Table, decided: list[tuple[int, Sentence, Choice]]) -> t
             taught += [(table.swapped[number], index[label]) for label in choice.relations]
         rejected += [number * len(index) + index[label] for label in sentence.labels if label not in labels]
     sentences, classes = np.array(taught, dtype=np.int64).reshape(-1, 2).T
-    return Examples.singles(sentences, classes, np.ones(len(taught))), rejected
+    # A lone decision counts in full; a hundred in one bag count as ten, or that one pair would drown the rest.
+    counts = Counter(sentence.bag for _, sentence, _ in decided)
+    weights = {number: counts[sentence.bag] ** -0.5 for number, sentence, _ in decided}
+    weights |= {copy: weights[number] for number, copy in table.swapped.items() if number in weights}
+    return Examples.singles(sentences, classes, np.array([weights[number] for number, _ in taught])), rejected
 
 
 def _roles(table: Table, settings: Settings, notices: list[str]) -> np.ndarray:

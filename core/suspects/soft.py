@@ -13,7 +13,7 @@ from core.suspects.learner import Learner, by_row
 from core.suspects.signals import load_signals
 from core.suspects.survey import Survey
 
-SOFT = np.dtype([("sentence", "<i8"), ("label", "<i8"), ("chance", "<f4"), ("distant", "?")])
+SOFT = np.dtype([("sentence", "<i8"), ("label", "<i8"), ("chance", "<f4"), ("distant", "?"), ("bag_size", "<i4")])
 """The chance that an undecided sentence, by its number in the table, states a label."""
 HALF_TRUST = 10
 
@@ -58,17 +58,23 @@ def soft_labels(project: Project, table: Table, plan: Plan, reporter: Reporter) 
     found["sentence"] = rows[np.concatenate([owners[items], moved])]
     found["label"] = np.concatenate([signals.items["label"][items], classes[beliefs.replacement[moved]]])
     found["chance"] = np.concatenate([1 - wrong[items], instead[moved]])
+    found["bag_size"] = table.bags.sizes[table.sentence_bags[found["sentence"]]]
     found["distant"][: len(items)] = True
     return found
 
 
 def softened(plan: Plan, soft: np.ndarray, weight: float) -> Plan:
-    """A bag counts by the chance that one of its sentences states its label, and each sentence by its own."""
+    """A bag counts by the chance that one of its sentences states its label, and each sentence by its own.
+
+    A bag's sentences share one weight, or the few large bags would drown the rest.
+    """
     (bags, labels, _), width, own = plan.distant, len(plan.checked), soft[soft["distant"]]
     keys, wanted = own["sentence"] * width + own["label"], bags.members * width + np.repeat(labels, bags.sizes)
     order = np.argsort(keys)
     places = np.searchsorted(keys[order], wanted)
     trust = np.where(np.isin(wanted, keys), np.append(own["chance"][order], 1)[places], 1)
     holds = 1 - np.multiply.reduceat(1 - trust, bags.offsets[:-1]) if len(trust) else trust
-    singles = Examples.singles(soft["sentence"], soft["label"], weight * _trust(plan) * soft["chance"])
+    singles = Examples.singles(
+        soft["sentence"], soft["label"], weight * _trust(plan) * soft["chance"] / soft["bag_size"]
+    )
     return replace(plan, distant=plan.distant._replace(weights=holds), trust=trust, soft=singles)
