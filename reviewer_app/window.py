@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 
 from core.errors import BagwiseError, explain
 from core.events import Done
+from core.jobs import MapJob, RankJob
 from core.preferences import load_preferences, save_preferences
 from core.project import Project
 from reviewer_app import sample
@@ -193,7 +194,9 @@ class Window(QMainWindow):
     def _close_project(self) -> bool:
         if not self.session:
             return True
-        if (running := [job.title for job in self.session.jobs if job.title]) and not self.confirm_discarding(running):
+        # The queue and the map keep what they have done, and go on next time.
+        running = [job.title for job in self.session.jobs if job.title and not isinstance(job.spec, RankJob | MapJob)]
+        if running and not self.confirm_discarding(running):
             return False
         for workspace in self.workspaces.values():
             workspace.leave()
