@@ -27,7 +27,10 @@ class Group(NamedTuple):
 def same_pattern(beliefs: Beliefs, sentence: Sentence, kind: Kind) -> np.ndarray:
     """The ids of the sentences with its labels and its words between the entities, or its dependency path."""
     sentences = beliefs.signals.sentences
-    (row,), patterns = rows_of(sentences, [sentence.id]), sentences[f"by_{kind}"]
+    (row,), patterns = (
+        rows_of(sentences, [sentence.id]),
+        beliefs.signals.word_patterns if kind == "words" else sentences["by_path"],
+    )
     return sentences["id"][patterns == patterns[row]] if row >= 0 and patterns[row] else sentences["id"][:0]
 
 

@@ -3,7 +3,7 @@
 It is built from indexes and a run's arrays, and holds ids alone.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Literal
 
@@ -21,8 +21,8 @@ from core.store.runs import Run
 from core.suspects import audit
 from core.suspects.beliefs import Beliefs
 
-AUDITED = 2000
-"""Random checks are mixed this far into the queue, which is made afresh after every decision."""
+AHEAD = 5000
+"""A ranked queue holds only its top, since it is made afresh after every decision."""
 
 View = Literal["suspects", "audit", "blind", "flagged", "relabelled", "all", "decided", "unsure", "picked"]
 
@@ -57,6 +57,8 @@ class Queue:
     audits: frozenset[int] = frozenset()
     """The stops that are random checks."""
     beliefs: Beliefs | None = None
+    beyond: int = 0
+    """Open sentences that rank too low to be held."""
 
     @classmethod
     def empty(cls) -> "Queue":
@@ -79,7 +81,7 @@ class Queue:
             np.concatenate([old[places], new[rest]])
             for old, new in ((trail.bags, self.bags), (trail.done, self.done), (trail.stops, self.stops))
         )
-        return Queue(bags, self.targets, done, stops, (trail.audits & kept) | (self.audits - kept), self.beliefs)
+        return replace(self, bags=bags, done=done, stops=stops, audits=(trail.audits & kept) | (self.audits - kept))
 
 
 def build_queue(
@@ -143,17 +145,16 @@ def _ranked(beliefs: Beliefs, wanted: Filter, decided: Matches, conditions: list
     if wanted.split:
         is_open &= sentences["split"] == SPLITS.index(wanted.split)
     rows, checks = np.flatnonzero(is_open), []
-    rows = rows[ranking(beliefs.suspicion[rows])]
+    count, chances = len(rows), beliefs.suspicion[rows]
+    top = np.sort(np.argpartition(-chances, AHEAD)[:AHEAD]) if count > AHEAD else np.arange(count)
+    rows = rows[top[ranking(chances[top])]]
     if len(rows) and not conditions:
         random, since = audit.shuffled(len(ids)), beliefs.notes.progress[wanted.split or audit.ALL].since_audit
-        random = random[is_open[random]][:AUDITED].tolist()
+        random = random[is_open[random]][:AHEAD].tolist()
         mixed = list(
-            zip(random, repeat(True))
-            if wanted.view == "audit"
-            else audit.with_audits(rows[:AUDITED].tolist(), random, since)
+            zip(random, repeat(True)) if wanted.view == "audit" else audit.with_audits(rows.tolist(), random, since)
         )
-        first, checks = np.array([row for row, _ in mixed]), [row for row, is_check in mixed if is_check]
-        rows = first if wanted.view == "audit" else np.concatenate([first, rows[~np.isin(rows, first)]])
+        rows, checks = np.array([row for row, _ in mixed]), [row for row, is_check in mixed if is_check]
     return Queue(
         sentences["bag"][rows],
         None,
@@ -161,6 +162,7 @@ def _ranked(beliefs: Beliefs, wanted: Filter, decided: Matches, conditions: list
         ids[rows],
         frozenset(ids[checks].tolist()),
         beliefs,
+        count - len(rows),
     )
 
 

@@ -75,7 +75,9 @@ def intervals(figures: Mapping[str, float | None], resampled: np.ndarray) -> dic
     """One run's intervals. P@N gets Wilson's, since resampling cannot find a miss in a list that has none."""
 
     def bounds(name: str, value: float, draws: np.ndarray) -> tuple[float, float]:
-        low, high = wilson(value, int(name[2:])) if name.startswith("P@") else interval(value, draws)
+        if name.startswith("P@"):  # at the size that the resamples' spread is worth, and never more than N
+            return wilson(value, 1 / max(draws.var() / max(value * (1 - value), 0.01), 1 / int(name[2:])))
+        low, high = interval(value, draws)
         return max(low, 0.0), min(high, 1.0)
 
     return {

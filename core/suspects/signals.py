@@ -91,6 +91,11 @@ class Signals:
     def checked(self) -> np.ndarray:
         return np.array(self.about.examples) >= MIN_EXAMPLES
 
+    @cached_property
+    def word_patterns(self) -> np.ndarray:
+        """Copied out of the mapped table, since Review searches it at every key."""
+        return self.sentences["by_words"].copy()
+
     def items_of(self, row: int) -> range:
         first = int(self.sentences["first_item"][row])
         return range(first, first + int(self.sentences["items"][row]))

@@ -145,7 +145,7 @@ class QueuePane(QWidget):
     def refresh(self) -> None:
         queue = self.reviewer.queue
         self.bags.refresh()
-        count, unit = len(queue.bags), "bags" if queue.stops is None else "sentences"
+        count, unit = len(queue.bags) + queue.beyond, "bags" if queue.stops is None else "sentences"
         self.size_line.setText(f"{count - np.count_nonzero(queue.done):,} of {count:,} {unit} open")
         for control in (self.search, self.relation):
             control.setEnabled(not self.reviewer.is_blind)

@@ -60,7 +60,9 @@ class Reviewer:
 
     @property
     def finished(self) -> bool:
-        return bool(len(self.queue.bags) and self.queue.done.all() and not self.filter.revisits)
+        return bool(
+            len(self.queue.bags) and self.queue.done.all() and not self.queue.beyond and not self.filter.revisits
+        )
 
     def set_queue(self, queue: Queue, wanted: Filter, run: Run | None, stay_on: Sentence | None) -> None:
         """Start at the first open bag, unless there is a sentence to stay on."""
