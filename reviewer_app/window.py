@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
@@ -55,6 +56,10 @@ _TAKES_KEYS = QLineEdit | QPlainTextEdit | QAbstractSpinBox | QComboBox
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
+        # Python collects cycles on whichever thread allocates, and destroying a Qt object on a reading thread can
+        # deadlock with this one. So collection runs on a timer here, and nowhere else.
+        self._collector = GarbageCollector(interval=0.5)
+        self._collector.timer.setParent(self)
         self.session: Session | None = None
         self.workspaces: dict[str, Workspace] = {}
         self.current = ""

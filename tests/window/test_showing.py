@@ -1,3 +1,6 @@
+import gc
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -158,6 +161,17 @@ def test_search_and_filters_narrow_the_queue(start, sample):
     assert app.reviewer.sentence is None and "Nothing matches" in pane.bags.message
     app.press(*"AKN1TRWUZ", "Down", "End", "Right")
     assert app.error == "" and app.session.project.decisions.tally().total == 0
+
+
+def test_cycles_are_collected_on_the_windows_thread_alone(start, sample):
+    app, threads = start(sample), set()
+    gc.callbacks.append(lambda *_: threads.add(threading.current_thread()))
+    try:
+        app.session.task().start(lambda: [[] for _ in range(50_000)], lambda kept: setattr(app, "kept", kept))
+        app.wait(lambda: threads)
+    finally:
+        gc.callbacks.pop()
+    assert threads == {threading.main_thread()}
 
 
 def test_every_command_has_a_handler_and_its_own_keys(start, sample):
