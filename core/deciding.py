@@ -36,8 +36,7 @@ class Named:
         return self._sentences[min(keys)]
 
 
-def spellings_of(project: Project) -> dict[str, str]:
-    known = project.relations()
+def spellings_of(known: list[str]) -> dict[str, str]:
     return {name.casefold(): name for name in known} | {name: name for name in known}
 
 
@@ -58,7 +57,7 @@ def decide_from_file(project: Project, path: Path, blind: bool) -> DecideResult:
     """Apply all of a file's decisions as one undo step, or none of them."""
     entries = read_decisions(path)
     named = Named(project, {entry.id for entry in entries})
-    spellings = spellings_of(project)
+    spellings = spellings_of(project.relations())
 
     chosen: dict[str, tuple[Sentence, Choice]] = {}
     lines: dict[str, int] = {}

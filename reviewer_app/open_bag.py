@@ -45,16 +45,16 @@ class OpenBag:
         self.relations, attention = self._attention(rows, relation)
         self.relation = relation if relation in self.relations else next(iter(self.relations), None)
         """The relation that the attention bars answer."""
-        self.doubts = doubts = queue.beliefs.suspicion_of(ids) if queue.beliefs else None
-        """The learner's chance that each sentence has a wrong label."""
+        doubts = queue.beliefs.suspicion_of(ids) if queue.beliefs else None
         targets, rank = queue.is_target(ids), np.zeros(len(ids))
         if order == "attention" and self.relation:
             rank = attention[:, self.relations.index(self.relation)]
         elif order == "suspicion":
-            rank = 2.0 * targets + (self._suspicion(rows) if self.doubts is None else self.doubts)
+            rank = 2.0 * targets + (self._suspicion(rows) if doubts is None else doubts)
         shown = ranking(rank)
         self.ids, self.rows, self.targets, self.attention = (ids[shown], rows[shown], targets[shown], attention[shown])
         self.doubts = None if doubts is None else doubts[shown]
+        """The learner's chance that each sentence has a wrong label."""
         self.peaks = np.maximum(attention.max(0), 1e-12)
 
     def _attention(self, rows: np.ndarray, wanted: str | None) -> tuple[list[str], np.ndarray]:

@@ -166,7 +166,7 @@ def bulk(
         )
         found, left_out = opened.corpus.sentences(group.sentences.tolist()), {named[id_].key for id_ in left_out}
         chosen = [found[id_] for id_ in group.sentences.tolist() if found[id_].key not in left_out]
-        spellings = spellings_of(opened)
+        spellings = spellings_of(opened.relations())
         choice = None if relations is None else Choice("relations", spelled(spellings, relations))
         applied = grouping.apply(opened, (sentence.id for sentence in chosen), choice) if keep or choice else 0
         return BulkResult(

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from core.deciding import spellings_of
 from core.errors import BadRow, BagwiseError, FileError
 from core.formats.grid import Grid, unguarded
 from core.formats.record_file import RecordFile, at_line
@@ -58,10 +59,8 @@ def write_sheet(project: Project, pool: Pool, path: Path) -> int:
 
 def read_sheet(project: Project, path: Path) -> dict[Key, str]:
     """The verdicts of a sheet. Blank ones are passed over; one bad row refuses the file."""
-    relations = {
-        name: name for name in (*project.relations(), *(n for run in project.runs.all() for n in run.relations))
-    }
-    relations = {name.casefold(): name for name in relations} | relations
+    known = [*project.relations(), *(name for run in project.runs.all() for name in run.relations)]
+    relations = spellings_of(list(dict.fromkeys(known)))
     names = cache(lambda: PairIndex(mentions for *_, mentions in project.corpus.all_bags()))
 
     def pair_of(fields: dict[str, Any]) -> str:

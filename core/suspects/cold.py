@@ -13,7 +13,7 @@ FEW = 5
 
 # The columns are for a relation and for NA where labels go by entity pair, then the same where they go by sentence.
 # Labels that go by pair can be told from the entities whatever the text says, so there the text must speak.
-# The figures are logistic fits to the developing halves in benchmarks/judged.py, pooled and rounded.
+# The figures were set by eye from a logistic fit to each developing half in benchmarks/judged.py.
 BIAS = (-1.5, -1.2, -1.0, -0.3)
 WEIGHTS = {
     "context": (0.17, 0.1, 0, 0),

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from core.analysis.metrics import ranking
 from core.analysis.segments import ranges
 from core.outputs import rows_of
 from core.records import Row, Sentence
@@ -60,7 +61,7 @@ def nearest(beliefs: Beliefs, item: int) -> list[Neighbour]:
     if own["vector"] >= 0:
         vectors = signals.sentence_vectors[np.append(others["vector"], own["vector"])].astype(np.float32)
         likeness = np.where(others["vector"] >= 0, (likeness + vectors[:-1] @ vectors[-1]) / 2, likeness)
-    best = [n for n in np.argsort(-likeness, kind="stable")[:NEAREST] if likeness[n] >= ALIKE]
+    best = [n for n in ranking(likeness)[:NEAREST] if likeness[n] >= ALIKE]
     return [Neighbour(int(others["id"][n]), bool(beliefs.judged_wrong[places[n]])) for n in best]
 
 

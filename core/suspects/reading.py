@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
+from core.analysis.metrics import ranking
 from core.project import Project
 from core.records import Sentence
 from core.suspects.cold import cold_odds
@@ -79,7 +80,7 @@ def choose_hypotheses(survey: Survey, reader: Reader, offered: dict[str, list[st
 def most_useful(survey: Survey) -> np.ndarray:
     """Sentences by cold suspicion, with random ones mixed in so that any prefix also shows what is usual."""
     worst = np.maximum.reduceat(cold_odds(survey.signals()), survey.sentences["first_item"])
-    by_rank = np.argsort(np.argsort(-worst, kind="stable")) / (1 - RANDOM_SHARE)
+    by_rank = np.argsort(ranking(worst)) / (1 - RANDOM_SHARE)
     return np.argsort(
         np.minimum(by_rank, np.random.default_rng(0).permutation(len(worst)) / RANDOM_SHARE), kind="stable"
     )
@@ -130,9 +131,7 @@ def look_again(survey: Survey, reader: Reader) -> None:
     about, items, asked = survey.about, survey.items, relations_asked(survey)
     stated = [about.hypotheses.get(name, "") for name in about.relations]
     read = np.flatnonzero(items["vector"] >= 0)
-    read = read[np.argsort(-cold_odds(survey.signals())[read], kind="stable")][
-        : max(int(SECOND_LOOKS * len(read)), PART)
-    ]
+    read = read[ranking(cold_odds(survey.signals())[read])][: max(int(SECOND_LOOKS * len(read)), PART)]
     for part, sentences in survey.fetch(np.unique(items["sentence"][read]), "Trying other relations", PART):
         here, chosen = dict(zip(part.tolist(), sentences)), read[np.isin(items["sentence"][read], part)]
         # Where the other direction is a relation of its own, it is a rival and not a reversal.

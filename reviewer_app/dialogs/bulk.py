@@ -63,10 +63,11 @@ class Preview(PaintedRows):
         painter.setOpacity(1 if self.ticked[row] else 0.4)
         painter.setPen(QColor(c.text))
         painter.setClipRect(area.adjusted(0, 0, 0, -5))
-        whole = lay_out(as_shown(sentence), (), self.font(), area.width() - 210)
-        text, entities = premise(sentence)
-        cut = Shown.of(f"… {text} …", [(start + 2, end + 2) for start, end in entities])
-        shown = whole if whole.lineCount() <= 2 else lay_out(cut, (), self.font(), area.width() - 210)
+        shown = lay_out(as_shown(sentence), (), self.font(), area.width() - 210)
+        if shown.lineCount() > 2:
+            text, entities = premise(sentence)
+            cut = Shown.of(f"… {text} …", [(start + 2, end + 2) for start, end in entities])
+            shown = lay_out(cut, (), self.font(), area.width() - 210)
         shown.draw(painter, QPointF(38, area.top() + 6))
 
 
