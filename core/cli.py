@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from core.config import PRESETS, parse_assignments
+from core.config import parse_assignments
 from core.errors import BagwiseError, explain
 from core.events import Listener
+from core.presets import PRESETS
 from core.records import SPLITS
 
 COMMANDS = {
@@ -18,6 +19,9 @@ COMMANDS = {
     "info": "count sentences, bags, relations, decisions and runs",
     "train": "train a model and publish it as a run",
     "evaluate": "score a run on held-out bags",
+    "crossvalidate": "train and test a model on each fold of the corpus",
+    "predict": "extract relations from new text with a run",
+    "find": "rank the corpus by likeness to a few examples of a relation",
     "suspects": "list undecided labels, most suspect first",
     "decide": "apply a file of decisions",
     "bulk": "preview or decide all the sentences that share a pattern, a search or a bag",
@@ -37,6 +41,14 @@ COMMANDS = {
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BagwiseError(f"{message} (see `{self.prog} --help`)")
+
+
+def _add_model(add: Any, default: str) -> None:
+    add("--model", metavar="M", help=f"{', '.join(PRESETS)} (default: {default})")
+    add("--seed", type=int, metavar="N")
+    add("--epochs", type=int, metavar="N", help="at most this many, in all")
+    add("--device", metavar="D", help="auto, cpu, cuda or cuda:N")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="any setting, such as vectors=FILE")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -64,19 +76,33 @@ def build_parser() -> argparse.ArgumentParser:
     add("--relations", metavar="FILE", help="a rel2id.json or relation2id.txt")
     command("info")
     add = command("train")
-    add("--model", metavar="M", help=f"{', '.join(PRESETS)} (default: dcre)")
+    _add_model(add, "dcre")
     add("--name", metavar="RUN", help="default: the model's name and a number")
-    add("--seed", type=int, metavar="N")
-    add("--epochs", type=int, metavar="N", help="at most this many, in all")
     add("--labels", **labels, help="corrected also learns from your decisions (default: distant)")
     add("--control", action="store_true", help="compare with the same run without the decisions")
-    add("--device", metavar="D", help="auto, cpu, cuda or cuda:N")
     add("--resume", metavar="RUN", help="go on from this run, as a new one")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="any setting, such as vectors=FILE")
+    add = command("crossvalidate")
+    _add_model(add, "pcnn-att")
+    add(
+        "--by", choices=("file", "text", "pair"), help="file: each imported file is a fold; else what folds never share"
+    )
+    add("--folds", type=int, default=5, metavar="N", help="default: 5")
     add = command("evaluate")
     add("run", metavar="RUN")
     add("--split", **split, help="default: test if there is one, else dev")
     add("--against", **against)
+    add("--ways", type=int, metavar="N", help="relations in each episode of a prototypical network")
+    add("--shots", type=int, metavar="K", help="examples of each")
+    add = command("predict")
+    add("run", metavar="RUN")
+    add("file", metavar="FILE", help="a passage a line, with entities [marked] or not; or a corpus file")
+    add = command("find")
+    add("relation", metavar="RELATION")
+    add(
+        "--example", dest="examples", action="append", metavar="TEXT", help='such as "[Curie] taught at [the Sorbonne]"'
+    )
+    add("--run", metavar="RUN", help="default: the newest proto run, else the newest")
+    add("--top", type=int, default=50, metavar="N", help="default: 50")
     add = command("suspects")
     add("--split", **split)
     add("--top", type=int, metavar="N", help="default: all")
@@ -147,7 +173,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _call(command: str, options: dict[str, Any], listener: Listener) -> Any:
     from core import api  # not at the top: --help should not wait for the store
 
-    if command == "train":
+    if command in ("train", "crossvalidate"):
         named = {key: value for key in ("seed", "epochs", "device") if (value := options.pop(key)) is not None}
         settings = parse_assignments(options.pop("set"))
         if reserved := settings.keys() & {*options, "listener"}:
@@ -172,6 +198,11 @@ def main(arguments: Sequence[str]) -> int:
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         command, as_json = options.pop("command"), options.pop("json")
+        from core.jobs import is_follower
+
+        if is_follower():
+            _call(command, options, lambda event: None)
+            return 0
         with Console() as console:
             result = _call(command, options, console.listen)
         console.show(command, result, as_json)

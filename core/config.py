@@ -1,4 +1,4 @@
-"""Model presets and training settings. Needs no torch, so the window can list them."""
+"""Training settings. Needs no torch, so the window can list them."""
 
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -9,13 +9,35 @@ from msgspec import Meta, Struct
 
 from core.errors import BagwiseError
 
+EncoderName = Literal[
+    "cnn",
+    "pcnn",
+    "bgwa",
+    "reside",
+    "gcn",
+    "c-gcn",
+    "aggcn",
+    "c-aggcn",
+    "gs-lstm",
+    "bert-cls",
+    "bert-entity",
+    "gpt",
+    "document",
+]
+Share = Annotated[float, Meta(ge=0, le=0.95)]
+Size = Annotated[int, Meta(ge=2, le=4096)]
+
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    """Everything that decides a run's weights, given the data. docs/models.md explains each."""
+    """Everything that decides a run's weights, given the data. docs/settings.md explains each.
 
-    encoder: Literal["cnn", "pcnn"] = "pcnn"
-    aggregator: Literal["one", "ave", "att"] = "att"
-    objective: Literal["bag", "dcre"] = "bag"
+    A stored run lacks the settings that came after it, so a new one's default must leave older models as they are.
+    """
+
+    encoder: EncoderName = "pcnn"
+    aggregator: Literal["one", "ave", "att", "query", "sentence"] = "att"
+    objective: Literal["bag", "dcre", "proto", "multilabel"] = "bag"
+    classes: Literal["all", "two"] = "all"
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     device: Annotated[str, Meta(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -25,7 +47,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     batch_size: Annotated[int, Meta(ge=1)] = 128
     learning_rate: Annotated[float, Meta(gt=0, le=10)] = 3e-3
     weight_decay: Annotated[float, Meta(ge=0, le=10)] = 0.3
-    dropout: Annotated[float, Meta(ge=0, le=0.95)] = 0.7
+    dropout: Share = 0.7
+    warmup: Share = 0.0
+    clip: Annotated[float, Meta(ge=0, le=1000)] = 0.0
+    averaging: Annotated[float, Meta(ge=0, le=100)] = 0.0
+    bag_size: Annotated[int, Meta(ge=0)] = 0
     dev_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
     overlap: Literal["auto", "drop", "keep"] = "auto"
     decided_weight: Annotated[float, Meta(ge=0, le=100)] = 1.0
@@ -39,6 +65,30 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     window: Literal[1, 3, 5, 7] = 3
     activation: Literal["relu", "tanh"] = "relu"
     max_length: Annotated[int, Meta(ge=8, le=1024)] = 128
+    mask_entities: bool = False
+    lexical: bool = False
+    word_dropout: Share = 0.0
+    word_rate: Annotated[float, Meta(ge=0, le=100)] = 1.0
+
+    hidden_size: Size = 200
+    context_size: Size = 100
+    cell: Literal["gru", "lstm"] = "lstm"
+    tag_size: Annotated[int, Meta(ge=0, le=256)] = 0
+    layers: Annotated[int, Meta(ge=1, le=16)] = 2
+    prune: Annotated[int, Meta(ge=-1, le=99)] = 1
+    pooling_penalty: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    heads: Annotated[int, Meta(ge=1, le=16)] = 3
+    attention: Literal["none", "word", "summary", "position", "both"] = "none"
+    aliases: str = ""
+    types: str = ""
+
+    pretrained: str = ""
+    pretrained_rate: Annotated[float, Meta(ge=0, le=1)] = 5e-5
+    language_weight: Annotated[float, Meta(ge=0, le=100)] = 0.5
+
+    ways: Annotated[int, Meta(ge=2, le=100)] = 5
+    shots: Annotated[int, Meta(ge=1, le=100)] = 2
+    episodes: Annotated[int, Meta(ge=1, le=100_000)] = 50
 
     noise_threshold: Annotated[float, Meta(ge=0, le=1)] = 0.1
     relabel_weight: Annotated[float, Meta(ge=0, le=100)] = 0.6
@@ -46,31 +96,6 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     cluster_votes: Annotated[int, Meta(ge=1, le=25)] = 1
     cluster_learning_rate: Annotated[float, Meta(gt=0, le=10)] = 0.004
     map_sample: Annotated[int, Meta(ge=0, le=50_000)] = 2000
-
-
-class Preset(Struct, frozen=True):
-    summary: str
-    settings: Settings
-
-
-PRESETS = {
-    "dcre": Preset(
-        "Detects noisy sentences, relabels them by deep clustering, and learns from both kinds.",
-        Settings(aggregator="one", objective="dcre"),
-    ),
-    "pcnn-att": Preset("Piecewise CNN with attention over a bag's sentences.", Settings()),
-    "pcnn-one": Preset("Piecewise CNN that trusts a bag's best sentence.", Settings(aggregator="one")),
-    "pcnn-ave": Preset("Piecewise CNN that averages a bag's sentences.", Settings(aggregator="ave")),
-    "cnn-att": Preset("CNN with attention over a bag's sentences.", Settings("cnn", "att")),
-    "cnn-one": Preset("CNN that trusts a bag's best sentence.", Settings("cnn", "one")),
-    "cnn-ave": Preset("CNN that averages a bag's sentences.", Settings("cnn", "ave")),
-}
-
-
-def preset(model: str) -> Settings:
-    if model not in PRESETS:
-        raise BagwiseError(f"There is no model {model!r}. Choose one of: {', '.join(PRESETS)}.")
-    return PRESETS[model].settings
 
 
 def with_changes(settings: Settings, changes: Mapping[str, Any]) -> Settings:

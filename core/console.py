@@ -10,7 +10,9 @@ from msgspec import json
 from core import wording
 from core.compare import tables
 from core.events import Epoch, Event, Notice, Progress
+from core.formats.grid import Grid
 from core.judge import results
+from core.records import NA
 from core.review import spoken
 from core.suspects import audit
 
@@ -102,13 +104,27 @@ def _lines(command: str, result: Any) -> Iterator[str]:
         case "train":
             kept = f"the weights of epoch {result.best_epoch} of {len(result.epochs)}"
             yield f"Published {result.run} ({result.status}), with {kept}, trained on {result.device}."
+            yield from [f"It started from {result.pretrained}."] * bool(result.pretrained)
             if result.status == "stopped":
                 yield f"To go on: bagwise train PROJECT --resume {result.run}"
             if result.before_and_after:
                 yield wording.comparison(result.before_and_after)
         case "evaluate":
             yield f"{result.run}: {result.protocol}. {result.scored:,} scored, {result.facts:,} facts."
-            yield from (f"  {name:22}{wording.figure(value)}" for name, value in result.named().items())
+            yield from (f"  {name:22}{wording.figure(value)}" for name, value in result.figures().items())
+        case "crossvalidate":
+            rows = [(f.name, f.instances, f.shared, f.accuracy, f.micro_f1, f.macro_f1) for f in result.folds]
+            rows.append(("mean", "", "", result.accuracy, result.micro_f1, result.macro_f1))
+            headers = "Fold", "Rows", "With a training text", "Accuracy", "Micro F1", "Macro F1"
+            yield Grid(result.model, headers, rows, f"Scores are {result.protocol}.").text()
+        case "predict":
+            shown = [each for each in result if each.marked or each.relation != NA]
+            for each in shown:
+                names = " → ".join(filter(None, [each.head, each.tail, each.third]))
+                yield f"line {each.line}  {each.score:.3f}  {names}: {spoken(each.relation)}"
+            yield f"Entity pairs read: {len(result):,}. With no relation and not shown: {len(result) - len(shown):,}."
+        case "find":
+            yield from (f"{each.likeness:.3f}  {each.id}  {each.text}" for each in result)
         case "suspects":
             for s in result:
                 said = "reversed" if s.reversed else spoken(s.suggestion or "")

@@ -15,11 +15,19 @@ from core.analysis.segments import Groups
 from core.config import Settings
 from core.errors import BagwiseError
 from core.outputs import BAG, SENTENCE, Role
-from core.records import NA, SPLITS, Choice, Sentence
+from core.records import NA, RELATED, SPLITS, Choice, Sentence, exchanged, locality
 
 TRAIN, DEV, TEST = range(3)
 MIN_DEV_FACTS = 5
 SAMPLE_SEED = 0
+
+
+def classes_of(relations: Sequence[str], settings: Settings) -> Sequence[str]:
+    return (NA, RELATED) if settings.classes == "two" else relations
+
+
+def class_of(label: str, classes: Sequence[str]) -> str:
+    return RELATED if label != NA and classes[-1] == RELATED else label
 
 
 class Table:
@@ -42,7 +50,7 @@ class Table:
             bag_ids.append(sentence.bag)
             if sentence.bag not in bags:
                 bags[sentence.bag] = SPLITS.index(sentence.split), sentence.pair
-            for label in sentence.labels:
+            for label in sentence.labels if self.relations[-1] != RELATED else self.classes(sentence.labels):
                 item_sentences.append(number)
                 item_labels.append(index.get(label, -1))
             if (choice := self._choices.get(sentence.key)) and choice.labels is not None:
@@ -57,7 +65,10 @@ class Table:
         for number, sentence, choice in self.decided:
             if choice.verdict == "reversed":
                 self.swapped[number] = len(ids) + len(self.swapped)
-                yield replace(sentence, mentions=sentence.mentions[::-1])
+                yield replace(sentence, mentions=exchanged(sentence.mentions))
+
+    def classes(self, labels: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(class_of(label, self.relations) for label in labels))
 
     def sampled(self, size: int) -> Groups:
         """`size` random sentences of each bag that has several (Lin et al. 2016), the same for every run."""
@@ -128,9 +139,12 @@ class Plan:
         return np.union1d(self.distant.bags.members, self.decided.bags.members)
 
 
-def make_plan(table: Table, settings: Settings) -> Plan:
+def make_plan(table: Table, settings: Settings, roles: np.ndarray | None = None) -> Plan:
+    """`roles` overrides the splits, as in cross-validation."""
     notices: list[str] = []
-    roles = _roles(table, settings, notices)
+    if roles is None:
+        roles = _roles_by_relation(table, settings, notices) if settings.objective == "proto" else None
+        roles = _roles(table, settings, notices) if roles is None else roles
     trained = (roles == Role.TRAINED)[table.sentence_bags]
     decided = [entry for entry in table.decided if trained[entry[0]]]
     if held_back := len(table.decided) - len(decided):
@@ -165,11 +179,13 @@ def _supervision(table: Table, decided: list[tuple[int, Sentence, Choice]]) -> t
     taught: list[tuple[int, int]] = []
     rejected = []
     for number, sentence, choice in decided:
-        labels = () if choice.verdict == "wrong_entity" else choice.labels or ()
+        labels = table.classes(() if choice.verdict == "wrong_entity" else choice.labels or ())
         taught += [(number, index[label]) for label in labels]
         if choice.verdict == "reversed":
-            taught += [(table.swapped[number], index[label]) for label in choice.relations]
-        rejected += [number * len(index) + index[label] for label in sentence.labels if label not in labels]
+            taught += [(table.swapped[number], index[label]) for label in table.classes(choice.relations)]
+        rejected += [
+            number * len(index) + index[label] for label in table.classes(sentence.labels) if label not in labels
+        ]
     sentences, classes = np.array(taught, dtype=np.int64).reshape(-1, 2).T
     # A lone decision counts in full; a hundred in one bag count as ten, or that one pair would drown the rest.
     counts = Counter(sentence.bag for _, sentence, _ in decided)
@@ -207,10 +223,31 @@ def _roles(table: Table, settings: Settings, notices: list[str]) -> np.ndarray:
     return np.select([dev, train], [Role.SELECTED, Role.TRAINED], Role.UNUSED)
 
 
+def _roles_by_relation(table: Table, settings: Settings, notices: list[str]) -> np.ndarray | None:
+    """A few-shot model is selected and tested on unseen relations. Without such splits, some are set aside."""
+    truth, train = table.truth(np.arange(len(table.bag_ids))), table.bag_splits == TRAIN
+    truth[:, 0] = False
+    present = np.flatnonzero(truth[train].any(0))
+    order = present[np.argsort(pair_draws([table.relations[number] for number in present]))]
+    unseen = truth[:, ~truth[train].any(0)].any(1)
+    dev = unseen & (table.bag_splits == DEV)
+    tested = 0 if (unseen & (table.bag_splits == TEST)).any() else max(settings.ways, len(order) // 5)
+    selected = 0 if dev.any() else max(3, len(order) // 6)
+    if len(order) < tested + selected + settings.ways:
+        notices.append("There are too few relations to set any aside, so few-shot accuracy is on relations seen.")
+        return None
+    is_test = truth[:, order[:tested]].any(1)
+    dev |= train & ~is_test & truth[:, order[tested : tested + selected]].any(1)
+    if tested or selected:
+        notices.append(f"Of {len(order)} relations, {selected} were set aside to select on and {tested} to test on.")
+    return np.select([dev, train & ~is_test], [Role.SELECTED, Role.TRAINED], Role.UNUSED)
+
+
 def pair_draws(pairs: list[str]) -> np.ndarray:
     """A fixed number in 0…1 for each entity pair, so that every run and seed carves the same dev split.
 
-    (A, B) and (B, A) draw the same number, since they share their sentences.
+    (A, B) and (B, A) draw the same number, since they share their sentences. So do all the pairs of one document.
     """
-    digests = (blake2b("\x1f".join(sorted(p.split("\x1f"))).encode(), digest_size=4).digest() for p in pairs)
+    names = (local[0] if (local := locality(pair)) else "\x1f".join(sorted(pair.split("\x1f"))) for pair in pairs)
+    digests = (blake2b(name.encode(), digest_size=4).digest() for name in names)
     return np.frombuffer(b"".join(digests), dtype="<u4") / 2**32

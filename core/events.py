@@ -32,6 +32,12 @@ class Epoch(Struct, frozen=True, tag=True):
     dev_auc: float | None
     counts: dict[str, int] = {}
     """The objective's own counts, such as DCRE's valid, noisy and relabelled sentences."""
+    dev_accuracy: float | None = None
+    """A few-shot model's, on episodes, in place of `dev_auc`."""
+
+    @property
+    def dev_score(self) -> float | None:
+        return self.dev_accuracy if self.dev_auc is None else self.dev_auc
 
 
 class Notice(Struct, frozen=True, tag=True):
@@ -48,6 +54,14 @@ class Ranked(Struct, frozen=True, tag=True):
     """The queue has new signals, or the learner new beliefs."""
 
 
+class Extracted(Struct, frozen=True, tag=True):
+    """The answer to a text that was tried: its extractions, or why there are none."""
+
+    text: str
+    found: list[Any]
+    refusal: str = ""
+
+
 class Done(Struct, frozen=True, tag=True):
     result: Any = None
 
@@ -57,7 +71,7 @@ class Failed(Struct, frozen=True, tag=True):
     stopped: bool = False
 
 
-Event = Progress | BatchLoss | Epoch | Notice | Parsed | Ranked | Done | Failed
+Event = Progress | BatchLoss | Epoch | Notice | Parsed | Ranked | Extracted | Done | Failed
 Listener = Callable[[Event], None]
 
 

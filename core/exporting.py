@@ -12,7 +12,7 @@ from core.errors import BagwiseError, FileError
 from core.events import Reporter
 from core.formats import opennre
 from core.project import Project
-from core.records import NA, SPLITS, Decision, Row
+from core.records import NA, SPLITS, Decision, Row, exchanged
 from core.review import run_fields
 from core.store.files import replacing
 from core.store.runs import Labels, Run
@@ -98,7 +98,7 @@ def corrected(rows: list[Row], decision: Decision) -> Iterator[Row]:
         if is_reversed:
             extra = {{"h": "t", "t": "h"}.get(name, name): value for name, value in extra.items()}
         # The file's gold labels were given for the other direction, so they cannot follow a reversal.
-        mentions, gold = (row.mentions[::-1], None) if is_reversed else (row.mentions, row.gold)
+        mentions, gold = (exchanged(row.mentions), None) if is_reversed else (row.mentions, row.gold)
         if is_reversed and row.gold is not None:
             extra["gold_before_reversal"] = list(row.gold)
         yield replace(row, label=label or wanted[0], mentions=mentions, gold=gold, extra=extra)

@@ -13,8 +13,9 @@ from core.errors import BagwiseError, FileError
 from core.events import Reporter
 from core.formats import CorpusFile
 from core.formats.relation_list import negatives_among, read_relations
+from core.formats.semeval import dependencies_of
 from core.project import Project
-from core.records import NA, SPLITS, Problem, Row
+from core.records import NA, SPLITS, Document, Problem, Row
 from core.store.corpus_writer import Added, CorpusWriter, writing
 
 CHUNK = 5000
@@ -55,7 +56,7 @@ def split_in_name(path: Path) -> str:
 def preview(path: Path, count: int) -> tuple[str, list[Row | Problem]]:
     """A file's format and its first records, as an import would understand them."""
     file = CorpusFile(path)
-    return file.format, list(islice(file, count))
+    return file.format, list(islice((record for record in file if not isinstance(record, Document)), count))
 
 
 def import_files(folder: Path, sources: Sequence[Source], relations: Path | None, reporter: Reporter) -> ImportResult:
@@ -63,7 +64,8 @@ def import_files(folder: Path, sources: Sequence[Source], relations: Path | None
     for source in sources:
         if source.split not in (None, *SPLITS):
             raise BagwiseError(f"The split must be train, dev or test, not {source.split!r}.")
-    files = [(CorpusFile(Path(source.path)), source.split) for source in dict.fromkeys(sources)]
+    beside = {dependencies_of(Path(source.path)) for source in sources}
+    files = [(CorpusFile(Path(s.path)), s.split) for s in dict.fromkeys(sources) if Path(s.path) not in beside]
     listed = read_relations(relations) if relations else []
     is_new = not folder.exists()
     try:
@@ -84,7 +86,7 @@ class _Import:
         self.total_bytes, self.bytes_done = max(total_bytes, 1), 0
         self.labels: Counter[str] = Counter()
         self.gold_labels: set[str] = set()
-        self.rejected = 0
+        self.rejected, self.arity = 0, writer.before.arity if writer.before.rows else 0
         self.problems: list[Problem] = []
         self.notices: list[str] = []
 
@@ -101,6 +103,11 @@ class _Import:
             for row in rows:
                 row.split = split or row.split or default
                 self.gold_labels.update(row.gold or ())
+                self.arity = self.arity or len(row.mentions)
+                if len(row.mentions) != self.arity:
+                    cause = f"this row has {len(row.mentions)} entities, and the project's others have {self.arity}"
+                    raise FileError(file.path, f"{cause}. Keep the two kinds in separate projects", row.line)
+            self.writer.add_documents([record for record in chunk if type(record) is Document])
             self.writer.add_rows(rows)
             self.writer.add_problems(problems)
             self.labels.update(row.label for row in rows)
@@ -110,6 +117,8 @@ class _Import:
             rejections = rejections or rejected
             self.problems = sorted(self.problems + problems, key=lambda p: p.kept)[:REPORTED_PROBLEMS]
             self.reporter.progress("Importing", (self.bytes_done + size * file.text.fraction_read) / self.total_bytes)
+        if not splits and not rejections:
+            raise FileError(file.path, "it holds no pair of entities")
         if not splits:
             raise FileError(file.path, f"no row can be used: {rejections[0].cause}", rejections[0].line)
         self.bytes_done += size

@@ -18,6 +18,7 @@ from core.compare.request import Request
 from core.config import Settings
 from core.errors import BagwiseError, Stopped
 from core.events import Done, Event, Failed, Listener
+from core.folds import By
 from core.importing import Source
 from core.project import JOBS
 from core.records import Choice
@@ -46,6 +47,24 @@ class TrainJob(Struct, frozen=True, tag=True):
     """The decisions as they stood when the job was made."""
     resume: str | None = None
     control: str | None = None
+
+
+class CrossValidateJob(Struct, frozen=True, tag=True):
+    model: str
+    settings: Settings
+    by: By
+    count: int
+
+
+class PredictJob(Struct, frozen=True, tag=True):
+    run: str
+    file: str | None = None
+    """None serves texts from standard input, until it closes."""
+
+
+class FindJob(Struct, frozen=True, tag=True):
+    relation: str
+    run: str
 
 
 class ApplyJob(Struct, frozen=True, tag=True):
@@ -99,13 +118,18 @@ Spec = (
     | ReportJob
     | MapJob
     | TrainJob
+    | CrossValidateJob
+    | PredictJob
+    | FindJob
     | ApplyJob
     | ParseJob
     | FetchParserJob
 )
 
 SPEC, STOP, LOG, STAGING, FAILURE = "job.json", "stop", "log.txt", "staging", "failure.json"
-OUT_OF_MEMORY = "Memory ran out. Lower batch_size, max_length or filters, or close other programs, and try again."
+OUT_OF_MEMORY = (
+    "Memory ran out. Lower batch_size, max_length or bag_size, choose a smaller model, or close other programs."
+)
 
 _decode_event = json.Decoder(Event).decode
 
@@ -129,6 +153,16 @@ def worker_environment() -> dict[str, str]:
         **os.environ,
         "PYTHONPATH": os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")])),
     }
+
+
+def is_parallel() -> bool:
+    """Whether torchrun started this process as one of several."""
+    return "TORCHELASTIC_RUN_ID" in os.environ and int(os.environ.get("WORLD_SIZE", 1)) > 1
+
+
+def is_follower() -> bool:
+    """Whether another of those processes publishes and reports the run."""
+    return is_parallel() and os.environ.get("RANK") != "0"
 
 
 def requests() -> SimpleQueue[bytes]:

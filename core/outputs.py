@@ -1,7 +1,7 @@
 """What a model says of a whole corpus, as arrays that are mapped from disk and never loaded whole."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from pathlib import Path
 
@@ -54,6 +54,16 @@ BAG = np.dtype(
         ("priority", "<f4"),
     ]
 )
+SYNTAX = np.dtype(
+    [
+        ("head", "<i2"),
+        ("kept", "?"),  # whether the word was in the model's graph
+        ("to", "<i2", 2),  # the words of its two strongest soft edges, and their weights out of 255
+        ("weight", "u1", 2),
+    ]
+)
+SUPPORT = np.dtype([("sentence", "<i2", 3), ("chance", "<f2", 3)])
+EXTRAS = ("syntax", "support", "vectors")
 
 
 @dataclass(frozen=True)
@@ -76,17 +86,22 @@ class Outputs:
     """[sentence, relation]: sums to one over a bag. No columns for a model without attention."""
     evidence: np.ndarray
     """[token, 2]: each word's contribution to a relation, scaled to ±127 within its sentence."""
+    extras: dict[str, np.ndarray] = field(default_factory=dict)
+    """What only some models have: `SYNTAX` for each token; `SUPPORT` and a vector for each sentence."""
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)
-        for field in fields(self):
-            np.save(folder / f"{field.name}.npy", getattr(self, field.name), allow_pickle=False)
+        for name, array in ({each.name: getattr(self, each.name) for each in fields(self)[:-1]} | self.extras).items():
+            np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
     @classmethod
     def open(cls, folder: Path) -> "Outputs":
+        def mapped(name: str) -> np.ndarray:
+            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+
         try:
-            files = (folder / f"{field.name}.npy" for field in fields(cls))
-            return cls(*(np.asarray(np.load(file, mmap_mode="r", allow_pickle=False)) for file in files))
+            extras = {name: mapped(name) for name in EXTRAS if (folder / f"{name}.npy").exists()}
+            return cls(**{each.name: mapped(each.name) for each in fields(cls)[:-1]}, extras=extras)
         except (OSError, ValueError, EOFError) as error:
             raise FileError(folder, f"the run's outputs are damaged ({error})") from None
 

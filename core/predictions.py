@@ -81,7 +81,7 @@ class _Corpus:
                 reporter.check()
                 reporter.progress("Matching the corpus", row / summary.last_sentence)
             self._note(row, sentence, keys, texts)
-            words, (head, tail) = tokenize(sentence)
+            words, (head, tail) = (tokens := tokenize(sentence)).words, tokens.ends
             lengths.append(len(words))
             entities.extend(head + tail)
         self.sentences, self.bags = self.table.blank_outputs(np.asarray(lengths), np.reshape(entities, (-1, 2, 2)))

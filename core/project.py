@@ -9,7 +9,7 @@ from typing import Self
 
 from core.errors import BagwiseError, FileError
 from core.formats.relation_list import may_mean_no_relation, means_no_relation
-from core.records import Choice, Decision, Mode, Outcome, Sentence, Shown, Source, Tree
+from core.records import RELATED, Choice, Decision, Mode, Outcome, Sentence, Shown, Source, Tree
 from core.store.corpus import Corpus
 from core.store.decisions import Decisions, now
 from core.store.marks import Marks
@@ -79,9 +79,9 @@ class Project:
         return any(name.startswith((CORPUS, DECISIONS)) or name in (RUNS, CACHE, JOBS) for name in top)
 
     def relations(self) -> list[str]:
-        """The corpus's relations, NA first, then those that only decisions name."""
-        known = self.corpus.summary().relations
-        return [*known, *sorted(self.decisions.relations() - known.keys())]
+        """The corpus's relations, NA first, then those that only decisions or guidelines name."""
+        known, described = self.corpus.summary().relations, self.decisions.guidelines()
+        return [*known, *sorted(self.decisions.relations().union(filter(described.get, described)) - known.keys())]
 
     def trees(self, sentences: Sequence[Sentence]) -> list[Tree | None]:
         """The file's own parse, else the parser's, else None."""
@@ -96,6 +96,8 @@ class Project:
         """Sort the relations and drop NA. Reversing with none given reverses the distant labels."""
         named = choice.relations or (sentence.labels if choice.verdict == "reversed" else ())
         relations = {name.strip() for name in named if not means_no_relation(name)} - {""}
+        if RELATED in relations:
+            raise BagwiseError("A run on two classes says only that some relation holds. Say which one.")
         if any(map(may_mean_no_relation, relations)):
             relations -= set(self.corpus.summary().negatives)
         if choice.verdict == "reversed" and not relations:

@@ -13,6 +13,8 @@ from msgspec import Struct
 from core.analysis.metrics import ranking
 from core.analysis.noise import Flag
 from core.blind import blind_sample
+from core.candidates import Candidates, load_candidates
+from core.errors import BagwiseError
 from core.outputs import rows_of
 from core.project import Project
 from core.records import SPLITS
@@ -24,7 +26,9 @@ from core.suspects.beliefs import Beliefs
 AHEAD = 5000
 """A ranked queue holds only its top, since it is made afresh after every decision."""
 
-View = Literal["suspects", "audit", "blind", "flagged", "relabelled", "all", "decided", "unsure", "picked"]
+View = Literal[
+    "suspects", "audit", "blind", "flagged", "relabelled", "all", "decided", "unsure", "picked", "candidates"
+]
 
 
 class Filter(Struct, frozen=True):
@@ -59,6 +63,7 @@ class Queue:
     beliefs: Beliefs | None = None
     beyond: int = 0
     """Open sentences that rank too low to be held."""
+    candidates: Candidates | None = None
 
     @classmethod
     def empty(cls) -> "Queue":
@@ -96,6 +101,8 @@ def build_queue(
         stops, bags = blind_sample(project, run, None if wanted.split == "train" else wanted.split)
         return Queue(bags, None, np.zeros(len(bags), dtype=bool), stops)
     decided = corpus.match_keys(project.decisions.keys())
+    if wanted.view == "candidates":
+        return _of_candidates(project, decided)
     conditions = []
     if wanted.view == "picked" and picked:
         conditions.append(picked)
@@ -164,6 +171,15 @@ def _ranked(beliefs: Beliefs, wanted: Filter, decided: Matches, conditions: list
         beliefs,
         count - len(rows),
     )
+
+
+def _of_candidates(project: Project, decided: Matches) -> Queue:
+    if not (found := load_candidates(project)):
+        raise BagwiseError("There are no candidates yet. Choose Models, then Define a relation from examples.")
+    ids, bags = project.corpus.match_sentences(found.sentences)
+    order = np.argsort(ids)[np.searchsorted(np.sort(ids), found.sentences)]
+    order = order[~np.isin(ids[order], decided.sentences)]
+    return Queue(bags[order], None, np.zeros(len(order), dtype=bool), ids[order], candidates=found)
 
 
 def _marked(run: Run | None, view: View) -> Matches:

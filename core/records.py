@@ -1,5 +1,6 @@
 """The immutable values that every layer shares."""
 
+import re
 from hashlib import blake2b
 from typing import Any, Literal
 
@@ -8,6 +9,9 @@ from msgspec import Struct
 
 NA = "NA"
 """The negative class. Files may spell it otherwise; inside Bagwise it has this one name."""
+
+RELATED = "some relation"
+"""The one positive class of a model that was trained on two classes. It is never a label."""
 
 SPLITS = ("train", "dev", "test")
 
@@ -29,12 +33,37 @@ class Mention(Struct, frozen=True, array_like=True, gc=False):
     type: str = ""
 
 
-class Tree(Struct, frozen=True):
+class Tree(Struct, frozen=True, omit_defaults=True):
     """A dependency parse. Heads count from 1; 0 marks a root and -1 an unattached token."""
 
     heads: tuple[int, ...]
     labels: tuple[str, ...]
     parser: str
+    tags: tuple[str, ...] = ()
+    """Parts of speech, if known."""
+    kinds: tuple[str, ...] = ()
+    """Each token's kind of name, such as PERSON, if known."""
+
+
+class Entity(Struct, frozen=True, array_like=True):
+    """Everything in a document that names one thing. Mentions are half-open token ranges."""
+
+    name: str
+    type: str
+    mentions: tuple[tuple[int, int], ...]
+
+
+class Document(Struct, frozen=True):
+    """A text of several sentences. Each ordered pair of its entities is stored as a sentence that points here."""
+
+    key: str
+    title: str
+    words: tuple[str, ...]
+    starts: tuple[int, ...]
+    """The first token of each sentence."""
+    entities: tuple[Entity, ...]
+    evidence: tuple[tuple[int, int, int], ...] = ()
+    """A head, a tail, and a sentence that the file gives as evidence for their relation."""
 
 
 class Row(Struct, gc=False):
@@ -85,6 +114,9 @@ class Sentence(Struct, frozen=True, gc=False):
     mentions: tuple[Mention, ...]
     token_lengths: tuple[int, ...] | None
     labels: tuple[str, ...]
+    tree: Tree | None = None
+    """With `document`, filled in only on the way to a model that needs it."""
+    document: Document | None = None
 
     @property
     def pair(self) -> str:
@@ -177,6 +209,28 @@ def sentence_key(text: str, mentions: tuple[Mention, ...]) -> str:
     """The content key. Decisions refer to it, so this recipe is part of the stored format."""
     content = msgspec.json.encode((text, [(m.start, m.end, m.id) for m in mentions]))
     return blake2b(content, digest_size=10).hexdigest()
+
+
+_LOCAL = re.compile(r"@([0-9a-f]{10})\.(\d+)$")
+
+
+def scope_of(text: str) -> str:
+    return blake2b(text.encode(), digest_size=5).hexdigest()
+
+
+def local_id(name: str, scope: str, number: int) -> str:
+    """The id of an entity that no knowledge base knows, so that its pairs form no bag outside their own text."""
+    return f"{name}@{scope}.{number}"
+
+
+def locality(entity_id: str) -> tuple[str, int] | None:
+    """The scope and number that `local_id` was given."""
+    return (found[1], int(found[2])) if "@" in entity_id and (found := _LOCAL.search(entity_id)) else None
+
+
+def exchanged(mentions: tuple[Mention, ...]) -> tuple[Mention, ...]:
+    """With head and tail the other way round. A third entity keeps its place."""
+    return mentions[1], mentions[0], *mentions[2:]
 
 
 def pair_key(mentions: tuple[Mention, ...]) -> str:

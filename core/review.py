@@ -119,6 +119,24 @@ def word_evidence(run: Run, row: int, for_suggestion: bool) -> tuple[str | None,
     return run.relations[relation] if relation >= 0 else None, amounts / 127
 
 
+def supporting(support: np.void) -> dict[int, float]:
+    """The sentences of a document that a model takes as a pair's evidence: its best, and any other that is likely."""
+    found = zip(support["sentence"].tolist(), support["chance"].tolist())
+    return {sentence: chance for place, (sentence, chance) in enumerate(found) if not place or chance >= 0.3}
+
+
+def tint_method(run: Run, row: int, for_suggestion: bool) -> str:
+    """What a sentence's tints stand for, or nothing if it has none."""
+    relation, method = word_evidence(run, row, for_suggestion)[0], run.info.evidence
+    return method if not run.info.evidence_by_relation else f"{method} for {short(relation)}" if relation else ""
+
+
+def syntax_seen(run: Run, row: int) -> np.ndarray | None:
+    """The sentence's graph as the model saw it: `SYNTAX` for each token. None for a model that reads no graph."""
+    sentence, syntax = run.outputs.sentences[row], run.outputs.extras.get("syntax")
+    return None if syntax is None else syntax[sentence["first_token"] : sentence["first_token"] + sentence["tokens"]]
+
+
 def run_fields(run: Run, sentence: int, label: str) -> dict[str, Any]:
     """A run's view of one exported line."""
     (row,) = rows_of(run.outputs.sentences, [sentence])
@@ -129,6 +147,8 @@ def run_fields(run: Run, sentence: int, label: str) -> dict[str, Any]:
     if run.outputs.has_attention and label in run.relations:
         fields["attention"] = float(run.outputs.attention[row, run.relations.index(label)])
         fields["attention_relation"] = label
+    if (support := run.outputs.extras.get("support")) is not None:
+        fields["evidence"] = sorted(supporting(support[row]))
     if found.suggestion:
         fields |= {"suggestion": found.suggestion, "confidence": found.confidence}
     for finding in found.findings:

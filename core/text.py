@@ -27,6 +27,11 @@ class Tokens(NamedTuple):
     entities: list[Span]
     """The half-open token range of each mention; never empty."""
 
+    @property
+    def ends(self) -> list[Span]:
+        """The first and the last entity, for what can follow only two."""
+        return self.entities[:: len(self.entities) - 1]
+
 
 def tokenize(sentence: Sentence | Row) -> Tokens:
     """The file's own tokens if it gave any; else words and punctuation, cut at the entities' edges."""

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from core.analysis.classification import Instances, has_directions
+from core.analysis.metrics import THRESHOLD, Ranked
 from core.errors import BagwiseError
 from core.outputs import Role, rows_of
 from core.project import Project
-from core.records import NA, SPLITS
+from core.records import NA, RELATED, SPLITS
 from core.store.runs import Run
 
 Against = Literal["distant", "gold"]
@@ -31,10 +33,32 @@ class Truth:
     """Ascending bag ids; or, where `by_sentence`, sentence ids."""
     matrix: np.ndarray
     by_sentence: bool = False
+    instances: Instances | None = None
+    """Set where the corpus was labelled sentence by sentence."""
+    dev: "Truth | None" = None
+    """For documents: where the threshold is chosen."""
+
+    @property
+    def counting(self) -> str:
+        """How F1 and accuracy are counted."""
+        if not self.instances:
+            return f"micro and macro F1 are at {'the best threshold on dev' if self.dev else f'threshold {THRESHOLD}'}"
+        official = ", and macro F1 is SemEval's official one" * has_directions(self.relations)
+        return f"F1 and accuracy count the best relation for each row of the files{official}"
+
+    def ranked(self, run: Run) -> Ranked:
+        threshold = self.dev.ranked(run).best_threshold() if self.dev and not run.is_imported else THRESHOLD
+        return Ranked(self.scores(run), self.matrix, self.instances, threshold)
+
+    def of(self, chosen: np.ndarray) -> "Truth":
+        """The rows that a mask chooses, without the files' repeats."""
+        part = replace(self, bags=self.bags[chosen], matrix=self.matrix[chosen])
+        return replace(part, instances=self.instances and Instances.of(part.matrix, self.relations))
 
     @property
     def protocol(self) -> str:
-        unit = "single sentences, since only some have gold labels" if self.by_sentence else "bags by entity pair"
+        why = ", since only some have gold labels" * (self.instances is None)
+        unit = f"single sentences{why}" if self.by_sentence else "bags by entity pair"
         return f"held-out on {self.split}, against {self.against} labels, over {unit}"
 
     def aligned(self, run: Run, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -115,12 +139,48 @@ def truth_for(
     if not len(bags := bags_of(project, runs, split)):
         raise BagwiseError(f"The project has no {split} sentences to score.")
     relations = list(dict.fromkeys([*summary.relations, *(name for run in runs for name in run.relations)]))
+    if len(kinds := {RELATED in run.relations for run in runs}) > 1:
+        raise BagwiseError("A run on two classes cannot be scored beside one on all the relations.")
     if against == "gold":
-        return _gold(project, split, relations, bags, sentences)
-    matrix = np.zeros((project.corpus.last_ids()[0] + 1, len(relations)), dtype=bool)
-    for column, relation in enumerate(relations):
-        matrix[project.corpus.match_label(relation).bags, column] = True
-    return Truth(split, against, relations, bags, matrix[bags])
+        truth = _gold(project, split, relations, bags, sentences)
+        truth = replace(
+            truth, instances=Instances.of(truth.matrix, truth.relations) if summary.is_by_sentence else None
+        )
+    elif summary.is_by_sentence:
+        truth = _by_row(project, split, relations, bags, sentences)
+    else:
+        matrix = np.zeros((project.corpus.last_ids()[0] + 1, len(relations)), dtype=bool)
+        for column, relation in enumerate(relations):
+            matrix[project.corpus.match_label(relation).bags, column] = True
+        dev = bags_of(project, runs, "dev") if summary.documents else bags[:0]
+        held = Truth("dev", against, relations, dev, matrix[dev]) if len(dev) else None
+        truth = Truth(split, against, relations, bags, matrix[bags], dev=held)
+    return _in_two_classes(truth) if True in kinds else truth
+
+
+def _by_row(project: Project, split: str, relations: list[str], bags: np.ndarray, by_sentence: bool) -> Truth:
+    index, wanted = {name: number for number, name in enumerate(relations)}, set(bags.tolist())
+    found = [
+        (id_ if by_sentence else bag, index[label])
+        for id_, bag, label, _ in project.corpus.instances()
+        if bag in wanted
+    ]
+    ids, labels = np.array(found).T
+    ids, rows = np.unique(ids, return_inverse=True)
+    matrix = np.zeros((len(ids), len(relations)), dtype=bool)
+    matrix[rows, labels] = True
+    return Truth(split, "distant", relations, ids, matrix, by_sentence, Instances(rows, labels, relations))
+
+
+def _in_two_classes(truth: Truth) -> Truth:
+    names, given = [NA, RELATED], truth.instances
+    return replace(
+        truth,
+        relations=names,
+        matrix=np.c_[truth.matrix[:, 0], truth.matrix[:, 1:].any(1)],
+        instances=given and Instances(given.rows, given.labels.clip(max=1), names),
+        dev=truth.dev and _in_two_classes(truth.dev),
+    )
 
 
 def require_facts(truth: Truth) -> Truth:

@@ -37,8 +37,9 @@ def outcomes(tally: Tally) -> str:
 
 def epoch_line(epoch: Epoch) -> str:
     counts = "".join(f", {count:,} {name}" for name, count in epoch.counts.items())
+    kind = "AUC" if epoch.dev_accuracy is None else "one-shot accuracy"
     return (
-        f"Epoch {epoch.epoch} ({epoch.stage}): loss {epoch.loss:.3f}, dev AUC {figure(epoch.dev_auc)}, "
+        f"Epoch {epoch.epoch} ({epoch.stage}): loss {epoch.loss:.3f}, dev {kind} {figure(epoch.dev_score)}, "
         f"{epoch.seconds:.1f} s{counts}"
     )
 

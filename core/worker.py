@@ -54,12 +54,18 @@ def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) ->
                 parsing.parse(project, spec, reporter) if isinstance(spec, jobs.ParseJob) else parsing.fetch(reporter)
             )
         reporter.progress("Loading the engine")
-        from core.engine import runner
+        from core.engine import crossing, extracting, finding, runner
         from core.engine.device import is_out_of_memory
 
         try:
             if isinstance(spec, jobs.ApplyJob):
                 return runner.apply(project, spec, staging, reporter)
+            if isinstance(spec, jobs.CrossValidateJob):
+                return crossing.cross_validate(project, spec, reporter)
+            if isinstance(spec, jobs.PredictJob):
+                return extracting.predict(project, spec, reporter)
+            if isinstance(spec, jobs.FindJob):
+                return finding.find(project, spec, reporter)
             return runner.train_with_control(project, spec, staging, reporter).name
         except Exception as error:
             if not is_out_of_memory(error):

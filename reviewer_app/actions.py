@@ -75,6 +75,8 @@ ACTIONS = (
     Action("fold", "Tree: fold or show pruned words", ("F",), "View"),
     Action("train", "Start training", (), "Models", "Train", anywhere=True),
     Action("retrain", "Retrain with my corrections", ("Ctrl+R",), "Models", "Train", anywhere=True),
+    Action("try", "Try a sentence…", ("Ctrl+T",), "Models", anywhere=True),
+    Action("new_relation", "Define a relation from examples…", ("Ctrl+D",), "Models", anywhere=True),
     Action("blind", "Label a test sample blind", (), "Models", anywhere=True),
     Action("read_more", "Read more sentences for entailment", (), "Models", anywhere=True),
     Action("parse", "Parse every sentence", (), "Models", "Data", anywhere=True),

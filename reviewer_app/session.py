@@ -5,9 +5,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from core.candidates import define
 from core.errors import BagwiseError, explain
 from core.events import Done, Failed
-from core.jobs import ApplyJob, Spec, TrainJob
+from core.jobs import ApplyJob, FindJob, Spec, TrainJob
 from core.project import Project
 from core.review import reviewable
 from core.store.corpus import Matches
@@ -28,6 +29,7 @@ class Session(QObject):
     """A message for the strip, and whether it is an error."""
     workspace_wanted = Signal(str)
     blind_wanted = Signal()
+    candidates_found = Signal()
     review_wanted = Signal(object)
     """Carries the `Matches` that Review should show."""
 
@@ -85,6 +87,14 @@ class Session(QObject):
     def label_blind(self) -> None:
         self.workspace_wanted.emit("Review")
         self.blind_wanted.emit()
+
+    def find(self, relation: str, examples: Sequence[str] | None, run: str | None) -> None:
+        """Rank the corpus by likeness to a relation's examples, and then show it in Review."""
+        if self.running(FindJob):
+            raise BagwiseError("Candidates are already being found. Wait for that to end.")
+        job = define(self.project, relation, examples, run)
+        self.guidelines = self.project.decisions.guidelines()
+        self.start(job, f"Finding {job.relation}", lambda _: self.candidates_found.emit())
 
     def _applied(self) -> None:
         self.refresh_corpus()

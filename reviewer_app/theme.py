@@ -19,6 +19,7 @@ class Colours:
     selected: str
     head: str
     tail: str
+    third: str
     flag: str
     done: str
     tint: str
@@ -36,6 +37,7 @@ LIGHT = Colours(
     selected="#e4effa",
     head="#0b5ca3",
     tail="#9a2f78",
+    third="#00695c",
     flag="#b84a00",
     done="#00785a",
     tint="#f5b800",
@@ -52,6 +54,7 @@ DARK = Colours(
     selected="#2b3c50",
     head="#7cc0f7",
     tail="#f0a3d3",
+    third="#7fdcb9",
     flag="#f59a52",
     done="#4ccfa4",
     tint="#a67c00",
@@ -102,6 +105,10 @@ _current = LIGHT
 
 def colours() -> Colours:
     return _current
+
+
+def entity_colour(role: int) -> str:
+    return (_current.head, _current.tail, _current.third)[role]
 
 
 def series_colour(number: int) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from core.analysis.metrics import CUTOFFS, THRESHOLD, Ranked
+from core.analysis.metrics import CUTOFFS, Ranked
 from core.analysis.sampling import wilson
 
 RESAMPLES, SEED = 1000, 0
@@ -26,14 +26,15 @@ class _Resampler:
         self.deep_misses = (np.diff(ranks, prepend=0) - 1 - np.bincount(cells[0], minlength=len(ranks))).astype(
             np.float32
         )
-        predicted, facts = ranked.scores[:, 1:] >= THRESHOLD, ranked.truth[:, 1:]
-        self.counts = [sparse.csr_array(marks.T).astype(np.float32) for marks in (predicted & facts, predicted, facts)]
-        self.right = ranked.is_right(ranked.predictions()).astype(np.float32)
+        counts = ranked.counts()
+        self.counts = [sparse.csr_array(marks.T).astype(np.float32) for marks in counts[:3]]
+        self.averaged, self.answers = counts.averaged, np.array([counts.correct, counts.asked], dtype=np.float32)
+        self.facts = ranked.truth[:, 1:].sum(1, dtype=np.float32)
 
     def __call__(self, weights: np.ndarray) -> np.ndarray:
         """[bag, resample] weights give [metric, resample], in the order of `Metrics.named`."""
         right, claimed, true = (counts @ weights for counts in self.counts)
-        total, own = np.maximum(true.sum(0), 1), weights[self.hit_bags]
+        total, own = np.maximum(self.facts @ weights, 1), weights[self.hit_bags]
         hits = own.cumsum(0)
         ranks = (self.misses @ weights + self.deep_misses[:, None] + own).cumsum(0)
         precision, before = hits / np.maximum(ranks, 1), (hits - own) / np.maximum(ranks - own, 1)
@@ -45,9 +46,9 @@ class _Resampler:
                 (own * precision).sum(0) / total,
                 (2 * hits / (ranks + total)).max(0, initial=0),
                 *((n - ranks[: 3 * n] + own[: 3 * n]).clip(0, own[: 3 * n]).sum(0) / n for n in CUTOFFS),
-                2 * right.sum(0) / (claimed.sum(0) + total),
-                (2 * right / np.maximum(claimed + true, 1)).mean(0),
-                self.right @ weights / len(weights),
+                2 * right.sum(0) / np.maximum(claimed.sum(0) + true.sum(0), 1),
+                (2 * right / np.maximum(claimed + true, 1))[self.averaged].mean(0),
+                np.divide(*(self.answers @ weights)),
             ]
         )
 

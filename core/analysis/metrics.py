@@ -6,6 +6,8 @@ NaN marks a score that a model did not give. Such a candidate is never retrieved
 import numpy as np
 from msgspec import Struct
 
+from core.analysis.classification import SKIPPED, Counts, Instances
+
 CUTOFFS = (100, 200, 300)
 THRESHOLD = 0.5
 TOP_ONLY_BELOW = 0.5
@@ -55,11 +57,14 @@ def trapezoid(ranks: np.ndarray, facts: int) -> float:
 class Ranked:
     """Every scored candidate, which is a bag with a relation other than NA, best first.
 
-    Ties go by bag, then by relation. `truth` is boolean and shaped like `scores`.
+    Ties go by bag, then by relation. `truth` is boolean and shaped like `scores`. With `instances`, F1 and
+    accuracy count each one's best relation; otherwise every relation that reaches the threshold.
     """
 
-    def __init__(self, scores: np.ndarray, truth: np.ndarray) -> None:
-        self.scores, self.truth = scores, truth
+    def __init__(
+        self, scores: np.ndarray, truth: np.ndarray, instances: Instances | None = None, threshold: float = THRESHOLD
+    ) -> None:
+        self.scores, self.truth, self.instances, self.threshold = scores, truth, instances, threshold
         flat, self.width = scores[:, 1:].ravel(), max(scores.shape[1] - 1, 1)
         given = ~np.isnan(flat)
         self.order = ranking(flat) if given.all() else np.flatnonzero(given)[ranking(flat[given])]
@@ -98,13 +103,13 @@ class Ranked:
         """Whether the scores are probabilities, and reach down to the threshold."""
         if len(self.order) == 0 or self.descending[0] > 1 + 1e-6 or self.descending[-1] < 0:
             return False
-        return not self.top_only or self.descending[-1] < THRESHOLD
+        return not self.top_only or self.descending[-1] < self.threshold
 
     def predictions(self) -> np.ndarray:
         """Each bag's best column. Where NA has no score, the threshold stands in for it."""
         scores = np.nan_to_num(self.scores, nan=-np.inf)
         scores[np.isnan(self.scores[:, 0]), 0] = (
-            np.nextafter(THRESHOLD, 0, dtype=scores.dtype) if self.has_threshold else -np.inf
+            np.nextafter(self.threshold, 0, dtype=scores.dtype) if self.has_threshold else -np.inf
         )
         return scores.argmax(1)
 
@@ -113,20 +118,31 @@ class Ranked:
             predictions == 0, ~self.truth[:, 1:].any(1), self.truth[np.arange(len(predictions)), predictions]
         )
 
+    def best_threshold(self) -> float:
+        """The score at which F1 peaks."""
+        f1 = np.arange(1, len(self.ranks) + 1) / (self.ranks + self.facts)
+        return float(self.descending[self.ranks[f1.argmax()] - 1]) if len(f1) else THRESHOLD
+
+    def counts(self) -> Counts:
+        if self.instances:
+            return self.instances.counts(np.where(np.isnan(self.scores).all(1), SKIPPED, self.predictions()))
+        predicted, facts = self.scores[:, 1:] >= self.threshold, self.truth[:, 1:]
+        every, correct = np.ones(facts.shape[1], dtype=bool), self.is_right(self.predictions())
+        return Counts(predicted & facts, predicted, facts, every, correct, np.ones_like(correct))
+
     def metrics(self) -> Metrics:
         """There must be at least one true fact."""
         ranks, total, whole, cut = self.ranks, self.facts, not self.top_only, self.has_threshold
         with_ties = self.count_from(self.descending[ranks - 1])
-        predicted, facts = self.scores[:, 1:] >= THRESHOLD, self.truth[:, 1:]
-        right, claimed, true = (predicted & facts).sum(0), predicted.sum(0), facts.sum(0)
+        (micro_f1, macro_f1, accuracy), by_best = self.counts().scores(), self.instances is not None
         return Metrics(
             auc=trapezoid(ranks, total) if whole else None,
             average_precision=float((self.hits_in(with_ties) / with_ties).sum() / total) if whole else None,
             max_f1=float((2 * np.arange(1, len(ranks) + 1) / (ranks + total)).max(initial=0)) if whole else None,
             p_at={str(n): self.precision_at(n) for n in CUTOFFS},
-            micro_f1=float(2 * right.sum() / (claimed.sum() + total)) if cut else None,
-            macro_f1=float((2 * right / np.maximum(claimed + true, 1)).mean()) if cut else None,
-            accuracy=float(self.is_right(self.predictions()).mean()) if cut and whole else None,
+            micro_f1=micro_f1 if cut or by_best else None,
+            macro_f1=macro_f1 if cut or by_best else None,
+            accuracy=accuracy if (cut and whole) or by_best else None,
             facts=total,
         )
 

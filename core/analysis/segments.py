@@ -40,6 +40,12 @@ class Groups(NamedTuple):
     def firsts(self) -> np.ndarray:
         return self.members[self.offsets[:-1]]
 
+    def sample(self, most: int, rng: np.random.Generator) -> "Groups":
+        """Up to `most` random members of each group."""
+        order = np.lexsort((rng.random(len(self.members)), np.repeat(np.arange(len(self.sizes)), self.sizes)))
+        sizes = np.minimum(self.sizes, most)
+        return Groups(self.members[order[ranges(self.offsets[:-1], sizes)]], offsets_of(sizes))
+
     def take(self, groups: np.ndarray) -> "Groups":
         sizes = self.offsets[groups + 1] - self.offsets[groups]
         return Groups(self.members[ranges(self.offsets[groups], sizes)], offsets_of(sizes))

@@ -4,8 +4,8 @@ Each takes the project's folder, and raises `BagwiseError` with a message for th
 """
 
 from core.api.data import check, export, import_files, info, parse
-from core.api.models import compare, evaluate, judge, predictions, train
-from core.api.reviewing import bulk, decide, hypotheses, progress, sample, suspects, undo
+from core.api.models import compare, crossvalidate, evaluate, judge, predict, predictions, train
+from core.api.reviewing import bulk, decide, find, hypotheses, progress, sample, suspects, undo
 from core.errors import BagwiseError
 
 __all__ = [
@@ -13,14 +13,17 @@ __all__ = [
     "bulk",
     "check",
     "compare",
+    "crossvalidate",
     "decide",
     "evaluate",
     "export",
+    "find",
     "hypotheses",
     "import_files",
     "info",
     "judge",
     "parse",
+    "predict",
     "predictions",
     "progress",
     "sample",

@@ -14,10 +14,12 @@ from core.compare.request import Request
 from core.errors import BagwiseError
 from core.evaluation import BeforeAndAfter, Evaluation
 from core.events import Epoch, Listener, Notice, Reporter
-from core.jobs import PredictionsJob, run_job
+from core.folds import By, CrossValidation, check_folds
+from core.jobs import CrossValidateJob, PredictionsJob, PredictJob, run_job
 from core.judge import pool, results
 from core.judge.results import Judged
 from core.judge.sheet import import_sheet, write_sheet
+from core.new_text import Extraction, read_passages
 from core.predictions import PredictionsResult
 from core.project import Project
 from core.store.runs import Labels
@@ -35,6 +37,7 @@ class TrainResult(Struct, frozen=True):
     decisions: int
     before_and_after: BeforeAndAfter | None
     notices: tuple[str, ...]
+    pretrained: str | None
 
 
 def train(
@@ -84,7 +87,27 @@ def train(
             info.decisions,
             compared,
             notices,
+            info.pretrained,
         )
+
+
+def crossvalidate(
+    project: Location,
+    model: str | None = None,
+    *,
+    by: By | None = None,
+    folds: int = 5,
+    listener: Listener | None = None,
+    **settings: Any,
+) -> CrossValidation:
+    """Train and test on each fold of the whole corpus, whatever its splits. Other keywords are settings."""
+    with Project(project) as opened:
+        model = model or "pcnn-att"
+        chosen = training_requests.feasible(
+            opened, training_requests.settings_for(opened, model, settings), splits=False
+        )
+        job = CrossValidateJob(model, chosen, check_folds(opened, by, folds), folds)
+        return msgspec.convert(run_job(opened.folder, job, listener), CrossValidation)
 
 
 def evaluate(
@@ -93,11 +116,25 @@ def evaluate(
     *,
     split: str | None = None,
     against: Against = "distant",
+    ways: int | None = None,
+    shots: int | None = None,
     listener: Listener | None = None,
 ) -> Evaluation:
-    """Held-out metrics of a run."""
+    """Held-out metrics of a run. `ways` and `shots` size a prototypical network's episodes."""
+    episode = None if ways is None and shots is None else (5 if ways is None else ways, 1 if shots is None else shots)
+    if episode and (episode[0] < 2 or episode[1] < 1):
+        raise BagwiseError("An episode has at least two ways and one shot.")
     with Project(project) as opened:
-        return evaluation.evaluate(opened, current_run(opened, run, listener), split, against)
+        return evaluation.evaluate(opened, current_run(opened, run, listener), split, against, episode)
+
+
+def predict(project: Location, run: str, file: Location, *, listener: Listener | None = None) -> list[Extraction]:
+    """A run's best relation for each entity pair of new text, NA included. The project does not change."""
+    with Project(project) as opened:
+        if opened.runs.get(run).is_imported:
+            raise BagwiseError(f"{run} holds imported scores, so it has no model to read new text with.")
+        next(read_passages(Path(file)), None)  # refuse a wrong file before the engine loads
+        return msgspec.convert(run_job(opened.folder, PredictJob(run, str(file)), listener), list[Extraction])
 
 
 def predictions(

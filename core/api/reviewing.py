@@ -6,13 +6,14 @@ from itertools import islice
 from pathlib import Path
 from typing import get_args
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from core import bulk as grouping
 from core import review
 from core.api.common import Location, current_run
 from core.blind import blind_sample
 from core.bulk import Kind
+from core.candidates import Candidates, define, examples_in
 from core.deciding import DecideResult, Named, decide_from_file, new_relations, spelled, spellings_of
 from core.errors import BagwiseError
 from core.events import Listener, Notice, Reporter
@@ -34,6 +35,10 @@ class Unlabelled(Struct, frozen=True):
     tail: str
     text: str
     """With the entities in brackets."""
+
+
+class Candidate(Unlabelled, frozen=True):
+    likeness: float
 
 
 class BulkResult(Struct, frozen=True):
@@ -129,6 +134,25 @@ def sample(project: Location, *, split: str | None = None, count: int = 100) -> 
     with Project(project) as opened:
         ids = blind_sample(opened, opened.runs.default(), split).sentences[: max(count, 0)].tolist()
         return _shown(map(opened.corpus.sentences(ids).__getitem__, ids))
+
+
+def find(
+    project: Location,
+    relation: str,
+    *,
+    examples: Iterable[str] | None = None,
+    run: str | None = None,
+    top: int = 50,
+    listener: Listener | None = None,
+) -> list[Candidate]:
+    """The undecided sentences most like a relation's examples. They also become Review's queue of candidates."""
+    with Project(project) as opened:
+        earlier = examples_in(opened.decisions.guidelines().get(relation.strip(), ""))
+        job = define(opened, relation, list(dict.fromkeys([*earlier, *(examples or ())])), run)
+        found = convert(run_job(opened.folder, job, listener), Candidates)
+        ids = found.sentences[: max(top, 0)]
+        shown = _shown(map(opened.corpus.sentences(ids).__getitem__, ids))
+        return [Candidate(each.id, each.head, each.tail, each.text, near) for each, near in zip(shown, found.likeness)]
 
 
 def decide(project: Location, file: Location, *, annotator: str | None = None, blind: bool = False) -> DecideResult:

@@ -54,7 +54,7 @@ class Comparison:
         self.runs = [project.runs.get(name) for name in request.runs]
         self.overlays = [overlay for folder in request.overlays for overlay in read_overlays(Path(folder))]
         self.truth = truth = require_facts(truth_for(project, self.runs, request.split, request.against))
-        self.ranked = [Ranked(truth.scores(run), truth.matrix) for run in self.runs]
+        self.ranked = [truth.ranked(run) for run in self.runs]
         self.evaluations = [evaluation_of(run, truth, ranked) for run, ranked in zip(self.runs, self.ranked)]
         self.predictions = [ranked.predictions() for ranked in self.ranked]
         self.right = [ranked.is_right(found) for ranked, found in zip(self.ranked, self.predictions)]

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from core.config import Settings
 from core.engine.ops import Segments
 
 
@@ -26,6 +27,14 @@ class Aggregator(nn.Module, ABC):
     def queries(self, relations: Tensor) -> Tensor | None:
         """[relation, size] vectors that measure relevance, if they differ from the classifier's rows."""
         return None
+
+    def relevance(self, vectors: Tensor) -> Tensor | None:
+        """[sentence, 1], if relevance is the same for every relation."""
+        return None
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        """Of each sentence alone."""
+        return logits.softmax(1)
 
     @abstractmethod
     def train_logits(self, readings: Readings, bags: Segments, labels: Tensor) -> Tensor:
@@ -58,7 +67,15 @@ class AtLeastOne(Aggregator):
         return readings.logits[torch.zeros_like(labels).scatter_reduce_(0, bags.group, best[:, 0], "amax")]
 
     def scores(self, readings: Readings, bags: Segments) -> Tensor:
-        return bags.max(readings.logits.softmax(1))
+        return bags.max(self.probabilities(readings.logits))
+
+
+class Independent(AtLeastOne):
+    """A sigmoid for each relation against NA, so that any number may hold. NA is the chance that none does."""
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        chances = (logits[:, 1:] - logits[:, :1]).sigmoid()
+        return torch.cat([(1 - chances).prod(1, keepdim=True), chances], 1)
 
 
 class Attention(Aggregator):
@@ -102,5 +119,23 @@ class Attention(Aggregator):
         return bags.softmax(readings.relevance)
 
 
-def make_aggregator(name: str, size: int | None) -> Aggregator:
-    return Attention(size) if name == "att" else {"one": AtLeastOne, "ave": Average}[name]()
+class Query(Attention):
+    """Vashishth et al. 2018: one learned query weighs the sentences, whatever the relation."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.query = nn.Parameter(torch.zeros(size, 1))
+
+    def relevance(self, vectors: Tensor) -> Tensor:
+        return vectors.tanh() @ self.query
+
+
+def make_aggregator(settings: Settings, size: int) -> Aggregator:
+    """A model of single sentences trains on bags of one, and scores a bag by its best sentence."""
+    if settings.objective == "multilabel":
+        return Independent()
+    if settings.aggregator == "att":  # DCRE's relation matrix is the classifier itself, so it has no diagonal
+        return Attention(size if settings.objective == "bag" else None)
+    return (
+        Query(size) if settings.aggregator == "query" else Average() if settings.aggregator == "ave" else AtLeastOne()
+    )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import torch
-from msgspec import json
+from msgspec import DecodeError, json
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
@@ -14,21 +14,23 @@ from core.engine.encoders import ENCODERS
 from core.engine.model import Model
 from core.engine.training import Position, Trainer
 from core.errors import FileError
-from core.store.runs import WEIGHTS, Run
+from core.store.runs import STATE, WEIGHTS, Run
 
-VOCABULARY, CLUSTERS = "vocabulary.json", "clusters.safetensors"
-STATE, POSITION = "training.safetensors", "training.json"
+CLUSTERS, POSITION = "clusters.safetensors", "training.json"
 
 
-def save(folder: Path, trainer: Trainer, clusterings: list[Clustering]) -> None:
+def save(folder: Path, trainer: Trainer, clusterings: list[Clustering], finished: bool) -> None:
+    """A pretrained model's training state is three times its size, and of no use once its schedule has ended."""
+
     def write(name: str, tensors: dict[str, Tensor]) -> None:
         save_file({key: tensor.contiguous() for key, tensor in tensors.items()}, folder / name)
 
     write(WEIGHTS, trainer.model.state_dict())
-    write(STATE, trainer.checkpoint)
+    if not (finished and trainer.model.encoder.pretrained):
+        write(STATE, trainer.checkpoint)
     if clusterings:
         write(CLUSTERS, {name: torch.stack(votes) for name, votes in zip(Clustering._fields, zip(*clusterings))})
-    (folder / VOCABULARY).write_bytes(json.encode(trainer.model.encoder.vocabulary))
+    trainer.model.encoder.save(folder)
     (folder / POSITION).write_bytes(json.encode(trainer.position))
 
 
@@ -41,12 +43,14 @@ def _read(path: Path, hardware: Hardware) -> dict[str, Tensor]:
 
 def load_model(run: Run, hardware: Hardware) -> Model:
     settings, weights = run.info.settings, _read(run.folder / WEIGHTS, hardware)
-    vocabulary = json.decode((run.folder / VOCABULARY).read_bytes(), type=list[str])
     own = {name.removeprefix("encoder."): tensor for name, tensor in weights.items()}
-    model = Model(
-        ENCODERS[settings.encoder].blank(vocabulary, own, settings, hardware), len(run.relations), settings, hardware
-    )
-    model.load_state_dict(weights)
+    try:
+        encoder = ENCODERS[settings.encoder].load(run.folder, own, settings, hardware)
+        model = Model(encoder, len(run.relations), settings, hardware)
+        model.load_state_dict(weights)
+    except (OSError, KeyError, DecodeError) as error:
+        raise FileError(run.folder, f"the run is damaged ({error})") from None
+    encoder.pretrained = run.info.pretrained
     return model
 
 

@@ -1,5 +1,6 @@
 """Choosing where and in what precision to compute."""
 
+import os
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 
 from core.config import Settings
 from core.errors import BagwiseError
+from core.jobs import is_parallel
 
 
 class Hardware(NamedTuple):
@@ -16,6 +18,9 @@ class Hardware(NamedTuple):
 
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(self.device)
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
 
     @property
     def name(self) -> str:
@@ -32,6 +37,8 @@ def choose_hardware(settings: Settings) -> Hardware:
     """CUDA when present, and bfloat16 only where the processor computes it natively."""
     gpus = torch.cuda.device_count() if settings.device != "cpu" and torch.cuda.is_available() else 0
     device = torch.device(settings.device if settings.device != "auto" else "cuda" if gpus else "cpu")
+    if device.type == "cuda" and device.index is None and is_parallel():
+        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
     if device.type == "cuda" and (device.index or 0) >= gpus:
         raise BagwiseError(f"The device {device} is not available: torch finds {gpus} GPUs. Use the device cpu.")
     if settings.precision != "auto":
@@ -41,6 +48,12 @@ def choose_hardware(settings: Settings) -> Hardware:
     else:
         reduced = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return Hardware(device, torch.bfloat16 if reduced else torch.float32)
+
+
+def limit_kernel_caches() -> None:
+    """For a transformer on a CPU: nearly every batch has a new shape, and each kept kernel costs memory."""
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -7,6 +7,7 @@ from torch.nn import functional as F
 from core.config import Settings
 from core.engine.device import Hardware
 from core.engine.encoders import ENCODERS
+from core.engine.encoders.base import Start
 from core.engine.model import Model
 from core.engine.optimizer import LazyAdamW
 from core.suspects.reading import relations_asked
@@ -30,9 +31,9 @@ def distil(survey: Survey, hardware: Hardware) -> None:
 
     torch.manual_seed(0)
     kind, every = ENCODERS[SETTINGS.encoder], np.arange(len(survey.sentences))
-    text = kind.read(sentence for _, part in survey.fetch(every, "Preparing to distil") for sentence in part)
-    model = Model(kind.create(text, every, SETTINGS, hardware, survey.reporter), width, SETTINGS, hardware)
-    inputs, optimizer = model.encoder.prepare(text), LazyAdamW(model, SETTINGS)
+    text = kind.read((each for _, part in survey.fetch(every, "Preparing to distil") for each in part), SETTINGS)
+    model = Model(kind.create(text, Start(every, (), SETTINGS, hardware, survey.reporter)), width, SETTINGS, hardware)
+    inputs, optimizer = model.encoder.prepare(text), LazyAdamW(model)
 
     def answers(logits: torch.Tensor, relations: np.ndarray) -> torch.Tensor:
         """NA is never asked, so its output holds what all the relations share."""

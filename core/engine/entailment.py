@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from core.analysis.segments import chunks
-from core.engine.device import Hardware
+from core.engine.device import Hardware, limit_kernel_caches
 from core.errors import BagwiseError
 from core.suspects.features import Premise
 
@@ -26,6 +26,7 @@ class _FarEnough(Exception):
 
 class Entailment:
     def __init__(self, folder: Path, hardware: Hardware) -> None:
+        limit_kernel_caches()
         self.device = hardware.device
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)

@@ -4,13 +4,14 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from core.analysis.segments import chunks, offsets_of, ranges
+from core.config import Settings
 from core.records import Sentence
-from core.text import tokenize
+from core.text import Tokens, tokenize
 
 PAD, UNKNOWN = 0, 1
 RESERVED = ("<pad>", "<unknown>")
@@ -18,7 +19,7 @@ PIECES = 3
 
 
 class Words(NamedTuple):
-    """Whole sentences as indices into their own list of lower-cased words."""
+    """Whole sentences as indices into their own list of words."""
 
     vocabulary: list[str]
     ids: np.ndarray
@@ -31,19 +32,39 @@ class Words(NamedTuple):
         return self.ids[ranges(starts, self.offsets[sentences + 1] - starts)]
 
 
-def read_words(sentences: Iterable[Sentence]) -> Words:
-    spellings: dict[str, int] = defaultdict(count().__next__)
+def numbering() -> dict[Any, int]:
+    """Gives each new key the next number."""
+    return defaultdict(count().__next__)
+
+
+def pack_words(texts: Iterable[Tokens], lower: bool = True) -> Words:
+    spellings, vocabulary = numbering(), numbering()
     ids, sizes, entities = array("i"), array("i"), array("i")
-    for sentence in sentences:
-        words, (head, tail) = tokenize(sentence)
+    for words, spans in texts:
         ids.extend(map(spellings.__getitem__, words))
         sizes.append(len(words))
-        entities.extend(head + tail)
-    vocabulary: dict[str, int] = defaultdict(count().__next__)
-    lower = np.array([vocabulary[spelling.lower()] for spelling in spellings], dtype=np.int32)
-    return Words(
-        list(vocabulary), lower[np.asarray(ids)], offsets_of(np.asarray(sizes)), np.reshape(entities, (-1, 2, 2))
-    )
+        entities.extend(sum(spans, ()))
+    folded = np.array([vocabulary[each.lower() if lower else each] for each in spellings], dtype=np.int32)
+    offsets = offsets_of(np.asarray(sizes))
+    return Words(list(vocabulary), folded[np.asarray(ids)], offsets, np.reshape(entities, (len(sizes), -1, 2)))
+
+
+def masked(sentence: Sentence) -> Tokens:
+    """Each entity's tokens become its role and type, which keeps the length and so the parse."""
+    words, entities = tokenize(sentence)
+    for role, mention, (start, end) in zip(("SUBJ", "OBJ", "THIRD"), sentence.mentions, entities):
+        words[start:end] = [f"<{role}-{mention.type}>"] * (end - start)
+    return Tokens(words, entities)
+
+
+def read_words(sentences: Iterable[Sentence], settings: Settings) -> Words:
+    return pack_words(map(masked if settings.mask_entities else tokenize, sentences))
+
+
+def lookup_of(words: Words, vocabulary: list[str]) -> np.ndarray:
+    """The row, in a model's vocabulary, of each word of a text's."""
+    index = {word: number for number, word in enumerate(vocabulary) if number >= len(RESERVED)}
+    return np.array([index.get(word, UNKNOWN) for word in words.vocabulary], dtype=np.int32)
 
 
 def kept_tokens(length: int, entities: np.ndarray, limit: int) -> np.ndarray:
@@ -62,28 +83,29 @@ class Batch(NamedTuple):
     """Sentences end to end, each followed by enough padding that no window reaches the next."""
 
     words: np.ndarray
-    head: np.ndarray
-    """Distance to the head entity, shifted to be positive; 0 is padding. Likewise `tail`."""
-    tail: np.ndarray
+    distances: np.ndarray
+    """[entity, token], shifted by `max_length` to be positive; 0 is padding."""
     piece: np.ndarray
     source: np.ndarray
     """Each token's place in its whole sentence."""
     sizes: np.ndarray
     """Tokens in each sentence, with the padding."""
+    sentences: np.ndarray
 
 
 class Packed:
     """Every sentence's model input, in two flat arrays."""
 
+    groups: np.ndarray | None = None
+
     def __init__(self, words: Words, vocabulary: list[str], max_length: int, padding: int) -> None:
-        index = {word: number for number, word in enumerate(vocabulary) if number >= len(RESERVED)}
-        lookup = np.array([index.get(word, UNKNOWN) for word in words.vocabulary], dtype=np.int32)
+        lookup = lookup_of(words, vocabulary)
         self.lengths, self.entities = np.diff(words.offsets), words.entities
         kept = np.minimum(self.lengths, max_length)
         self.sizes = kept + padding
         self.offsets = offsets_of(self.sizes)
         self._words = np.zeros(self.offsets[-1], dtype=np.int32)
-        self._layout = np.zeros((self.offsets[-1], 4), dtype=np.int16)
+        self._layout = np.zeros((self.offsets[-1], 2 + words.entities.shape[1]), dtype=np.int16)
         for part in chunks(kept, 200_000):
             self._fill(words, lookup, part, kept[part], max_length)
 
@@ -98,15 +120,15 @@ class Packed:
             first, end = np.repeat(entities[:, entity, 0], kept), np.repeat(entities[:, entity, 1], kept)
             return (source - source.clip(first, end - 1)).clip(1 - max_length, max_length - 1) + max_length
 
-        earlier, later = (np.repeat(start, kept) for start in np.sort(entities[:, :, 0], axis=1).T)
+        earlier, later = (np.repeat(start, kept) for start in np.sort(entities[:, :, 0], axis=1)[:, [0, -1]].T)
         piece = (source > earlier).astype(np.int16) + (source > later)
         target = ranges(self.offsets[part], kept)
         self._words[target] = lookup[words.ids[np.repeat(words.offsets[part], kept) + source]]
-        for column, values in enumerate((distance(0), distance(1), piece, source)):
+        for column, values in enumerate((piece, source, *map(distance, range(entities.shape[1])))):
             self._layout[target, column] = values
 
     def batch(self, sentences: np.ndarray) -> Batch:
         sizes = self.sizes[sentences]
         tokens = ranges(self.offsets[sentences], sizes)
-        head, tail, piece, source = self._layout.take(tokens, axis=0).T
-        return Batch(self._words[tokens], head, tail, piece, source, sizes)
+        layout = self._layout.take(tokens, axis=0).T
+        return Batch(self._words[tokens], layout[2:], layout[0], layout[1], sizes, sentences)

@@ -1,5 +1,8 @@
 """Applying a trained model to every sentence of the corpus."""
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,7 +14,7 @@ from core.engine.aggregators import Readings
 from core.engine.clustering import Clustering, generate
 from core.engine.encoders.base import Inputs
 from core.engine.model import Model
-from core.engine.objectives import NEGATIVE
+from core.engine.objectives.bags import NEGATIVE
 from core.events import Reporter
 from core.outputs import ITEM, Outputs, Role
 
@@ -37,24 +40,54 @@ def apply_model(
     evidence = np.zeros((int(sentences["tokens"].sum()), 2), dtype=np.int8)
     probabilities = np.zeros((count, width), dtype=np.float32)
     logits, relevance = (torch.empty(count, width, device=model.hardware.device) for _ in range(2))
-    for part, batch in model.batches(inputs, np.arange(count)):
-        reporter.progress("Scoring every sentence", part.start / count)
-        vectors, rows = model.encoder(batch), sentences[part]
-        logits[part], relevance[part] = model.read(vectors)
-        probabilities[part] = logits[part].softmax(1).cpu().numpy()
-        _suggest(rows, probabilities[part], checked, generate(clusterings, vectors) if clusterings else None)
+    extras: dict[str, np.ndarray] = {}
+
+    def keep(name: str, values: np.ndarray | None, at: np.ndarray, length: int) -> None:
+        if values is not None:
+            if name not in extras:
+                extras[name] = np.zeros((length, *values.shape[1:]), values.dtype)
+            extras[name][at] = values
+
+    for done, part in _counted(chain.from_iterable(model.stretches(inputs, np.arange(count)))):
+        reporter.progress("Scoring every sentence", done / count)
+        found, rows, on_device = model.encoder.explain(inputs.batch(part)), sentences[part], model.hardware.tensor(part)
+        logits[on_device], relevance[on_device] = model.read(found.vectors)
+        probabilities[part] = model.aggregator.probabilities(logits[on_device]).cpu().numpy()
+        _suggest(rows, probabilities[part], checked, generate(clusterings, found.vectors) if clusterings else None)
         rows["evidence_for"][:, 1] = rows["suggestion"]
-        directions = _directions(model.classifier.weight, model.hardware.tensor(rows["evidence_for"].astype(np.int64)))
-        owner, place, amounts = model.encoder.evidence(batch, directions)
-        peaks = np.maximum.reduceat(np.abs(amounts), np.searchsorted(owner, np.arange(len(rows))))
-        evidence[rows["first_token"][owner] + place] = np.rint(127 * amounts / np.maximum(peaks[owner], 1e-12))
+        sentences[part], tokens = rows, rows["first_token"][found.owner] + found.place
+        directions = directions_of(
+            model.classifier.weight, model.hardware.tensor(rows["evidence_for"].astype(np.int64))
+        )
+        evidence[tokens] = scaled(found.amounts(directions).cpu().numpy(), found.owner)
+        keep("syntax", found.syntax, tokens, len(evidence))
+        keep("support", found.support, part, count)
+        keep(
+            "vectors", found.vectors.half().cpu().numpy() if model.settings.objective == "proto" else None, part, count
+        )
 
     scores, attention = _aggregate(model, Readings(logits, relevance), table.bags)
     sampled = np.stack([_aggregate(model, Readings(logits, relevance), table.sampled(size))[0] for size in (1, 2)])
     threshold = model.settings.noise_threshold if model.settings.objective == "dcre" else None
     items = _items(table, sentences, relevance.cpu().numpy(), probabilities, checked, threshold)
     _rank_bags(bags, table, items, roles)
-    return Outputs(sentences, items, bags, scores, sampled, probabilities.astype(np.float16), attention, evidence)
+    return Outputs(
+        sentences, items, bags, scores, sampled, probabilities.astype(np.float16), attention, evidence, extras
+    )
+
+
+def _counted(batches: Iterable[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
+    done = 0
+    for batch in batches:
+        yield done, batch
+        done += len(batch)
+
+
+def scaled(amounts: np.ndarray, owner: np.ndarray) -> np.ndarray:
+    """To ±127 within each sentence."""
+    _, starts, counts = np.unique(owner, return_index=True, return_counts=True)
+    peaks = np.repeat(np.maximum.reduceat(np.abs(amounts), starts), counts, axis=0)
+    return np.rint(127 * amounts / np.maximum(peaks, 1e-12))
 
 
 def _suggest(
@@ -70,7 +103,7 @@ def _suggest(
     rows["suggestion"], rows["confidence"] = np.where(usable, relation, -1), np.where(usable, confidence, 0)
 
 
-def _directions(classifier: Tensor, relations: Tensor) -> Tensor:
+def directions_of(classifier: Tensor, relations: Tensor) -> Tensor:
     """What raises a relation's logit above the average relation's; zeros for -1."""
     return (classifier - classifier.mean(0))[relations] * (relations >= 0)[..., None]
 

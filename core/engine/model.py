@@ -8,15 +8,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.analysis.segments import Groups, chunks, offsets_of
+from core.analysis.segments import Groups, chunks
 from core.config import Settings
 from core.engine.aggregators import Attention, Readings, make_aggregator
 from core.engine.device import Hardware
 from core.engine.encoders.base import Encoder, Inputs
 from core.engine.ops import Segments
 
-TOKENS_PER_BATCH = {"cpu": 24_000, "cuda": 250_000}
-"""When not training. On a CPU, a batch's features should stay in the cache."""
+GPU_BATCH = 10
+"""How many times a CPU's batch a GPU takes, when not training."""
+SORTED_BATCHES = 50
+"""Sentences are sorted by length within about this many batches, which bounds what is held at once."""
 
 
 class Model(nn.Module):
@@ -24,8 +26,7 @@ class Model(nn.Module):
         super().__init__()
         self.encoder, self.settings, self.hardware = encoder, settings, hardware
         self.classifier = nn.Linear(encoder.size, relations)
-        # DCRE's relation matrix is the classifier itself, so its attention has no diagonal.
-        self.aggregator = make_aggregator(settings.aggregator, encoder.size if settings.objective == "bag" else None)
+        self.aggregator = make_aggregator(settings, encoder.size)
         self.to(hardware.device)
 
     def read(self, vectors: Tensor) -> Readings:
@@ -33,24 +34,33 @@ class Model(nn.Module):
         queries = self.aggregator.queries(weight)
         if queries is None:
             logits = F.linear(vectors, weight, bias)
-            return Readings(logits, logits)  # the bias is equal within a bag, so attention ignores it
+            shared = self.aggregator.relevance(vectors) if self.settings.objective != "dcre" else None
+            # The bias is equal within a bag, so attention ignores it.
+            return Readings(logits, logits if shared is None else shared.expand_as(logits))
         logits, relevance = F.linear(vectors, torch.cat([weight, queries])).chunk(2, dim=1)
         return Readings(logits + bias, relevance)
 
     def segments(self, sizes: np.ndarray) -> Segments:
-        tensor = self.hardware.tensor
-        return Segments(tensor(np.repeat(np.arange(len(sizes)), sizes)), tensor(offsets_of(sizes)[:-1]), tensor(sizes))
+        return Segments.of(sizes, self.hardware)
 
-    def batches(self, inputs: Inputs, sentences: np.ndarray) -> Iterator[tuple[slice, Any]]:
+    def stretches(self, inputs: Inputs, sentences: np.ndarray) -> Iterator[list[np.ndarray]]:
+        """Consecutive places in `sentences`, a stretch at a time, each cut into batches of about one length."""
         self.eval()
-        for part in chunks(inputs.sizes[sentences], TOKENS_PER_BATCH[self.hardware.device.type]):
-            yield part, inputs.batch(sentences[part])
+        sizes, encoder = inputs.sizes[sentences], self.encoder
+        budget = encoder.tokens_per_batch * (GPU_BATCH if self.hardware.device.type == "cuda" else 1)
+        for stretch in chunks(sizes, budget * (SORTED_BATCHES if encoder.pads else 1)):
+            places = np.arange(stretch.start, stretch.stop)
+            places = places[np.argsort(sizes[stretch], kind="stable")] if encoder.pads else places
+            yield [places[part] for part in chunks(sizes[places], budget)]
 
     @torch.no_grad()
     def encode(self, inputs: Inputs, sentences: np.ndarray) -> Iterator[Tensor]:
-        """The sentences' vectors without dropout, a batch at a time."""
-        for _, batch in self.batches(inputs, sentences):
-            yield self.encoder(batch)
+        """The sentences' vectors without dropout, in order, a stretch at a time."""
+        for batches in self.stretches(inputs, sentences):
+            vectors = [self.encoder(inputs.batch(sentences[places])) for places in batches]
+            if self.encoder.pads:
+                vectors = [torch.cat(vectors)[self.hardware.tensor(np.concatenate(batches).argsort())]]
+            yield from vectors
 
     @torch.no_grad()
     def readings(self, inputs: Inputs, sentences: np.ndarray) -> Readings:

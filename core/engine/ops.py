@@ -1,9 +1,14 @@
 """Tensor operations on packed sentences. They run unchanged on the CPU and on CUDA."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from core.analysis.segments import offsets_of
+from core.engine.device import Hardware
 
 
 class Segments(NamedTuple):
@@ -13,6 +18,10 @@ class Segments(NamedTuple):
     """The group of each row."""
     starts: Tensor
     sizes: Tensor
+
+    @classmethod
+    def of(cls, sizes: np.ndarray, hardware: Hardware) -> "Segments":
+        return cls(*map(hardware.tensor, (np.repeat(np.arange(len(sizes)), sizes), offsets_of(sizes)[:-1], sizes)))
 
     def take(self, chosen: Tensor) -> tuple[Tensor, "Segments"]:
         """The rows of the groups that a mask chooses, and those groups on their own."""
@@ -36,9 +45,71 @@ class Segments(NamedTuple):
         return weights / self.spread(self.sum(weights))
 
 
+class Edges:
+    """A sparse matrix: `edges(values)` sums, for each target, the weighted rows of its sources."""
+
+    def __init__(
+        self,
+        sources: np.ndarray,
+        targets: np.ndarray,
+        count: int,
+        hardware: Hardware,
+        weights: np.ndarray | None = None,
+    ) -> None:
+        self.sources, self.targets, self.count, self.hardware, self.weights = sources, targets, count, hardware, weights
+        order = np.argsort(targets, kind="stable")
+        self._rows = hardware.tensor(sources[order].astype(np.int64))
+        self._offsets = hardware.tensor(offsets_of(np.bincount(targets, minlength=count))[:-1])
+        self._weights = None if weights is None else hardware.tensor(weights[order].astype(np.float32))
+        self._turned: Edges | None = None
+
+    @classmethod
+    def averaging(cls, sources: np.ndarray, targets: np.ndarray, count: int, hardware: Hardware) -> "Edges":
+        return cls(sources, targets, count, hardware, 1 / np.bincount(targets)[targets])
+
+    def __call__(self, values: Tensor) -> Tensor:
+        return _Propagate.apply(values, self)
+
+    def sum(self, values: Tensor) -> Tensor:
+        weights = None if self._weights is None else self._weights.to(values.dtype)
+        return F.embedding_bag(self._rows, values.contiguous(), self._offsets, mode="sum", per_sample_weights=weights)
+
+    def turned(self, rows: int) -> "Edges":
+        self._turned = self._turned or Edges(self.targets, self.sources, rows, self.hardware, self.weights)
+        return self._turned
+
+
+class _Propagate(torch.autograd.Function):
+    """torch's own gradient of `embedding_bag` sorts at every call, and is ten times as slow as the product."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, edges: Edges) -> Tensor:
+        ctx.edges, ctx.rows = edges, len(values)
+        return edges.sum(values.detach())
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return ctx.edges.turned(ctx.rows).sum(gradients[0]), None
+
+
+def max_pool(values: Tensor, members: np.ndarray, sizes: np.ndarray, hardware: Hardware) -> tuple[Tensor, Tensor]:
+    """[group, feature] maxima over rows that are listed group after group, and the rows that won. None is empty."""
+    steps = np.minimum(np.arange(sizes.max()), sizes[:, None] - 1)  # a short group repeats its last row
+    rows = hardware.tensor(members[offsets_of(sizes)[:-1, None] + steps])
+    with torch.no_grad():
+        image = values[rows.view(-1)].view(len(rows), 1, -1, values.shape[1]).permute(0, 3, 1, 2)
+        winners = rows.gather(1, F.max_pool2d(image, (1, rows.shape[1]), return_indices=True)[1].flatten(1))
+    return values.gather(0, winners), winners
+
+
 def dropout(values: Tensor, rate: float) -> Tensor:
     """Dropout in steps of 1/256. One random number serves eight values: ten times torch's speed on a CPU."""
     cut = round(rate * 256)
     noise = torch.empty(values.numel() // 8 + 1, dtype=torch.int64, device=values.device).random_(-(2**63), None)
     keep = noise.view(torch.uint8)[: values.numel()].view(values.shape) >= cut
     return values * (keep.view(torch.uint8).to(values.dtype).mul_(256 / (256 - cut)))
+
+
+class Dropout(nn.Dropout):
+    def forward(self, input: Tensor) -> Tensor:
+        return dropout(input, self.p) if self.training and self.p else input

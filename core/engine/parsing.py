@@ -18,12 +18,17 @@ from core.text import as_read
 BATCH = 16
 
 
+def load_spacy(model: str, without: list[str]) -> spacy.Language:
+    try:
+        return spacy.load(model, exclude=["lemmatizer", "attribute_ruler", "senter", *without])
+    except OSError:
+        raise BagwiseError(missing_parser_message(model)) from None
+
+
 class Parser:
-    def __init__(self, model: str) -> None:
-        try:
-            self.nlp = spacy.load(model, exclude=["ner", "lemmatizer", "attribute_ruler", "tagger", "senter"])
-        except OSError:
-            raise BagwiseError(missing_parser_message(model)) from None
+    def __init__(self, model: str, tagged: bool = False) -> None:
+        """`tagged` adds parts of speech and kinds of names, and takes twice as long."""
+        self.nlp, self.tagged = load_spacy(model, [] if tagged else ["ner", "tagger"]), tagged
         if "parser" not in self.nlp.pipe_names:
             raise BagwiseError(f"The spaCy model {model} has no dependency parser.")
         self.name = "spaCy {lang}_{name} {version}".format_map(self.nlp.meta)
@@ -34,8 +39,10 @@ class Parser:
                 tuple(0 if token.head == token else token.head.i + 1 for token in doc),
                 tuple(token.dep_ for token in doc),
                 self.name,
+                tuple(token.tag_ for token in doc if self.tagged),
+                tuple(token.ent_type_ or "O" for token in doc if self.tagged),
             )
-            for doc in self.nlp.pipe(map(self._doc, sentences))
+            for doc in self.nlp.pipe(map(self._doc, sentences), batch_size=64)
         ]
 
     def _doc(self, sentence: Sentence) -> Doc:

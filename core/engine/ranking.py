@@ -1,6 +1,5 @@
 """The job that computes the queue's signals in stages, and publishes after each."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,11 +8,12 @@ import numpy as np
 from core.config import Settings
 from core.errors import BagwiseError, Stopped
 from core.events import Notice, Ranked, Reporter
+from core.hub import download, local_folder
 from core.jobs import RankJob
 from core.parser_model import is_installed, parser_model
 from core.project import Project
 from core.suspects import reading
-from core.suspects.entailment_model import download, entailment_model, local_folder
+from core.suspects.entailment_model import entailment_model
 from core.suspects.hypotheses import offered
 from core.suspects.signals import load_signals
 from core.suspects.survey import Survey
@@ -66,8 +66,6 @@ def rank(project: Project, job: RankJob, staging: Path, reporter: Reporter) -> N
 
 def _refine(survey: Survey, name: str, folder: Path, budget: int, publish: Callable[[], None], is_first: bool) -> None:
     survey.reporter.progress("Loading the entailment model")
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "64")  # nearly every batch has a new shape, and each kept kernel costs memory
     from core.engine.device import choose_hardware  # torch and transformers take seconds to load
     from core.engine.distilling import distil
     from core.engine.entailment import Entailment
@@ -97,6 +95,10 @@ def _parse(survey: Survey, rows: np.ndarray) -> None:
     elif len(rows):
         from core.engine.parsing import Parser, store_parses
 
-        parser = Parser(parser_model())
+        try:
+            parser = Parser(parser_model())
+        except BagwiseError as error:
+            survey.about.missing = [f"The queue lacks dependency paths. {error}"]
+            return
         for _, sentences in survey.fetch(rows, "Parsing", 256):
             store_parses(survey.project, parser, sentences)

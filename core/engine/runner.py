@@ -1,6 +1,6 @@
 """The engine's two jobs: train a run and publish it, and apply a run to a corpus that has grown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,12 @@ from msgspec.structs import replace
 
 from core.analysis.noise import unchecked_notice
 from core.config import Settings
-from core.dataset import TRAIN, Table, make_plan
+from core.dataset import TRAIN, Plan, Table, classes_of, make_plan
 from core.engine import checkpoint
+from core.engine.annotating import Annotator
 from core.engine.device import choose_hardware
 from core.engine.encoders import ENCODERS
+from core.engine.encoders.base import Start
 from core.engine.frames import FrameRecorder
 from core.engine.inference import apply_model
 from core.engine.model import Model
@@ -31,17 +33,34 @@ from core.store.runs import OUTPUTS, Run, RunInfo
 SOFT = "soft-labels.npy"
 
 
-def read_corpus(project: Project, summary: Summary, table: Table, settings: Settings, reporter: Reporter) -> Any:
+def read_corpus(annotator: Annotator, summary: Summary, table: Table, reporter: Reporter) -> Any:
     """Fill the table, and return the encoder's reading of the text."""
+    stage, settings = "Reading and parsing the corpus" if annotator.parses else "Reading the corpus", annotator.settings
 
     def sentences() -> Iterator[Sentence]:
-        for sentence in project.corpus.all_sentences(summary.last_sentence):
-            if sentence.id % 2000 == 1:
+        for sentence in annotator.project.corpus.all_sentences(summary.last_sentence):
+            if sentence.id % 256 == 1:
                 reporter.check()
-                reporter.progress("Reading the corpus", sentence.id / summary.last_sentence)
+                reporter.progress(stage, sentence.id / summary.last_sentence)
             yield sentence
 
-    return ENCODERS[settings.encoder].read(table.read(sentences()))
+    return ENCODERS[settings.encoder].read(table.read(annotator(sentences())), settings)
+
+
+def new_trainer(text: Any, relations: Sequence[str], plan: Plan, settings: Settings, reporter: Reporter) -> Trainer:
+    torch.manual_seed(settings.seed)
+    hardware = choose_hardware(settings)
+    encoder = ENCODERS[settings.encoder].create(text, Start(plan.sentences, relations, settings, hardware, reporter))
+    model = Model(encoder, len(relations), settings, hardware)
+    objective = OBJECTIVES[settings.objective](model, encoder.prepare(text), plan)
+    objective.begin()
+    return Trainer(objective, reporter)
+
+
+def restored(project: Project, run: Run) -> tuple[Model, Annotator]:
+    """A run's model on the best device at hand."""
+    model = checkpoint.load_model(run, choose_hardware(replace(run.info.settings, device="auto")))
+    return model, Annotator(project, run.info.settings, model.encoder.uses_tags)
 
 
 def prepare(
@@ -53,11 +72,14 @@ def prepare(
     # A relation that a decision names becomes a class only if that decision is in the train split.
     decided = [job.choices[s.key] for s in project.corpus.with_keys(job.choices) if s.split == SPLITS[TRAIN]]
     named = {relation for choice in decided for relation in choice.relations}
-    relations = parent.relations if parent else [*summary.relations, *sorted(named - summary.relations.keys())]
-    table = Table(relations, job.choices)
-    text = read_corpus(project, summary, table, settings, reporter)
+    known = [*summary.relations, *sorted(named - summary.relations.keys())]
+    table = Table(parent.relations if parent else classes_of(known, settings), job.choices)
+    model = checkpoint.load_model(parent, hardware) if parent else None
+    text = read_corpus(
+        Annotator(project, settings, model.encoder.uses_tags if model else None), summary, table, reporter
+    )
     plan = make_plan(table, settings)
-    if plan.used_decisions and settings.soft_weight:
+    if plan.used_decisions and settings.soft_weight and settings.classes == "all" and settings.objective != "proto":
         from core.suspects.soft import soft_labels, softened  # scikit-learn is slow to load
 
         soft = (
@@ -68,16 +90,11 @@ def prepare(
         plan = softened(plan, soft, settings.soft_weight)
 
     reporter.progress("Preparing the model")
-    torch.manual_seed(settings.seed)
-    if parent:
-        model = checkpoint.load_model(parent, hardware)
-        model.settings = settings
-    else:
-        encoder = ENCODERS[settings.encoder].create(text, plan.sentences, settings, hardware, reporter)
-        model = Model(encoder, len(relations), settings, hardware)
+    if not (parent and model):
+        return table, new_trainer(text, table.relations, plan, settings, reporter)
+    model.settings = settings
     trainer = Trainer(OBJECTIVES[settings.objective](model, model.encoder.prepare(text), plan), reporter)
-    if parent:
-        checkpoint.restore(parent, trainer)
+    checkpoint.restore(parent, trainer)
     return table, trainer
 
 
@@ -100,12 +117,14 @@ def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) ->
     if frames:
         trainer.after_epoch = frames.record
     finished = trainer.run()
+    if trainer.team.rank:
+        return project.runs.get(trainer.team.leaders(""))
 
     reporter.progress("Finishing")
     clusterings = objective.label_generator(np.random.default_rng([job.settings.seed, 0]))
     outputs = apply_model(model, clusterings, objective.inputs, table, plan.roles, plan.checked, reporter)
     outputs.save(staging / OUTPUTS)
-    checkpoint.save(staging, trainer, clusterings)
+    checkpoint.save(staging, trainer, clusterings, finished)
     if frames:
         frames.save(staging)
     info = RunInfo(
@@ -127,8 +146,12 @@ def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) ->
         notices=tuple(notices),
         resumed_from=job.resume,
         control=job.control,
+        evidence_by_relation=model.encoder.evidence_by_relation,
+        pretrained=model.encoder.pretrained,
     )
-    return project.runs.publish(staging, info, {key: job.choices[key] for key in plan.used_decisions})
+    run = project.runs.publish(staging, info, {key: job.choices[key] for key in plan.used_decisions})
+    trainer.team.leaders(run.name)
+    return run
 
 
 def train_with_control(project: Project, job: TrainJob, staging: Path, reporter: Reporter) -> Run:
@@ -144,9 +167,8 @@ def train_with_control(project: Project, job: TrainJob, staging: Path, reporter:
 
 def apply(project: Project, job: ApplyJob, staging: Path, reporter: Reporter) -> None:
     run, summary = project.runs.get(job.run), project.corpus.summary()
-    hardware = choose_hardware(replace(run.info.settings, device="auto"))
-    model, table = checkpoint.load_model(run, hardware), Table(run.relations, {})
-    inputs = model.encoder.prepare(read_corpus(project, summary, table, run.info.settings, reporter))
+    (model, annotator), table = restored(project, run), Table(run.relations, {})
+    hardware, inputs = model.hardware, model.encoder.prepare(read_corpus(annotator, summary, table, reporter))
     rows = rows_of(run.outputs.bags, table.bag_ids)
     roles = np.where(rows >= 0, run.outputs.bags["role"][rows], Role.UNUSED)
     checked = np.array([name not in run.info.unchecked for name in run.relations])

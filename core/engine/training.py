@@ -1,24 +1,22 @@
 """The training loop: stages of epochs, each stage stopped early on dev."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from time import perf_counter
 
 import numpy as np
 import torch
 from msgspec import Struct
 from torch import Tensor
-from torch.nn import functional as F
 
-from core.analysis.metrics import held_out
 from core.dataset import Examples
-from core.engine.objectives import BagObjective, Stage
+from core.engine.objectives.bags import BagObjective, Stage
 from core.engine.optimizer import LazyAdamW
+from core.engine.parallel import Team
 from core.errors import BagwiseError
 from core.events import BatchLoss, Epoch, Reporter
 
-MIN_STEPS, MIN_BATCH = 20, 8
-"""A small corpus gets smaller batches, so that an epoch has enough steps for patience to mean something."""
+AVERAGED_EVERY = 4
 
 
 class Position(Struct):
@@ -32,7 +30,7 @@ class Position(Struct):
     """Epochs since the dev score last rose."""
 
 
-def _copy(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+def _copy(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name: tensor.detach().clone() for name, tensor in tensors.items()}
 
 
@@ -42,26 +40,33 @@ class Trainer:
     def __init__(self, objective: BagObjective, reporter: Reporter) -> None:
         self.objective, self.reporter = objective, reporter
         self.model, self.settings, self.plan = objective.model, objective.settings, objective.plan
-        self.optimizer = LazyAdamW(self.model, self.settings)
-        self.position = Position()
-        self.best = _copy(self.model.state_dict())
+        self.team, self.position = Team(self.model.hardware.device), Position()
         self.after_epoch: Callable[[], object] = bool
-        self.checkpoint = self._state()
+        self._begin_stage()
+        self.best: dict[str, Tensor] = {}
+
+    def _begin_stage(self) -> None:
+        self.optimizer = LazyAdamW(self.model)
+        self.averages = _copy(self.optimizer.parameters) if self.settings.averaging else {}
+        """The weights' moving averages. Where there are any, they are what is scored and kept."""
+        self.checkpoint = _copy(self._state())
         """Weights and optimiser state after the last whole epoch."""
 
     def _state(self) -> dict[str, Tensor]:
-        return _copy(self.model.state_dict() | self.optimizer.state)
+        weights = {name: weight.detach() for name, weight in self.optimizer.parameters.items()}
+        return weights | self.optimizer.state | {f"{name}.average": each for name, each in self.averages.items()}
 
     def resume(self, position: Position, checkpoint: dict[str, Tensor], best: dict[str, Tensor]) -> None:
         self.position, self.checkpoint, self.best = position, checkpoint, best
-        for name, tensor in (self.model.state_dict() | self.optimizer.state).items():
+        for name, tensor in self._state().items():
             tensor.copy_(checkpoint[name])
 
     def run(self) -> bool:
         """Train, and leave the best weights in the model. False if the user stopped it."""
         finished = self._run_stages()
         if self.position.epochs:
-            self.model.load_state_dict(self.best)
+            self.model.load_state_dict(self.best, strict=False)
+        self.objective.finish()
         return finished
 
     def _run_stages(self) -> bool:
@@ -73,9 +78,8 @@ class Trainer:
                     return False
             elif position.stage + 1 < len(stages):
                 position.stage, position.best_auc, position.stale = position.stage + 1, -1.0, 0
-                self.model.load_state_dict(self.best)
-                self.optimizer = LazyAdamW(self.model, self.settings)
-                self.checkpoint = self._state()
+                self.model.load_state_dict(self.best, strict=False)
+                self._begin_stage()
             else:
                 break
         return True
@@ -84,55 +88,56 @@ class Trainer:
         position, began = self.position, perf_counter()
         number = len(position.epochs) + 1
         rng = np.random.default_rng([self.settings.seed, number])
-        torch.manual_seed(int(rng.integers(2**62)))
+        torch.manual_seed(int(rng.integers(2**62)) + self.team.rank)
         examples, counts = stage.examples(rng)
-        loss = self._pass(stage, examples, rng)
+        steps = self.team.leaders(self.objective.steps(examples, rng))
+        loss = self._pass(stage, self.team.share(steps))
         if loss is None:
             return False
-        if not math.isfinite(loss):
+        if self.team.any(not math.isfinite(loss)):
             raise BagwiseError(f"The loss stopped being a number in epoch {number}. Lower learning_rate.")
         train_seconds = perf_counter() - began
 
-        auc = self.dev_auc()
-        self.checkpoint = self._state()
-        position.stale = 0 if auc is None or auc > position.best_auc else position.stale + 1
-        if auc is None or auc >= position.best_auc:
-            self.best = {name: self.checkpoint[name] for name in self.best}
-            position.best_epoch, position.best_auc = number, -1.0 if auc is None else auc
-        sentences = len(examples.bags.members)
+        self.checkpoint = _copy(self._state())
+        suffix, names = ".average" * bool(self.averages), self.optimizer.parameters
+        scored = {name: self.checkpoint[name + suffix] for name in names}
+        self.model.load_state_dict(scored if suffix else {}, strict=False)
+        auc, accuracy = self.team.leaders(self.objective.dev_scores())
+        self.model.load_state_dict({name: self.checkpoint[name] for name in self.averages}, strict=False)
+        sentences, seconds = sum(len(step.bags.members) for step in steps), perf_counter() - began
         position.epochs.append(
-            Epoch(number, stage.name, perf_counter() - began, train_seconds, sentences, loss, auc, counts)
+            Epoch(number, stage.name, seconds, train_seconds, sentences, loss, auc, counts, accuracy)
         )
+        score = position.epochs[-1].dev_score
+        position.stale = 0 if score is None or score > position.best_auc else position.stale + 1
+        if score is None or score >= position.best_auc:
+            self.best, position.best_epoch, position.best_auc = scored, number, -1.0 if score is None else score
         self.reporter.send(position.epochs[-1])
         self.after_epoch()
         return True
 
-    def dev_auc(self) -> float | None:
-        if len(self.plan.dev.members) == 0:
-            return None
-        metrics = held_out(self.model.score(self.objective.inputs, self.plan.dev), self.plan.dev_truth)
-        return metrics.auc if metrics else None
-
-    def _pass(self, stage: Stage, examples: Examples, rng: np.random.Generator) -> float | None:
-        """One pass over the examples. Returns the loss per bag, or None if stopped."""
-        model, tensor, count = self.model, self.model.hardware.tensor, len(examples.labels)
-        bags_in_plan = len(self.plan.distant.labels) + len(self.plan.decided.labels)
-        size = min(self.settings.batch_size, max(count // MIN_STEPS, MIN_BATCH))
-        steps = np.array_split(rng.permutation(count), math.ceil(count / size))
-        weights = (examples.weights * len(steps) / bags_in_plan).astype(np.float32)
+    def _pass(self, stage: Stage, steps: list[Examples]) -> float | None:
+        """One pass over the steps. Returns the mean loss, or None if stopped."""
+        model, settings, before = self.model, self.settings, len(self.position.epochs) * len(steps)
         total, began = torch.zeros((), device=model.hardware.device), perf_counter()
+        weights: list[Tensor] = [self.optimizer.parameters[name] for name in self.averages]
         model.train()
-        for done, chosen in enumerate(steps, 1):
-            bags, labels = examples.bags.take(chosen), tensor(examples.labels[chosen])
-            readings = model.read(model.encoder(self.objective.inputs.batch(bags.members)))
-            logits = stage.aggregator.train_logits(readings, model.segments(bags.sizes), labels)
-            loss = F.cross_entropy(logits, labels, reduction="none") @ tensor(weights[chosen])
+        for done, step in enumerate(steps, 1):
+            loss = self.objective.loss(stage, step)
             loss.backward()
+            self.team.average_gradients(model)
+            if settings.warmup:
+                share = (before + done - 0.5) / (settings.epochs * len(steps))
+                self.optimizer.pace = min(share / settings.warmup, (1 - share) / (1 - settings.warmup))
             self.optimizer.step()
+            if self.averages and (done % AVERAGED_EVERY == 0 or done == len(steps)):
+                span = min(settings.averaging * len(steps), (before + done) / 4)
+                with torch.no_grad():
+                    torch._foreach_lerp_(list(self.averages.values()), weights, min(AVERAGED_EVERY / span, 1))
             total += loss.detach()
             if self.reporter.due():
                 self._report(stage, done / len(steps), loss.item(), perf_counter() - began)
-            if self.reporter.stopping():
+            if self.team.any(self.reporter.stopping()):
                 return None
         return total.item() / len(steps)
 

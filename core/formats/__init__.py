@@ -1,59 +1,48 @@
-"""Readers and writers. A corpus format is one module with a `recognise` function, listed in `FORMATS`."""
+"""Readers and writers. A JSON layout is listed in `LAYOUTS`, and any other corpus format in `RECOGNISERS`."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
-from core.errors import BadRow, FileError
-from core.formats import line_table, opennre
-from core.formats.lines import Line, TextFile
-from core.records import Problem, Row
+from core.errors import FileError
+from core.formats import json_file, line_table, semeval
+from core.formats.docred import DOCRED
+from core.formats.fewrel import FEWREL
+from core.formats.json_file import Layout, having
+from core.formats.lines import TextFile
+from core.formats.reading import Reader, Record
+from core.formats.tacred import PENG, TACRED
 
-RowParser = Callable[[Line, Callable[[str], None]], Row | None]
-"""Turns a line into a row, or None for a title or header. May call its second argument with a remark."""
+LAYOUTS = (FEWREL, Layout("OpenNRE JSON lines", having("h", "t"), lambda record, _: [record]), TACRED, PENG, DOCRED)
 
-FORMATS: dict[str, Callable[[list[Line]], RowParser | None]] = {
-    "OpenNRE JSON lines": opennre.recognise,
-    "NYT10 / GIDS lines": line_table.recognise,
-}
-
-SNIFFED_LINES = 100
+Recogniser = Callable[[TextFile], Reader | None]
+RECOGNISERS: tuple[Recogniser, ...] = (
+    semeval.recognise,
+    line_table.recognise,
+)
 
 
 class CorpusFile:
     """A file whose format was recognised from its first lines. Iterate for its rows and problems."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.text = TextFile(path)
-        head = list(islice(self.text, SNIFFED_LINES))
-        for name, recognise in FORMATS.items():
-            parser = recognise(head)
-            if parser is not None:
-                self.format, self._parse = name, parser
+    def __init__(self, path: Path, unlabelled: bool = False) -> None:
+        """`unlabelled` lets JSON records lack their relation."""
+        self.path, self.text = path, TextFile(path)
+        as_json: Recogniser = partial(json_file.recognise, layouts=LAYOUTS, unlabelled=unlabelled)
+        for recognise in (as_json, *RECOGNISERS):
+            if reader := recognise(self.text):
+                self.format, self._records = reader
                 return
-        if not head:
+        if not self.text.head:
             raise FileError(path, "the file is empty")
-        for line in head:
+        for line in self.text.head:
             self.text.require_text(line)
         raise FileError(
             path,
             "this is not a corpus that Bagwise reads. Expected OpenNRE JSON lines (one object a line, with "
-            "text or token, h, t and relation), or rows of head id, tail id, head, tail, relation, sentence",
-            head[0].number,
+            "text or token, h, t and relation), or another of the formats in docs/formats.md",
+            self.text.head[0].number,
         )
 
-    def __iter__(self) -> Iterator[Row | Problem]:
-        remarks: list[str] = []
-        for line in self.text:
-            remarks.clear()
-            try:
-                line.check()
-                row = self._parse(line, remarks.append)
-            except BadRow as cause:
-                yield Problem(str(self.path), line.number, str(cause))
-                continue
-            for remark in remarks:
-                yield Problem(str(self.path), line.number, remark, kept=True)
-            if row is not None:
-                yield row
+    def __iter__(self) -> Iterator[Record]:
+        return self._records()

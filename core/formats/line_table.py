@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 
 from core.errors import BadRow
-from core.formats.lines import SEPARATORS, Line, cells
+from core.formats.lines import SEPARATORS, Line, TextFile, cells
 from core.formats.mentions import check_text, locate
+from core.formats.reading import Reader, parsed
 from core.records import Mention, Row
 
 END = "###END###"
@@ -26,17 +27,17 @@ class _Parser:
             return [cell.strip() for cell in text.strip("\t ").split("\t")]
         return cells(text, self.separator)
 
-    def __call__(self, line: Line, remark: Callable[[str], None]) -> Row | None:
+    def __call__(self, line: Line, remark: Callable[[str], None]) -> list[Row]:
         found = self.split(line.text)
         is_title = line.number < self.first_row and (len(found) == 1 or self.separator == " ")
         if is_title or (len(found) >= 6 and _RELATION_HEADER.fullmatch(found[4])):
             remark("skipped as a title or header")
-            return None
+            return []
         if len(found) < 6:
             raise BadRow(f"expected 6 columns ({', '.join(COLUMNS)}) but found {len(found)}")
         last = next((n for n in range(5, len(found)) if found[n][-len(END) :].upper() == END), None)
         if last is None and self.rows_have_end and not line.ended:
-            raise BadRow(f"the last row lacks {END}, so the file may be cut short")
+            raise BadRow(f"the last row lacks {END}")
         if last is not None:
             found[last] = found[last][: -len(END)].rstrip()
         if any(found[6 : None if last is None else last + 1]):
@@ -48,20 +49,20 @@ class _Parser:
         check_text(text)
         head_span, tail_span = locate(text, head, tail)
         mentions = Mention(*head_span, head_id, head), Mention(*tail_span, tail_id, tail)
-        return Row(line.number, text, mentions, label, extra=extra)
+        return [Row(line.number, text, mentions, label, extra=extra)]
 
 
-def recognise(head: list[Line]) -> _Parser | None:
-    """A parser for the separator under which most of the first lines are rows."""
+def recognise(file: TextFile) -> Reader | None:
+    """A reader for the separator under which most of the first lines are rows."""
     best, most = None, 0
     for separator in SEPARATORS + " ":
         parser = _Parser(separator)
-        rows = [line for line in head if _is_row(parser, line)]
+        rows = [line for line in file.head if _is_row(parser, line)]
         if len(rows) > most:
             best, most = parser, len(rows)
             parser.first_row = rows[0].number
             parser.rows_have_end = END in rows[0].text.upper()
-    return best
+    return Reader("NYT10 / GIDS lines", lambda: parsed(file.path, file, best)) if best else None
 
 
 def _is_row(parser: _Parser, line: Line) -> bool:
@@ -69,6 +70,6 @@ def _is_row(parser: _Parser, line: Line) -> bool:
     if parser.separator == " " and not line.text.rstrip().upper().endswith(END):
         return False
     try:
-        return parser(line, lambda remark: None) is not None
+        return bool(parser(line, lambda remark: None))
     except BadRow:
         return False

@@ -7,8 +7,11 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, TextIO
 
 import msgspec
 
@@ -16,6 +19,7 @@ from core.errors import BadRow, FileError
 
 MAX_LINE = 1_000_000
 MAX_NESTING = 50
+SNIFFED_LINES = 100
 SEPARATORS = "\t,;|"
 
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
@@ -26,6 +30,8 @@ class Line(NamedTuple):
     text: str
     ended: bool
     """False for a last line with no line break, which may have been cut short."""
+    record: int = 0
+    """Its place in a JSON list, where many may share one line."""
 
     def check(self) -> None:
         if ("\x00" in self.text or not self.text.isascii()) and _NOT_TEXT.search(self.text):
@@ -40,18 +46,33 @@ class TextFile:
         self.fraction_read = 0.0
 
     def __iter__(self) -> Iterator[Line]:
+        with self._open() as (raw, stream):
+            size = self.path.stat().st_size or 1
+            for number, text in enumerate(iter(lambda: stream.readline(MAX_LINE + 1), ""), 1):
+                if len(text) > MAX_LINE:
+                    raise FileError(self.path, f"the line has over {MAX_LINE:,} characters", number)
+                if number % 500 == 0:
+                    self.fraction_read = raw.tell() / size
+                if text.strip(' \n"\xa0' + SEPARATORS):
+                    yield Line(number, text.rstrip("\n"), text.endswith("\n"))
+
+    @cached_property
+    def head(self) -> list[Line]:
+        """The lines from which a format is recognised."""
+        return list(islice(self, SNIFFED_LINES))
+
+    def read(self, most: int, newline: str | None = None) -> str:
+        """Up to so many characters, blank lines and all."""
+        with self._open(newline) as (_, stream):
+            return stream.read(most)
+
+    @contextmanager
+    def _open(self, newline: str | None = None) -> Iterator[tuple[BinaryIO, TextIO]]:
         try:
             with self.path.open("rb") as raw:
-                size = self.path.stat().st_size or 1
                 source = gzip.GzipFile(fileobj=raw) if self.path.suffix.lower() == ".gz" else raw
-                with io.TextIOWrapper(source, encoding="utf-8-sig", errors="surrogateescape") as stream:
-                    for number, text in enumerate(iter(lambda: stream.readline(MAX_LINE + 1), ""), 1):
-                        if len(text) > MAX_LINE:
-                            raise FileError(self.path, f"the line has over {MAX_LINE:,} characters", number)
-                        if number % 500 == 0:
-                            self.fraction_read = raw.tell() / size
-                        if text.strip(' \n"\xa0' + SEPARATORS):
-                            yield Line(number, text.rstrip("\n"), text.endswith("\n"))
+                with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape", newline) as stream:
+                    yield raw, stream
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise FileError(self.path, "the gzip file is damaged or cut short") from None
         except OSError as error:

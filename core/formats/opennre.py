@@ -7,13 +7,16 @@ import msgspec
 
 from core.analysis.trees import tree_fault
 from core.errors import BadRow
-from core.formats.lines import Line, json_value
+from core.formats.lines import json_value
 from core.formats.mentions import check_text, locate, part_of_name, same_name
-from core.records import ID_FIELDS, SPLITS, Mention, Row, Tree
+from core.records import ID_FIELDS, SPLITS, Mention, Row, Tree, local_id, scope_of
 from core.text import Span, has_token, spans_of_lengths, tokenize
 
 PACKED = "fields_json"
 """Holds, as a JSON string, the fields that OpenNRE could not evaluate as Python."""
+
+ROLES = ("h", "t", "third")
+_OWN_TEXT = "\0own text"
 
 GOLD, TRAINING_GOLD = "anno_relation_list", "gold_relations"
 _TREE_FIELDS = (("stanford_head", "stanford_deprel"), ("heads", "deprels"))
@@ -22,34 +25,29 @@ _KNOWN = {"text", "token", "h", "t", "relation", "split", "name", "pos", "type",
 Remark = Callable[[str], None]
 
 
-def recognise(head: list[Line]) -> Callable[[Line, Remark], Row] | None:
-    for line in head:
-        try:
-            if {"h", "t"} <= _fields(json_value(line.text), "the line").keys():
-                return parse
-        except BadRow:
-            continue
-    return None
-
-
-def parse(line: Line, remark: Remark) -> Row:
-    fields = _fields(json_value(line.text), "the line")
-    if "\\u0000" in line.text:
-        raise BadRow("the line holds a NUL character")
+def row_of(line: int, fields: dict[str, Any], remark: Remark) -> Row:
+    """Check a record, and take its known fields out. Other formats turn their records into these fields."""
     if PACKED in fields:
-        _unpack(fields, _fields(json_value(str(fields.pop(PACKED))), PACKED))
+        _unpack(fields, fields_of(json_value(str(fields.pop(PACKED))), PACKED))
     text, lengths = _text(fields)
     label = _name(fields.pop("relation", None), "relation")
-    entities = [_fields(fields.pop(role, None), f'"{role}"') for role in "ht"]
-    mentions = _mentions(entities, text, lengths, remark)
-    fields.update({role: rest for role, rest in zip("ht", entities) if rest})
+    roles = ROLES if isinstance(fields.get(ROLES[2]), dict) and "pos" in fields[ROLES[2]] else ROLES[:2]
+    entities = [fields_of(fields.pop(role, None), f'"{role}"') for role in roles]
+    mentions = _mentions(entities, text, lengths, remark, fields.pop(_OWN_TEXT, None) is _OWN_TEXT)
+    fields.update({role: rest for role, rest in zip(roles, entities) if rest})
     split = fields.pop("split") if fields.get("split") in SPLITS else None
-    row = Row(line.number, text, mentions, label, lengths, _gold(fields), split, None, fields)
+    row = Row(line, text, mentions, label, lengths, _gold(fields), split, None, fields)
     row.tree = _tree(row, remark)
     return row
 
 
-def _fields(value: Any, what: str) -> dict[str, Any]:
+def in_own_text(fields: dict[str, Any]) -> dict[str, Any]:
+    """Say that a record was labelled as a sentence, so that entities without ids join no bag by their names."""
+    fields[_OWN_TEXT] = _OWN_TEXT
+    return fields
+
+
+def fields_of(value: Any, what: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise BadRow(f"{what} is missing" if value is None else f"{what} is not a JSON object")
     if value.keys() <= _KNOWN:
@@ -89,9 +87,9 @@ def _text(fields: dict[str, Any]) -> tuple[str, tuple[int, ...] | None]:
 
 
 def _mentions(
-    entities: list[dict[str, Any]], text: str, lengths: tuple[int, ...] | None, remark: Remark
+    entities: list[dict[str, Any]], text: str, lengths: tuple[int, ...] | None, remark: Remark, is_local: bool
 ) -> tuple[Mention, ...]:
-    """Take the known keys out of both entities and make mentions of them."""
+    """Take the known keys out of the entities and make mentions of them."""
     tokens = None if lengths is None else spans_of_lengths(lengths)
     names = [None if (name := e.pop("name", None)) in (None, "") else _name(name, "name") for e in entities]
     offsets = [entity.pop("pos", None) for entity in entities]
@@ -101,11 +99,13 @@ def _mentions(
     filled = [text[slice(*span)] if span and not name else name or "" for name, span in zip(names, given)]
     if None in given:
         marked = [text[slice(*span)] if span else name for name, span in zip(filled, given)]
-        given = [span or _widen(found, tokens) for span, found in zip(given, locate(text, *marked))]
+        given[:2] = [span or _widen(found, tokens) for span, found in zip(given, locate(text, *marked[:2]))]
     mentions = []
     for entity, name, span in zip(entities, filled, given):
         assert span is not None
         own_id = entity.pop("id", None)
+        if is_local and own_id in (None, ""):
+            own_id = local_id(name, scope_of(text), span[0])
         kind = entity.pop("type") if isinstance(entity.get("type"), str) else ""
         mentions.append(Mention(*span, name if own_id in (None, "") else _name(own_id, "entity id"), name, kind))
     return tuple(mentions)
@@ -166,8 +166,13 @@ def _tree(row: Row, remark: Remark) -> Tree | None:
             return None
         if fault := tree_fault(heads):
             remark(f"the dependency parse cannot be drawn: {fault}")
-        return Tree(heads, labels, "the imported file")
+        return Tree(heads, labels, "the imported file", *(_tags(row, name, len(heads)) for name in ("pos", "ner")))
     return None
+
+
+def _tags(row: Row, name: str, count: int) -> tuple[str, ...]:
+    tags = row.extra.get(f"stanford_{name}")
+    return tuple(map(str, tags)) if isinstance(tags, list) and len(tags) == count else ()
 
 
 def write(row: Row, for_training: bool) -> bytes:
@@ -182,7 +187,7 @@ def write(row: Row, for_training: bool) -> bytes:
     else:
         record["token"], spans = tokenize(row)
     packed = {}
-    for role, mention, span in zip("ht", row.mentions, spans):
+    for role, mention, span in zip(ROLES, row.mentions, spans):
         record[role] = {"id": mention.id, "name": mention.name, "pos": span}
         if mention.type:
             record[role]["type"] = mention.type

@@ -54,6 +54,8 @@ def _number(value: Any) -> float:
 
 def _unheaded(cells: list[str]) -> list[str] | None:
     numeric = cells and (math.isfinite(_number(cells[-1])) or cells[-1].lower().lstrip("-") in ("nan", "inf"))
+    if len(cells) == 2 and cells[0].isdecimal() and not numeric:  # SemEval's answers, which have no scores
+        return ["id", "answer"]
     return (
         {4: ["head", "tail", "relation", "score"], 3: ["id", "relation", "score"]}.get(len(cells)) if numeric else None
     )
@@ -104,7 +106,7 @@ def _scores(place: str, fields: dict[str, Any]) -> Iterator[Score]:
     subject = Subject(_entity(fields, "head"), _entity(fields, "tail"), own_id, str(fields.get("text") or ""))
     if not subject.id and not (subject.head and subject.tail):
         raise BadRow(f'"{"tail" if subject.head else "head"}" is missing')
-    given = fields.get("scores")
+    given = {fields["answer"]: 1} if fields.keys() == {"id", "answer"} else fields.get("scores")
     for relation, value in (
         given.items()
         if isinstance(given, dict)

@@ -35,7 +35,8 @@ def _row(project: Project, fact: Fact, guidelines: dict[str, str]) -> tuple[str,
             lines.pop()
             break
     lines += [f"(and {len(ids) - len(lines):,} more, which the Judge workspace shows)"] * (len(lines) < len(ids))
-    head, tail = (mention.name for mention in sentences[0].mentions)
+    head, *others = (mention.name for mention in sentences[0].mentions)
+    tail = ", ".join(others)
     # Spreadsheets turn names such as "March 1" into dates, so the pair is also named by a sentence's key.
     return head, tail, fact.relation, "\n".join(lines), "", guidelines.get(fact.relation, ""), f"k{sentences[0].key}"
 

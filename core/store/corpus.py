@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import Struct, field, json
 
-from core.records import NA, Bag, Mention, Problem, Row, Sentence, Tree
+from core.analysis.classification import has_directions
+from core.records import NA, Bag, Document, Mention, Problem, Row, Sentence, Tree
 from core.store.db import Database, among
 from core.text import UNSPACED
 
@@ -47,6 +48,18 @@ class Summary(Struct, frozen=True):
     bag_sizes: dict[int, int] = {}
     leaks: int = 0
     rejected: int = 0
+    arity: int = 2
+    """Entities in each sentence."""
+    documents: int = 0
+    local: bool = False
+    """Whether every entity belongs to one text, and to no knowledge base."""
+    typed: bool = False
+    """Whether the files give every entity's type."""
+
+    @property
+    def is_by_sentence(self) -> bool:
+        """Whether each sentence was labelled on its own, with one relation, as in SemEval and TACRED."""
+        return not self.documents and (self.local or has_directions(self.relations))
 
 
 class Leak(Struct, frozen=True):
@@ -148,6 +161,10 @@ class Corpus:
         rows = self.db.rows(f"SELECT id, tree FROM sentences WHERE id {_IN} AND tree IS NOT NULL", among(ids))
         return {id_: json.decode(tree, type=Tree) for id_, tree in rows}
 
+    def documents(self, keys: Iterable[str | None]) -> dict[str, Document]:
+        rows = self.db.rows(f"SELECT key, document FROM documents WHERE key {_IN}", among(set(keys)))
+        return {key: json.decode(document, type=Document) for key, document in rows}
+
     def _matches(self, source: str, *parameters: Any) -> Matches:
         sql = f"SELECT group_concat(sentence_id), group_concat(bag_id) FROM ({source})"
         return Matches(*map(_integers, self.db.rows(sql, *parameters)[0]))
@@ -202,6 +219,10 @@ class Corpus:
     def all_bags(self) -> Iterator[tuple[int, str, tuple[Mention, ...]]]:
         """Each bag's id, split and entities."""
         return ((id_, split, _mentions(m)) for id_, split, m in self.db.stream("SELECT id, split, mentions FROM bags"))
+
+    def instances(self) -> Iterator[tuple[int, int, str, str]]:
+        """Each row of the files as its sentence, its bag, its label and its file's name. Benchmarks count rows."""
+        return self.db.stream("SELECT sentence_id, bag_id, label, name FROM rows JOIN sources s ON s.id = source_id")
 
     def gold(self) -> Iterator[tuple[int, list[str]]]:
         sql = "SELECT sentence_id, gold FROM rows WHERE gold IS NOT NULL"

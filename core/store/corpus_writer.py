@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import json
 from sqlalchemy import Connection
 
-from core.records import NA, SPLITS, Problem, Row, pair_key, sentence_key
+from core.records import NA, SPLITS, Document, Problem, Row, pair_key, sentence_key
 from core.store.corpus import Corpus, SplitSize, Summary, searchable
 from core.store.db import among
 
@@ -63,6 +63,10 @@ class CorpusWriter:
         if problems:
             values = [(self._source, p.line, p.cause, p.kept) for p in problems]
             self._run("INSERT INTO problems VALUES (?, ?, ?, ?)", values)
+
+    def add_documents(self, documents: Sequence[Document]) -> None:
+        if documents:
+            self._run("INSERT OR IGNORE INTO documents VALUES (?, ?)", [(each.key, _text(each)) for each in documents])
 
     def add_rows(self, rows: Sequence[Row]) -> None:
         """Store rows whose `split` is set. Rows with equal text, spans and entity ids share a sentence."""
@@ -165,6 +169,10 @@ class CorpusWriter:
             bag_sizes={size: n for size, n in self._run("SELECT size, count(*) FROM bags GROUP BY size")},  # noqa: C416
             leaks=one("SELECT count(*) FROM leaks"),
             rejected=one("SELECT count(*) FROM problems WHERE NOT kept"),
+            arity=one("SELECT json_array_length(mentions) FROM bags") or 2,
+            documents=one("SELECT count(*) FROM documents"),
+            local=not one(f"SELECT 1 FROM bags WHERE pair NOT GLOB '*@{'[0-9a-f]' * 10}.[0-9]*'"),
+            typed=not one("SELECT 1 FROM bags, json_each(mentions) WHERE json_extract(value, '$[4]') = ''"),
         )
 
 

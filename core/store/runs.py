@@ -19,8 +19,10 @@ from core.outputs import Outputs
 from core.records import Choice
 from core.store.files import publish_folder
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks some fields, whose defaults describe it."""
 MANIFEST, DECISIONS, OUTPUTS, WEIGHTS = "run.json", "decisions.json", "outputs", "weights.safetensors"
+STATE = "training.safetensors"
 _NAME = re.compile(r"\w([\w.+=@ -]{0,78}[\w+=@-])?")
 
 Labels = Literal["distant", "corrected"]
@@ -50,6 +52,9 @@ class RunInfo(Struct, frozen=True):
     resumed_from: str | None = None
     control: str | None = None
     """The run with the same settings and seed that saw no decisions."""
+    evidence_by_relation: bool = True
+    """False where the tints are the same whichever relation is asked, as with word attention."""
+    pretrained: str | None = None
     format: int = FORMAT
     checksums: dict[str, str] = {}
 
@@ -61,7 +66,7 @@ class Run:
         self.folder, self.applied = folder, applied
         try:
             content = json.decode((folder / MANIFEST).read_bytes(), type=dict)
-            if content.get("format", FORMAT) != FORMAT:
+            if content.get("format", FORMAT) not in range(1, FORMAT + 1):
                 raise FileError(folder, "a newer version of Bagwise wrote this run; upgrade to open it")
             self.info = msgspec.structs.replace(msgspec.convert(content, RunInfo), name=folder.name)
         except (OSError, msgspec.MsgspecError) as error:

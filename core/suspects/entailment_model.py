@@ -1,43 +1,10 @@
-"""Which entailment model reads the sentences, and whether it is there. Needs no torch."""
+"""Which entailment model reads the sentences."""
 
 import os
-from pathlib import Path
-
-from core.errors import BagwiseError
 
 DEFAULT_MODEL, DEFAULT_SIZE = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33", "150 MB"
-_FILES = ["*.json", "model*.safetensors", "*.txt", "spm.model"]
-"""Never a pickle, and never code."""
 
 
 def entailment_model() -> str:
     """A Hugging Face name or a folder."""
     return os.environ.get("BAGWISE_ENTAILMENT_MODEL") or DEFAULT_MODEL
-
-
-def local_folder(model: str) -> Path | None:
-    """Makes no network call."""
-    from huggingface_hub import try_to_load_from_cache
-
-    folder = Path(model).expanduser()
-    if not folder.is_dir():
-        try:
-            config = try_to_load_from_cache(model, "config.json")
-        except ValueError:  # a path that is gone
-            return None
-        if not isinstance(config, str):
-            return None
-        folder = Path(config).parent
-    return folder if any(folder.glob("*.safetensors")) and any(folder.glob("tokenizer*.json")) else None
-
-
-def download(model: str) -> Path:
-    from huggingface_hub import snapshot_download
-
-    try:
-        snapshot_download(model, allow_patterns=_FILES, ignore_patterns="*/*")
-    except Exception as error:  # the hub's and its HTTP library's errors have no common base
-        raise BagwiseError(f"it could not be downloaded ({str(error).strip().splitlines()[0][:120]})") from None
-    if not (folder := local_folder(model)):
-        raise BagwiseError("it has no safetensors weights")
-    return folder

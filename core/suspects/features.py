@@ -13,12 +13,12 @@ MARGIN = 6
 
 
 def between(tokens: Tokens) -> list[str]:
-    (_, start), (end, _) = sorted(tokens.entities)
+    (_, start), (end, _) = sorted(tokens.ends)
     return [word.lower() for word in tokens.words[start:end]]
 
 
 def _order(tokens: Tokens) -> str:
-    return ">" if tokens.entities[0] <= tokens.entities[1] else "<"
+    return ">" if tokens.entities[0] <= tokens.entities[-1] else "<"
 
 
 def words_pattern(tokens: Tokens) -> str:
@@ -31,7 +31,7 @@ def pattern_hash(pattern: str, sentence: Sentence) -> int:
 
 
 def context_features(tokens: Tokens) -> list[str]:
-    (start, _), (_, end) = sorted(tokens.entities)
+    (start, _), (_, end) = sorted(tokens.ends)
     order, middle = _order(tokens), between(tokens)
     before, after = (
         [word.lower() for word in tokens.words[a:b]] for a, b in ((max(start - 3, 0), start), (end, end + 3))
@@ -54,7 +54,7 @@ def context_features(tokens: Tokens) -> list[str]:
 def entity_features(sentence: Sentence, tokens: Tokens) -> list[str]:
     """Each name's words and ending, and the entity types if the file gave them."""
     found = [f"T {[mention.type for mention in sentence.mentions]}"]
-    for role, mention, (start, end) in zip("ht", sentence.mentions, tokens.entities):
+    for role, mention, (start, end) in zip("htm", sentence.mentions, tokens.entities):
         found += [f"{role} {word.lower()}" for word in tokens.words[start:end]]
         found += [f"{role}s {tokens.words[end - 1][-3:]}", f"{role}T {mention.type}"]
     return found
@@ -75,7 +75,7 @@ class Path(NamedTuple):
 
 
 def path_of(tokens: Tokens, tree: Tree) -> Path | None:
-    if tree_fault(tree.heads) or not (found := entity_path(tree.heads, tokens.entities)):
+    if tree_fault(tree.heads) or not (found := entity_path(tree.heads, tokens.ends)):
         return None
     up, top, down = found
     edges = [f"←{tree.labels[token]}" for token in up] + [f"{tree.labels[token]}→" for token in down]
@@ -94,7 +94,7 @@ class Premise(NamedTuple):
 
 def premise(sentence: Sentence | Row) -> Premise:
     """The words near the entities, as a person would write them."""
-    words, entities = as_read(sentence)
+    words, entities = (tokens := as_read(sentence)).words, tokens.ends
     (start, first_end), (second_start, _) = sorted(entities)
     gap = range(first_end + MARGIN + 2, second_start - MARGIN - 2)
     text, spans = "", {}

@@ -1,8 +1,9 @@
 """Whether the queue's signals are up to date, and what they lack."""
 
 from core.analysis.noise import unchecked_notice
+from core.hub import local_folder
 from core.project import Project
-from core.suspects.entailment_model import entailment_model, local_folder
+from core.suspects.entailment_model import entailment_model
 from core.suspects.hypotheses import offered
 from core.suspects.signals import Signals
 

@@ -49,9 +49,11 @@ class Curves(QFrame):
         self.caption.setText(
             epoch_line(epochs[-1]) if epochs else "Loss and dev curves appear here while a model trains."
         )
+        is_few_shot = any(epoch.dev_accuracy is not None for epoch in epochs)
+        self.dev.setLabel("left", "dev accuracy, one shot" if is_few_shot else "dev AUC, distant labels")
         for plot, points in (
             (self.loss, [(epoch.epoch, epoch.loss) for epoch in epochs]),
-            (self.dev, [(epoch.epoch, epoch.dev_auc) for epoch in epochs if epoch.dev_auc is not None]),
+            (self.dev, [(epoch.epoch, epoch.dev_score) for epoch in epochs if epoch.dev_score is not None]),
         ):
             plot.clear()
             plot.setXRange(0, max(len(epochs) + 1, 5), padding=0.01)

@@ -45,8 +45,8 @@ def stage(paths: list[Path]) -> tuple[list[Staged], list[str]]:
 def _cells(record: Row | Problem) -> tuple[Any, ...]:
     if isinstance(record, Problem):
         return record.line, "", "", "remark" if record.kept else "✕ rejected", record.cause
-    head, tail = (entity_name(record.text[m.start : m.end]) for m in record.mentions)
-    return record.line, head, tail, record.label, as_shown(record).text
+    head, *others = (entity_name(record.text[m.start : m.end]) for m in record.mentions)
+    return record.line, head, ", ".join(others), record.label, as_shown(record).text
 
 
 class ImportBox(QFrame):

@@ -30,13 +30,14 @@ def describe(project: Project, run: Run) -> str:
         lines.append(str(error))
     try:
         scores = evaluate(project, run)
-        figures = " · ".join(f"{name} {wording.figure(value)}" for name, value in scores.named().items())
+        figures = " · ".join(f"{name} {wording.figure(value)}" for name, value in scores.figures().items())
         lines += [f"{figures}\n({scores.protocol})", *scores.notices]
     except BagwiseError as error:
         lines.append(str(error))
     resumed = f", resumed from {info.resumed_from}" if info.resumed_from else ""
     if not run.is_imported:
         hardware = f"{info.device}, {info.precision}"
+        hardware += f", from {info.pretrained}" * bool(info.pretrained)
         lines.append(f"Seed {info.settings.seed}, {hardware}, weights of epoch {info.best_epoch}{resumed}.")
     return "\n\n".join([*lines, *info.notices])
 
@@ -45,7 +46,7 @@ def _cells(entry: Run | FailedRun) -> tuple[str | int | float | None, ...]:
     if isinstance(entry, FailedRun):
         return entry.name, entry.model, "✕ failed", None, None, None
     info = entry.info
-    auc = info.epochs[info.best_epoch - 1].dev_auc if info.epochs else None
+    auc = info.epochs[info.best_epoch - 1].dev_score if info.epochs else None
     return info.name, info.model, info.status, info.decisions, len(info.epochs), auc
 
 
@@ -132,7 +133,9 @@ class TrainWorkspace(Workspace):
         self.entries = sorted(
             entries, key=lambda e: e.time if isinstance(e, FailedRun) else e.info.created, reverse=True
         )
-        self.table.fill(("Run", "Model", "Status", "Decisions", "Epochs", "Dev AUC"), [_cells(e) for e in self.entries])
+        self.table.fill(
+            ("Run", "Model", "Status", "Decisions", "Epochs", "Dev score"), [_cells(e) for e in self.entries]
+        )
         self.table.selectRow(next((n for n, e in enumerate(self.entries) if before and e.name == before.name), 0))
         self.form.refresh()
         self.curves.redraw()

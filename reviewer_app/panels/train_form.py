@@ -1,17 +1,21 @@
 """The settings of a new run."""
 
 import shlex
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from core.config import PRESETS, Settings, parse_assignments, preset
+from core.config import Settings, parse_assignments
 from core.errors import BagwiseError
 from core.jobs import TrainJob
+from core.presets import ENCODER_TRAITS, PRESETS
 from core.project import Project
-from core.training_requests import estimated_seconds, new_run, with_control
+from core.training_requests import estimated_seconds, new_run, settings_for, with_control
 from core.wording import duration
-from reviewer_app.widgets.basic import button, choice_box, column, label, row, tooltip
+from reviewer_app.widgets.basic import button, choice_box, column, holder, label, row, tooltip
+
+SOURCES = {"vectors": "Word vectors", "types": "Entity types", "aliases": "Aliases", "pretrained": "Pretrained"}
 
 
 class TrainForm(QWidget):
@@ -19,50 +23,75 @@ class TrainForm(QWidget):
         super().__init__()
         self.project = project
         self.model = choice_box("Model", [(name, name) for name in PRESETS])
+        self.model.setMaxVisibleItems(len(PRESETS))
         self.labels = choice_box("Labels", [("Distant", "distant"), ("With my corrections", "corrected")])
         self.name = QLineEdit()
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.epochs = QSpinBox(minimum=1, maximum=10_000, value=Settings().epochs, prefix="at most ")
-        self.vectors = QLineEdit(placeholderText="optional file")
+        self.sources = {key: QLineEdit(placeholderText="optional file") for key in SOURCES}
         self.more = QLineEdit(placeholderText="dropout=0.5 device=cpu")
         self.more.setToolTip(tooltip(", ".join(Settings.__struct_fields__)))
         self.about, self.estimate = label(role="muted", wrap=True), label(role="muted", wrap=True)
-        form = QFormLayout()
+        self._form = form = QFormLayout()
         form.addRow("Model", self.model)
         form.addRow("Labels", self.labels)
         form.addRow("Name", self.name)
         form.addRow("Seed", self.seed)
         form.addRow("Epochs", self.epochs)
-        form.addRow("Word vectors", row(self.vectors, button("…", self._browse), spacing=4))
+        self._rows, self._usual_epochs = {}, Settings().epochs
+        for key, field in self.sources.items():
+            field.setAccessibleName(SOURCES[key])
+            self._rows[key] = holder(row(field, button("…", partial(self._browse, key)), spacing=4))
+            form.addRow(SOURCES[key], self._rows[key])
         form.addRow("More settings", self.more)
         self.setLayout(column(self.about, form, self.estimate))
         self.model.currentIndexChanged.connect(self.refresh)
         self.epochs.valueChanged.connect(self.refresh)
+        self.more.editingFinished.connect(self.refresh)
 
-    def _browse(self) -> None:
-        self.vectors.setText(
-            QFileDialog.getOpenFileName(self, "GloVe or word2vec text, plain or gzipped")[0] or self.vectors.text()
-        )
+    def _browse(self, key: str) -> None:
+        if key == "pretrained":
+            chosen = QFileDialog.getExistingDirectory(self, "A transformers model's folder")
+        else:
+            chosen = QFileDialog.getOpenFileName(self, SOURCES[key])[0]
+        self.sources[key].setText(chosen or self.sources[key].text())
+
+    def _more(self) -> dict[str, str]:
+        try:
+            return parse_assignments(shlex.split(self.more.text()))
+        except ValueError as error:
+            raise BagwiseError(f"More settings: {error}.") from None
 
     def refresh(self) -> None:
+        """Show what this model's encoder takes. The epochs follow its default until they are changed."""
         model = self.model.currentData()
         self.about.setText(PRESETS[model].summary)
         self.name.setPlaceholderText(self.project.runs.free_name(model))
-        seconds, measured = estimated_seconds(self.project, preset(model), self.epochs.value())
-        basis = "at the pace of the last run" if measured else "on a typical processor"
-        self.estimate.setText(f"Up to about {duration(seconds)} {basis}. It stops sooner once dev stops improving.")
+        try:
+            settings = settings_for(self.project, model, self._more())
+        except BagwiseError as error:
+            self.estimate.setText(str(error))
+            return
+        usual, self._usual_epochs = self._usual_epochs, settings.epochs
+        if self.epochs.value() == usual != settings.epochs:
+            self.epochs.setValue(settings.epochs)
+        defaults, is_reside = ENCODER_TRAITS[settings.encoder].pretrained, settings.encoder == "reside"
+        for key, shown in zip(SOURCES, (not defaults, is_reside, is_reside, bool(defaults))):
+            self._form.setRowVisible(self._rows[key], shown)
+        self.sources["pretrained"].setPlaceholderText("name or folder")
+        seconds, measured = estimated_seconds(self.project, settings, self.epochs.value())
+        basis = "at the pace of the last such run" if measured else "on a typical processor"
+        fetched = (
+            f" It starts from {defaults[0]} ({defaults[1]} on a GPU), which is downloaded once." if defaults else ""
+        )
+        self.estimate.setText(
+            f"Up to about {duration(seconds)} {basis}. It stops sooner once dev stops improving.{fetched}"
+        )
 
     def job(self) -> TrainJob:
-        changes: dict[str, Any] = {
-            "seed": self.seed.value(),
-            "epochs": self.epochs.value(),
-            "vectors": self.vectors.text().strip(),
-        }
-        try:
-            changes |= parse_assignments(shlex.split(self.more.text()))
-        except ValueError as error:
-            raise BagwiseError(f"More settings: {error}.") from None
-        job = new_run(
-            self.project, self.model.currentData(), self.name.text().strip() or None, self.labels.currentData(), changes
-        )
+        self.refresh()
+        changes: dict[str, Any] = {"seed": self.seed.value(), "epochs": self.epochs.value()}
+        changes |= {key: field.text().strip() for key, field in self.sources.items() if not self._rows[key].isHidden()}
+        name, labels = self.name.text().strip() or None, self.labels.currentData()
+        job = new_run(self.project, self.model.currentData(), name, labels, changes | self._more())
         return with_control(self.project, job) if job.choices else job

@@ -28,6 +28,12 @@ def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: s
         return Hint(
             "Blind: a random held-out sample with no suggestion, flag or distant label. Your labels count as gold."
         )
+    if found := reviewer.queue.candidates:
+        return Hint(
+            f"Most like {found.examples:,} examples of {found.relation}. A adds it to the labels, and K keeps them.",
+            "Rank again with my decisions",
+            partial(session.find, found.relation, None, found.run),
+        )
     if offered:
         return Hint(f"The run {offered} is ready.", "Review with it", partial(session.choose_run, offered))
     if reviewer.filter.is_ranked and ranking.is_paused:

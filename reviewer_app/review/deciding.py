@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit
 
 from core.errors import BagwiseError
-from core.records import NA, Choice, Sentence, Source, Verdict
+from core.records import NA, RELATED, Choice, Sentence, Source, Verdict
 from core.review import CHOICES
 from reviewer_app.dialogs.bulk import BulkDialog
 from reviewer_app.dialogs.relation_picker import RelationPicker
@@ -52,13 +52,17 @@ class Deciding(QObject):
             self._save(Choice(verdict, relations, self.note.text().strip()), accepting, advance=True)
 
     def accept(self) -> None:
-        if (advice := self.reviewer.advice) and advice.proposal.is_sure:
+        if (found := self.reviewer.queue.candidates) and (sentence := self.reviewer.sentence):
+            self.decide("relations", (*sentence.labels, found.relation))
+        elif (advice := self.reviewer.advice) and advice.proposal.is_sure:
             self.decide(advice.proposal.choice.verdict, advice.proposal.choice.relations, "queue")
         else:
             self.session.say("Not decided: there is no sure suggestion for this sentence.")
 
     def accept_run(self) -> None:
-        if (opinion := self.reviewer.opinion) and opinion.suggestion:
+        if (opinion := self.reviewer.opinion) and opinion.suggestion == RELATED:
+            self.pick("relations")
+        elif opinion and opinion.suggestion:
             self.decide("relations", (opinion.suggestion,), "run")
         else:
             self.session.say("Not decided: no run has a label for this sentence.")
@@ -91,7 +95,7 @@ class Deciding(QObject):
 
     def choose(self, number: int) -> None:
         if number < len(offered := choices(self.reviewer, self.session)):
-            self.decide("relations", (offered[number][0],))
+            self.pick("relations") if offered[number][0] == RELATED else self.decide("relations", (offered[number][0],))
 
     def reverse(self) -> None:
         if sentence := self.reviewer.sentence:
@@ -100,7 +104,7 @@ class Deciding(QObject):
     def pick(self, verdict: Verdict) -> None:
         if not (sentence := self.reviewer.sentence):
             return
-        likely = [name for name, _ in self.reviewer.opinion.choices] if self.reviewer.opinion else []
+        likely = [name for name, _ in self.reviewer.opinion.choices if name != RELATED] if self.reviewer.opinion else []
         relations = list(dict.fromkeys([*likely, *self.session.project.relations()]))
         picker = RelationPicker(self.note, sentence, relations, self.session.guidelines, verdict == "reversed")
 

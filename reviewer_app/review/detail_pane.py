@@ -80,7 +80,10 @@ class DetailPane(QFrame):
         self.heading.setText(
             "Your label" if is_blind else "Suggestion, too unsure to accept" if advice and not is_sure else "Suggestion"
         )
-        if advice:
+        if found := reviewer.queue.candidates:
+            self.heading.setText("Candidate")
+            self.accept.show_choice(f"It is {short(found.relation)}", detail=self._about(found.relation))
+        elif advice:
             choice, confidence = advice.proposal
             self.accept.show_choice(proposal_text(choice, labels), confidence, self._about(*choice.relations), is_sure)
         else:
@@ -109,6 +112,7 @@ class DetailPane(QFrame):
             name, amount = offered[number] if number < len(offered) else ("", None)
             widget.show_choice(short(name), amount, self._about(name), bool(name))
         suggested = [*(advice.proposal.choice.relations if advice else ()), opinion.suggestion if opinion else None]
+        suggested.insert(0, found.relation if found else None)
         self._explain(reviewer, [name for name, _ in offered] if is_blind else [*labels, *filter(None, suggested)])
 
     def _explain(self, reviewer: Reviewer, relations: list[str]) -> None:

@@ -25,6 +25,7 @@ VIEWS = {
     "all": "All bags",
     "decided": "Decided",
     "unsure": "Unsure",
+    "candidates": "Candidates",
 }
 
 
@@ -63,6 +64,8 @@ class BagList(BagRows):
 
     def figure(self, row: int) -> str:
         queue = self.reviewer.queue
+        if (found := queue.candidates) and queue.stops is not None and queue.stops[row] in found.sentences:
+            return f"{found.likeness[found.sentences.index(queue.stops[row])]:.2f}"
         if queue.stops is not None:
             if not queue.beliefs or queue.done[row] or (row == self.current and queue.stops[row] not in queue.audits):
                 return ""
@@ -148,7 +151,7 @@ class QueuePane(QWidget):
         count, unit = len(queue.bags) + queue.beyond, "bags" if queue.stops is None else "sentences"
         self.size_line.setText(f"{count - np.count_nonzero(queue.done):,} of {count:,} {unit} open")
         for control in (self.search, self.relation):
-            control.setEnabled(not self.reviewer.is_blind)
+            control.setEnabled(not self.reviewer.is_blind and not queue.candidates)
         self._show_counts()
 
     def _show_counts(self) -> None:

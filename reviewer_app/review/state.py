@@ -132,7 +132,8 @@ class Reviewer:
         assert self.bag and self.sentence
         opinion, advice, shown = self.opinion, self.advice, None
         if opinion or advice:
-            flagged = not self.is_audit and (self.is_stop or bool(opinion and opinion.is_flagged))
+            is_suspect = self.is_stop and not self.queue.candidates
+            flagged = not self.is_audit and (is_suspect or bool(opinion and opinion.is_flagged))
             run, suggestion = (opinion.run, opinion.suggestion) if opinion else (None, None)
             shown = Shown(run, suggestion, flagged, advice.proposal.choice if advice else None)
         audits = {self.sentence.key: self.filter.split or ALL} if self.is_audit else None

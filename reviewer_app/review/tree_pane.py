@@ -13,11 +13,13 @@ from core.jobs import FetchParserJob, ParseJob
 from core.parser_model import DEFAULT_PARSER, is_installed, parser_model
 from core.preferences import load_preferences, save_preferences
 from core.records import Sentence
+from core.review import syntax_seen, word_evidence
+from core.store.runs import Run
 from core.text import tokenize
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, button, choice_box, column, holder, label, row
-from reviewer_app.widgets.tree_layout import diagram
+from reviewer_app.widgets.tree_layout import diagram, model_diagram
 from reviewer_app.widgets.tree_view import TreeView
 
 DISTANCES = [
@@ -28,6 +30,14 @@ DISTANCES = [
     ("K = ∞: subtree", math.inf),
     ("Whole tree", None),
 ]
+AS_SEEN = "as seen"
+
+
+def _legend(run: Run, has_soft_edges: bool, joins_sentences: bool) -> str:
+    settings = run.info.settings
+    pruned = [f"K = {settings.prune}"] * ("gcn" in settings.encoder and settings.prune >= 0)
+    marks = ["below: soft edges"] * has_soft_edges + ["dashed: joins sentences"] * joins_sentences
+    return " · ".join([*pruned, f"%: {run.info.evidence}", *marks])
 
 
 class TreePane(QFrame):
@@ -38,10 +48,11 @@ class TreePane(QFrame):
         self.session, self._upcoming = session, upcoming
         self._sentence: Sentence | None = None
         self._worker: JobProcess | None = None
-        self._trouble = ""
+        self._run: Run | None = None
+        self._row, self._trouble = -1, ""
         self.view, self.source = TreeView(), Line("muted")
         self.distance = choice_box("Pruning distance from the entity path ( [ and ] )", DISTANCES)
-        self.distance.setMinimumContentsLength(10)
+        self.distance.setMinimumContentsLength(12)
         self.distance.setCurrentIndex(1)
         self.fold = QCheckBox("Fold pruned words")
         self.fold.setChecked(True)
@@ -70,28 +81,44 @@ class TreePane(QFrame):
         self._trouble = "" if is_installed(self._model) else missing
 
     def widen(self, step: int) -> None:
-        self.distance.setCurrentIndex(min(max(self.distance.currentIndex() + step, 0), len(DISTANCES) - 1))
+        self.distance.setCurrentIndex(min(max(self.distance.currentIndex() + step, 0), self.distance.count() - 1))
 
-    def show_sentence(self, sentence: Sentence | None) -> None:
-        if sentence != self._sentence:
-            self._sentence = sentence
+    def show_sentence(self, sentence: Sentence | None, run: Run | None, row: int) -> None:
+        """`row` is the sentence's among the run's outputs, or -1. A run that reads graphs adds its own view."""
+        run = run if run and "syntax" in run.outputs.extras else None
+        if (sentence, run) != (self._sentence, self._run):
+            had_run, self._sentence, self._run, self._row = bool(self._run), sentence, run, row
+            if run and not had_run:
+                self.distance.addItem("As the run saw it", AS_SEEN)
+                self.distance.setCurrentIndex(len(DISTANCES))
+            elif had_run and not run:
+                self.distance.setCurrentIndex(
+                    self.distance.currentIndex() if self.distance.currentData() != AS_SEEN else 1
+                )
+                self.distance.removeItem(len(DISTANCES))
             self.redraw()
             if not self._pause.isActive():
                 self._pause.start()
 
     def redraw(self) -> None:
         sentence = self._sentence
-        tree = sentence and self.session.project.trees([sentence])[0]
+        tree = self.session.project.trees([sentence])[0] if sentence else None
         self.source.setText(f"from {tree.parser}" if tree else "")
         self.offer.setVisible(
             bool(sentence and not tree and self._trouble and not self.session.running(FetchParserJob))
         )
-        if not sentence or not tree:
+        distance, run, fold = self.distance.currentData(), self._run, self.fold.isChecked()
+        syntax = syntax_seen(run, self._row) if run and distance == AS_SEEN and self._row >= 0 else None
+        if sentence and run and syntax is not None:
+            drawn = model_diagram(tree, tokenize(sentence), syntax, word_evidence(run, self._row, False)[1], fold)
+            self.view.show_tree(*drawn)
+            self.source.setText(_legend(run, bool(drawn[2]), any(arc.joins_sentences for arc in drawn[1])))
+        elif not sentence or not tree:
             self.view.show_message((self._trouble or "Parsing…") if sentence else "")
         elif fault := tree_fault(tree.heads):
             self.view.show_message(f"This parse is not a tree: {fault}.")
         else:
-            self.view.show_tree(*diagram(tree, tokenize(sentence), self.distance.currentData(), self.fold.isChecked()))
+            self.view.show_tree(*diagram(tree, tokenize(sentence), None if distance == AS_SEEN else distance, fold))
 
     def _request(self) -> None:
         if self._trouble or not self._sentence or not (self._worker or not self.view.words):

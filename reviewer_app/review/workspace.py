@@ -7,20 +7,24 @@ from functools import partial
 import numpy as np
 from msgspec import Struct
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QSplitter
+from PySide6.QtWidgets import QComboBox, QSplitter, QStackedWidget
 
+from core.documents import key_of
 from core.jobs import RankJob
-from core.queue import Filter, Queue, build_queue
+from core.queue import Filter, Queue, View, build_queue
 from core.records import Sentence
 from core.store.corpus import Matches
 from core.suspects.beliefs import load_beliefs
 from core.suspects.signals import load_signals
+from reviewer_app.dialogs.new_relation import NewRelationDialog
+from reviewer_app.dialogs.try_text import TryDialog
 from reviewer_app.panels.workspace import Workspace
 from reviewer_app.places import load_place, save_place
 from reviewer_app.review.advice import empty_message, next_step
 from reviewer_app.review.bag_pane import BagPane
 from reviewer_app.review.deciding import Deciding
 from reviewer_app.review.detail_pane import DetailPane
+from reviewer_app.review.document_pane import DocumentPane
 from reviewer_app.review.queue_pane import QueuePane
 from reviewer_app.review.ranking import Ranking
 from reviewer_app.review.state import Reviewer
@@ -51,7 +55,13 @@ class ReviewWorkspace(Workspace):
 
         self.banner = Banner()
         self.queue_pane, self.bag_pane = QueuePane(self.reviewer), BagPane()
-        self.tree_pane = TreePane(session, self._upcoming)
+        self.tree_pane, self.document_pane, self._below = (
+            TreePane(session, self._upcoming),
+            DocumentPane(),
+            QStackedWidget(),
+        )
+        for pane in (self.tree_pane, self.document_pane):
+            self._below.addWidget(pane)
         self.detail_pane = DetailPane(session, lambda action: self.handlers()[action]())
         self.deciding = Deciding(session, self.reviewer, self.detail_pane.note)
         self._arrange()
@@ -69,8 +79,10 @@ class ReviewWorkspace(Workspace):
 
     def _arrange(self) -> None:
         middle, panes = QSplitter(Qt.Orientation.Vertical), QSplitter()
+        summary = self.session.summary
+        below = 400 if summary.documents else 300 if summary.local else 205  # bags of one need little room
         for splitter, parts in (
-            (middle, [(self.bag_pane, 440, 3), (self.tree_pane, 190, 1)]),
+            (middle, [(self.bag_pane, 630 - below, 3), (self._below, below, 1)]),
             (panes, [(self.queue_pane, 265, 0), (middle, 770, 1), (self.detail_pane, 305, 0)]),
         ):
             splitter.setHandleWidth(8)
@@ -109,6 +121,7 @@ class ReviewWorkspace(Workspace):
         session.run_published.connect(self._run_published)
         session.job_started.connect(self._advise)
         session.review_wanted.connect(self._show_picked)
+        session.candidates_found.connect(partial(self._show_view, "candidates"))
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         reviewer, queue = self.reviewer, self.queue_pane
@@ -116,6 +129,8 @@ class ReviewWorkspace(Workspace):
             **self.deciding.handlers(),
             "blind": self.label_blind,
             "read_more": self._read_more,
+            "try": lambda: TryDialog(self, self.session).show(),
+            "new_relation": lambda: NewRelationDialog(self, self.session, reviewer.sentence).open(),
             "next_sentence": partial(self._move, partial(reviewer.step, 1)),
             "previous_sentence": partial(self._move, partial(reviewer.step, -1)),
             "first_sentence": partial(self._move, lambda: reviewer.step(-reviewer.cursor)),
@@ -195,7 +210,10 @@ class ReviewWorkspace(Workspace):
         self.ranking.start(RankJob(read=2 * beliefs.signals.about.budget if beliefs else 0))
 
     def label_blind(self) -> None:
-        self.queue_pane.set_filter(Filter("blind"))
+        self._show_view("blind")
+
+    def _show_view(self, view: View) -> None:
+        self.queue_pane.set_filter(Filter(view))
         self._rebuild(None)
 
     def _upcoming(self) -> list[int]:
@@ -285,11 +303,23 @@ class ReviewWorkspace(Workspace):
         self.queue_pane.refresh()
         self.bag_pane.refresh(reviewer)
         self.detail_pane.refresh(reviewer)
-        self.tree_pane.show_sentence(reviewer.sentence)
+        self._show_below()
         self.deciding.show_note()
         self._advise()
         if not self._saving_place.isActive():
             self._saving_place.start()
+
+    def _show_below(self) -> None:
+        """The sentence's document if it has one, and else its tree."""
+        reviewer, sentence = self.reviewer, self.reviewer.sentence
+        run, at = (reviewer.bag.run, int(reviewer.bag.rows[reviewer.cursor])) if reviewer.bag else (None, -1)
+        keys = [key_of(sentence)] if sentence and self.session.summary.documents else []
+        if sentence and keys and (found := self.session.project.corpus.documents(keys)):
+            self._below.setCurrentWidget(self.document_pane)
+            self.document_pane.show_pair(found.popitem()[1], sentence, run, at, reviewer.is_blind)
+        else:
+            self._below.setCurrentWidget(self.tree_pane)
+            self.tree_pane.show_sentence(sentence, run, at)
 
     def _advise(self) -> None:
         hint = next_step(self.session, self.reviewer, self.ranking, self._offered)

@@ -9,6 +9,8 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QDialog,
+    QDialogButtonBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -69,6 +71,15 @@ def button(text: str, action: Callable[[], object], role: str = "") -> QPushButt
     widget.setProperty("role", role)
     widget.clicked.connect(lambda: action())
     return widget
+
+
+def dialog_buttons(dialog: QDialog, caption: str) -> QDialogButtonBox:
+    """Cancel, and a default button that accepts."""
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    buttons.addButton(caption, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
 
 
 def choice_box(name: str, options: Iterable[tuple[str, Any]] = ()) -> QComboBox:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from core.records import Row, Sentence
 from core.text import Span, readable, token_spans
-from reviewer_app.theme import colours, faded
+from reviewer_app.theme import colours, entity_colour, faded
 
 FAINTEST_TINT = 0.2
 _LINE_BREAKS = str.maketrans("\n\r\t\u2028\u2029", "     ")
@@ -45,12 +45,12 @@ def as_shown(sentence: Sentence | Row) -> Shown:
 
 
 def entity_format(role: int) -> QTextCharFormat:
-    """The head is underlined with a line and the tail with dashes, so colour is not the only difference."""
+    """Each role has its own underline, so colour is not the only difference."""
     style = QTextCharFormat()
     style.setFontWeight(QFont.Weight.Bold)
-    style.setForeground(QColor(colours().tail if role else colours().head))
+    style.setForeground(QColor(entity_colour(role)))
     underlines = QTextCharFormat.UnderlineStyle
-    style.setUnderlineStyle(underlines.DashUnderline if role else underlines.SingleUnderline)
+    style.setUnderlineStyle((underlines.SingleUnderline, underlines.DashUnderline, underlines.DotLine)[role])
     return style
 
 
@@ -60,8 +60,10 @@ def _range(span: Span, style: QTextCharFormat) -> QTextLayout.FormatRange:
     return marked
 
 
-def lay_out(shown: Shown, tints: Sequence[float], font: QFont, width: float) -> QTextLayout:
-    formats = [_range(span, entity_format(role)) for role, span in enumerate(shown.entities)]
+def lay_out(
+    shown: Shown, tints: Sequence[float], font: QFont, width: float, roles: Sequence[int] = (0, 1, 2)
+) -> QTextLayout:
+    formats = [_range(span, entity_format(role)) for role, span in zip(roles, shown.entities)]
     for span, amount in zip(shown.tokens, tints):
         if amount >= FAINTEST_TINT:
             style = QTextCharFormat()
@@ -88,13 +90,14 @@ class SentenceLabel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.sentence: Sentence | None = None
+        self.tints: Sequence[float] = ()
         self.setFixedHeight(3 * (self.fontMetrics().height() + 2))
 
-    def show_sentence(self, sentence: Sentence | None) -> None:
-        self.sentence = sentence
+    def show_sentence(self, sentence: Sentence | None, tints: Sequence[float] = ()) -> None:
+        self.sentence, self.tints = sentence, tints
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.sentence:
             with QPainter(self) as painter:
-                lay_out(as_shown(self.sentence), (), self.font(), self.width()).draw(painter, QPointF(0, 0))
+                lay_out(as_shown(self.sentence), self.tints, self.font(), self.width()).draw(painter, QPointF(0, 0))

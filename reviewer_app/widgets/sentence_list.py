@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView
 
-from core.review import listed, short, word_evidence
+from core.review import listed, short, tint_method, word_evidence
 from reviewer_app.open_bag import OpenBag
 from reviewer_app.theme import colours
 from reviewer_app.widgets.marked_text import as_shown, lay_out
@@ -58,11 +58,12 @@ class SentenceList(PaintedRows):
         bag = self.bag
         if not bag or not bag.run or bag.rows[self.current] < 0:
             return ""
-        bars = (
-            f"bars: attention for {short(bag.relation)}" if bag.relation else f"{bag.run.info.model} has no attention"
-        )
-        relation = word_evidence(bag.run, bag.rows[self.current], self.tints == "suggestion")[0] if self.tints else None
-        return f"{bars} · tints: {bag.run.info.evidence} for {short(relation)}" if relation else bars
+        lacks = "no attention" + " over sentences" * ("attention" in bag.run.info.evidence)
+        bars = f"bars: attention for {short(bag.relation)}" if bag.relation else f"{bag.run.info.model} has {lacks}"
+        if bag.relation and bag.run.info.settings.aggregator == "query" and not bag.run.is_dcre:
+            bars = "bars: attention, the same for every relation"
+        method = tint_method(bag.run, bag.rows[self.current], self.tints == "suggestion") if self.tints else ""
+        return f"{bars} · tints: {method}" if method else bars
 
     def relayout(self) -> None:
         self._layouts.clear()

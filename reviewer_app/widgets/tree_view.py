@@ -1,5 +1,6 @@
 """A dependency diagram: words on a line, each over its label, with arcs above."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -16,11 +17,16 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from reviewer_app.theme import colours, faded
+from reviewer_app.theme import colours, entity_colour, faded
 from reviewer_app.widgets.basic import paint_message
-from reviewer_app.widgets.tree_layout import Arc, Word
+from reviewer_app.widgets.tree_layout import Arc, SoftEdge, Word
 
-GAP, MARGIN, TALLEST_STEP = 9, 10, 17
+GAP, MARGIN, TALLEST_STEP, SOFT_DEPTH = 9, 10, 17, 26
+UNDERLINES = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+
+
+def _percent(word: Word) -> str:
+    return f"{word.share:.0%}" if word.share and word.share >= 0.01 else ""
 
 
 class TreeView(QAbstractScrollArea):
@@ -30,6 +36,7 @@ class TreeView(QAbstractScrollArea):
         super().__init__()
         self.words: list[Word] = []
         self.arcs: list[Arc] = []
+        self.soft: Sequence[SoftEdge] = ()
         self.message = ""
         self.edges: list[float] = []
         self._scale = 1.0
@@ -38,8 +45,8 @@ class TreeView(QAbstractScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumHeight(110)
 
-    def show_tree(self, words: list[Word], arcs: list[Arc]) -> None:
-        self.words, self.arcs, self.message = words, arcs, ""
+    def show_tree(self, words: list[Word], arcs: list[Arc], soft: Sequence[SoftEdge] = ()) -> None:
+        self.words, self.arcs, self.soft, self.message = words, arcs, soft, ""
         self._arrange()
 
     def show_message(self, message: str) -> None:
@@ -58,7 +65,11 @@ class TreeView(QAbstractScrollArea):
         for self._scale in (1.0, 0.85):
             plain, bold, small = map(QFontMetricsF, self._fonts())
             widths = [
-                max((bold if word.on_path else plain).horizontalAdvance(word.text), small.horizontalAdvance(word.label))
+                max(
+                    (bold if word.on_path else plain).horizontalAdvance(word.text),
+                    small.horizontalAdvance(word.label),
+                    small.horizontalAdvance(_percent(word)),
+                )
                 + GAP * self._scale
                 for word in self.words
             ]
@@ -91,29 +102,47 @@ class TreeView(QAbstractScrollArea):
             return
         plain, bold, small = self._fonts()
         line, c = QFontMetricsF(plain).height(), colours()
-        base = self.viewport().height() - 2 * line - 2
+        peak = max(word.share or 0 for word in self.words)
+        bottom = self.viewport().height() - 2 - SOFT_DEPTH * bool(self.soft)
+        base = bottom - (2.8 if peak else 2) * line
         step = min(TALLEST_STEP, (base - 6) / max((arc.level for arc in self.arcs), default=1))
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(-self.horizontalScrollBar().value(), 0)
             for word, left, right in zip(self.words, self.edges, self.edges[1:]):
                 box = QRectF(left, base, right - left, line)
-                colour = (
-                    (c.head, c.tail)[word.entity > 0] if word.entity is not None else c.text if word.kept else c.muted
-                )
+                colour = entity_colour(word.entity) if word.entity is not None else c.text if word.kept else c.muted
+                if word.share:
+                    painter.fillRect(box.adjusted(2, 0, -2, 0), faded(c.tint, 0.6 * word.share / peak))
                 painter.setPen(faded(colour, 1 if word.kept else 0.7))
                 painter.setFont(bold if word.on_path else plain)
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word.text)
                 if word.entity is not None:
-                    painter.setPen(
-                        QPen(QColor(colour), 1, Qt.PenStyle.DashLine if word.entity else Qt.PenStyle.SolidLine)
-                    )
+                    painter.setPen(QPen(QColor(colour), 1, UNDERLINES[word.entity]))
                     painter.drawLine(box.bottomLeft() + QPointF(3, 0), box.bottomRight() - QPointF(3, 0))
                 painter.setPen(faded(c.accent if word.on_path else c.muted, 1 if word.kept else 0.6))
                 painter.setFont(small)
                 painter.drawText(box.translated(0, line - 1), Qt.AlignmentFlag.AlignCenter, word.label)
+                painter.setPen(QColor(c.text))
+                painter.drawText(box.translated(0, 1.8 * line - 1), Qt.AlignmentFlag.AlignCenter, _percent(word))
             for arc in sorted(self.arcs, key=lambda arc: arc.on_path):
                 self._draw_arc(painter, arc, base - 1, step)
+            for edge in self.soft:
+                self._draw_soft_edge(painter, edge, bottom)
+
+    def _draw_soft_edge(self, painter: QPainter, edge: SoftEdge, top: float) -> None:
+        """It hangs under the words, and ends in a dot at the word that is attended to."""
+        start, end = ((self.edges[place] + self.edges[place + 1]) / 2 for place in edge[:2])
+        depth, colour = (
+            top + 1.3 * min(SOFT_DEPTH, 8 + abs(end - start) / 12),
+            faded(colours().flag, 0.45 + edge.weight),
+        )
+        path = QPainterPath(QPointF(start, top))
+        path.cubicTo(start, depth, end, depth, end, top)
+        painter.strokePath(path, QPen(colour, 0.8 + 3 * edge.weight))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawEllipse(QPointF(end, top + 1), 3, 3)
 
     def _draw_arc(self, painter: QPainter, arc: Arc, base: float, step: float) -> None:
         start, end = ((self.edges[place] + self.edges[place + 1]) / 2 for place in (arc.head, arc.dependent))
@@ -127,7 +156,7 @@ class TreeView(QAbstractScrollArea):
         path.quadTo(end, top, end, top + abs(bend))
         path.lineTo(end, base - 4)
         colour = QColor(colours().accent) if arc.on_path else faded(colours().muted, 0.9 if arc.kept else 0.3)
-        painter.strokePath(path, QPen(colour, 2.2 if arc.on_path else 1))
+        painter.strokePath(path, QPen(colour, 2.2 if arc.on_path else 1, UNDERLINES[arc.joins_sentences]))
         tip = QPainterPath(QPointF(end, base + 1))
         tip.lineTo(end - 3.5, base - 5)
         tip.lineTo(end + 3.5, base - 5)

@@ -1,8 +1,9 @@
 """What every sentence encoder provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any, Generic, Protocol, Self, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from torch import Tensor, nn
@@ -13,6 +14,7 @@ from core.events import Reporter
 from core.records import Sentence
 
 Text = TypeVar("Text")
+VOCABULARY = "vocabulary.json"
 
 
 class Inputs(Protocol):
@@ -24,8 +26,37 @@ class Inputs(Protocol):
     """[sentence, entity, start or end], in those tokens."""
     sizes: np.ndarray
     """What each sentence costs in a batch."""
+    groups: np.ndarray | None
+    """If set, sentences with the same number share their work, and belong in one batch."""
 
     def batch(self, sentences: np.ndarray) -> Any: ...
+
+
+class Start(NamedTuple):
+    """What an untrained encoder may depend on."""
+
+    training: np.ndarray
+    """The sentences that it will learn from."""
+    relations: Sequence[str]
+    settings: Settings
+    hardware: Hardware
+    reporter: Reporter
+
+
+class Explanation(NamedTuple):
+    """A batch's vectors, and the evidence behind them for the tokens that the encoder read."""
+
+    vectors: Tensor
+    owner: np.ndarray
+    """Each token's sentence in the batch, ascending."""
+    place: np.ndarray
+    """Each token's place in that sentence."""
+    amounts: Callable[[Tensor], Tensor]
+    """From [sentence, k, size] directions, each token's [token, k] part; or [token, 1], whatever the direction."""
+    syntax: np.ndarray | None = None
+    """`core.outputs.SYNTAX` for each token."""
+    support: np.ndarray | None = None
+    """`core.outputs.SUPPORT` for each sentence."""
 
 
 class Encoder(nn.Module, ABC, Generic[Text]):
@@ -33,31 +64,43 @@ class Encoder(nn.Module, ABC, Generic[Text]):
 
     size: int
     evidence_method: str
-    vocabulary: list[str]
+    evidence_by_relation = False
+    pads = True
+    """Whether a batch costs as much as if all its sentences were as long as the longest."""
+    tokens_per_batch = 4000
+    """On a CPU, when not training. A batch's features should stay in the cache."""
+    uses_tags = False
+    """Whether it was trained on parts of speech, and so needs them in any text that it reads."""
+    pretrained: str | None = None
 
     @staticmethod
     @abstractmethod
-    def read(sentences: Iterable[Sentence]) -> Text:
+    def read(sentences: Iterable[Sentence], settings: Settings) -> Text:
         """The one pass over the corpus's text, before it is known which sentences are for training."""
 
     @classmethod
     @abstractmethod
-    def create(
-        cls, text: Text, training: np.ndarray, settings: Settings, hardware: Hardware, reporter: Reporter
-    ) -> Self:
-        """An untrained encoder, whose vocabulary may depend on the `training` sentences."""
+    def create(cls, text: Text, start: Start) -> Self: ...
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write what `load` needs besides the weights."""
 
     @classmethod
     @abstractmethod
-    def blank(cls, vocabulary: list[str], weights: dict[str, Tensor], settings: Settings, hardware: Hardware) -> Self:
+    def load(cls, folder: Path, weights: dict[str, Tensor], settings: Settings, hardware: Hardware) -> Self:
         """An encoder of the right shape to load these saved weights."""
 
     @abstractmethod
     def prepare(self, text: Text) -> Inputs: ...
 
     @abstractmethod
-    def evidence(self, batch: Any, directions: Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """How much each token moves its sentence's vector along each of [sentence, k, `size`] directions.
+    def explain(self, batch: Any) -> Explanation: ...
 
-        Returns each token's sentence in the batch, its place in that sentence, and [token, k] amounts.
-        """
+    def learn(self, batch: Any) -> tuple[Tensor, Tensor | float]:
+        """The vectors in training, and the encoder's own term of the loss."""
+        return self(batch), 0.0
+
+    def rate(self, name: str, settings: Settings) -> float:
+        """The learning rate of one of its parameters."""
+        return settings.learning_rate * (settings.word_rate if name.split(".")[1] == "words" else 1)

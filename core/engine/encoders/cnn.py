@@ -1,9 +1,11 @@
 """CNN and piecewise CNN (Zeng et al. 2014, 2015) over packed sentences."""
 
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
+from msgspec import json
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -11,11 +13,10 @@ from core.analysis.segments import offsets_of
 from core.config import Settings
 from core.engine.convolution import ConvolveAndPool, Layout, convolve, input_gradient, pool, pool_with_winners
 from core.engine.device import Hardware
-from core.engine.encoders.base import Encoder
+from core.engine.encoders.base import VOCABULARY, Encoder, Explanation, Start
 from core.engine.features import PAD, PIECES, Batch, Packed, Words, read_words
 from core.engine.ops import dropout
 from core.engine.vectors import starting_vectors
-from core.events import Reporter
 
 
 def _rounded(rows: int) -> int:
@@ -27,30 +28,36 @@ def _rounded(rows: int) -> int:
 class CNN(Encoder[Words]):
     pieces = 1
     evidence_method = "gradient × input"
+    evidence_by_relation, pads, tokens_per_batch = True, False, 24_000
     read = staticmethod(read_words)
 
-    def __init__(self, vocabulary: list[str], vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
+    def __init__(
+        self, vocabulary: list[str], vectors: Tensor, arity: int, settings: Settings, hardware: Hardware
+    ) -> None:
         super().__init__()
         self.vocabulary, self.settings, self.hardware = vocabulary, settings, hardware
-        self.size = self.pieces * settings.filters
+        self.pooled_size = self.pieces * settings.filters
+        self.size = self.pooled_size + settings.lexical * arity * 3 * vectors.shape[1]
         self.words = nn.Parameter(vectors)
-        self.positions = nn.Parameter(torch.randn(2, 2 * settings.max_length, settings.position_size))
-        width = vectors.shape[1] + 2 * settings.position_size
+        self.positions = nn.Parameter(torch.randn(arity, 2 * settings.max_length, settings.position_size))
+        width = vectors.shape[1] + arity * settings.position_size
         bound = (settings.window * width) ** -0.5
         self.weight = nn.Parameter(torch.empty(settings.window, settings.filters, width).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.zeros(settings.filters))
         self.activation = {"relu": torch.relu, "tanh": torch.tanh}[settings.activation]
 
     @classmethod
-    def create(
-        cls, text: Words, training: np.ndarray, settings: Settings, hardware: Hardware, reporter: Reporter
-    ) -> Self:
-        vocabulary, vectors = starting_vectors(text, training, settings, reporter)
-        return cls(vocabulary, torch.from_numpy(vectors), settings, hardware)
+    def create(cls, text: Words, start: Start) -> Self:
+        vocabulary, vectors = starting_vectors(text, start.training, start.settings, start.reporter)
+        return cls(vocabulary, torch.from_numpy(vectors), text.entities.shape[1], start.settings, start.hardware)
+
+    def save(self, folder: Path) -> None:
+        (folder / VOCABULARY).write_bytes(json.encode(self.vocabulary))
 
     @classmethod
-    def blank(cls, vocabulary: list[str], weights: dict[str, Tensor], settings: Settings, hardware: Hardware) -> Self:
-        return cls(vocabulary, torch.empty_like(weights["words"]), settings, hardware)
+    def load(cls, folder: Path, weights: dict[str, Tensor], settings: Settings, hardware: Hardware) -> Self:
+        vocabulary = json.decode((folder / VOCABULARY).read_bytes(), type=list[str])
+        return cls(vocabulary, torch.empty_like(weights["words"]), len(weights["positions"]), settings, hardware)
 
     def prepare(self, text: Words) -> Packed:
         return Packed(text, self.vocabulary, self.settings.max_length, self.settings.window // 2)
@@ -59,27 +66,60 @@ class CNN(Encoder[Words]):
         table, layout = self._arrange(batch)
         if self.training:
             pooled = ConvolveAndPool.apply(table, self.weight, layout, self.hardware.dtype)
-            return dropout(self._vectors(pooled, layout), self.settings.dropout)
-        return self._vectors(pool(convolve(table, self.weight, layout, self.hardware.dtype), layout), layout)
+            return dropout(
+                self._with_lexical(self._vectors(pooled, layout), batch, table, layout), self.settings.dropout
+            )
+        pooled = pool(convolve(table, self.weight, layout, self.hardware.dtype), layout)
+        return self._with_lexical(self._vectors(pooled, layout), batch, table, layout)
 
     def _vectors(self, pooled: Tensor, layout: Layout) -> Tensor:
         """[segment, filter] to [sentence, piece × filter], with zeros for an empty piece."""
-        return self.activation((pooled + self.bias).index_fill_(0, layout.empty, 0)).view(-1, self.size)
+        return self.activation((pooled + self.bias).index_fill_(0, layout.empty, 0)).view(-1, self.pooled_size)
 
-    def evidence(self, batch: Batch, directions: Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _neighbourhoods(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        """The tokens before, in and after each entity: the slot that each is averaged in, the token, and its share."""
+        entity, token = np.nonzero(np.abs(batch.distances - self.settings.max_length) <= 1)
+        side = batch.distances[entity, token] - self.settings.max_length + 1
+        slot = (np.repeat(np.arange(len(batch.sizes)), batch.sizes)[token] * len(batch.distances) + entity) * 3 + side
+        tensor = self.hardware.tensor
+        return (
+            tensor(slot),
+            tensor(token + self.settings.window // 2),
+            tensor(1 / np.bincount(slot)[slot, None]).float(),
+        )
+
+    def _with_lexical(self, vectors: Tensor, batch: Batch, table: Tensor, layout: Layout) -> Tensor:
+        """Zeng et al.'s lexical features, less WordNet: the entities' own word vectors, and their neighbours'."""
+        if not self.settings.lexical:
+            return vectors
+        (slot, token, share), width = self._neighbourhoods(batch), self.words.shape[1]
+        words = table[:, :width].index_select(0, layout.rows[token, 0]) * share
+        lexical = words.new_zeros(len(vectors) * len(batch.distances) * 3, width).index_add_(0, slot, words)
+        return torch.cat([vectors, lexical.view(len(vectors), -1)], 1)
+
+    def explain(self, batch: Batch) -> Explanation:
         """Gradient × input over each word's vector. With ReLU, these are the very terms that the logit adds up."""
         table, layout = self._arrange(batch)
         pooled, winners = pool_with_winners(convolve(table, self.weight, layout, self.hardware.dtype), layout)
         with torch.enable_grad():
             (slope,) = torch.autograd.grad(self._vectors(pooled.requires_grad_(), layout).sum(), pooled)
         words = table.index_select(0, layout.rows[:, 0])
-        totals = [
-            (input_gradient(slope * direction.reshape_as(slope), winners, self.weight, len(words)) * words).sum(1)
-            for direction in directions.unbind(1)
-        ]
         real = np.flatnonzero(batch.words != PAD)
-        amounts = torch.stack(totals, 1).cpu().numpy()[real + self.settings.window // 2]
-        return np.repeat(np.arange(len(batch.sizes)), batch.sizes)[real], batch.source[real], amounts
+
+        def along(direction: Tensor) -> Tensor:
+            pooling, lexical = direction.tensor_split([self.pooled_size], 1)
+            total = (input_gradient(slope * pooling.reshape_as(slope), winners, self.weight, len(words)) * words).sum(1)
+            if self.settings.lexical:
+                (slot, token, share), width = self._neighbourhoods(batch), self.words.shape[1]
+                total.index_add_(0, token, (lexical.reshape(-1, width)[slot] * words[token, :width] * share).sum(1))
+            return total[self.hardware.tensor(real + self.settings.window // 2)]
+
+        return Explanation(
+            self._with_lexical(self._vectors(pooled.detach(), layout), batch, table, layout),
+            np.repeat(np.arange(len(batch.sizes)), batch.sizes)[real],
+            batch.source[real],
+            lambda directions: torch.stack([along(each) for each in directions.unbind(1)], 1),
+        )
 
     def _arrange(self, batch: Batch) -> tuple[Tensor, Layout]:
         """A table of the batch's distinct words and of all positions, each in its own columns of the input."""
@@ -93,9 +133,9 @@ class CNN(Encoder[Words]):
         table = torch.block_diag(words, *F.pad(self.positions[:, 1:], (0, 0, 1, 0)))
         table = F.pad(table, (0, 0, 0, _rounded(len(table)) - len(table)))
 
-        rows = np.zeros((3, tokens + window - 1), dtype=np.int32)
-        rows[:, window // 2 :][:, :tokens] = row_of[batch.words], batch.head, batch.tail
-        rows[1:] += len(used) + np.array([[0], [self.positions.shape[1]]], dtype=np.int32)
+        rows = np.zeros((1 + len(self.positions), tokens + window - 1), dtype=np.int32)
+        rows[:, window // 2 :][:, :tokens] = row_of[batch.words], *batch.distances
+        rows[1:] += len(used) + np.arange(len(self.positions), dtype=np.int32)[:, None] * self.positions.shape[1]
         products = np.stack(
             [part[shift : shift + tokens] + shift for part in rows * window for shift in range(window)], 1
         )

@@ -1,45 +1,13 @@
-"""What a model learns from. An objective is a list of stages, each of which supplies every epoch's examples."""
-
-from collections.abc import Callable
-from typing import NamedTuple
+"""DCRE: detecting noisy sentences, relabelling them by clustering, and learning from both kinds."""
 
 import numpy as np
 import torch
 
 from core.analysis.noise import Status, detect
-from core.dataset import Examples, Plan
-from core.engine.aggregators import Aggregator, Attention
+from core.dataset import Examples
+from core.engine.aggregators import Attention
 from core.engine.clustering import Clustering, fit_clustering, generate, resample
-from core.engine.encoders.base import Inputs
-from core.engine.model import Model
-
-NEGATIVE = 0
-"""NA's place among a run's relations."""
-
-
-class Stage(NamedTuple):
-    name: str
-    aggregator: Aggregator
-    examples: Callable[[np.random.Generator], tuple[Examples, dict[str, int]]]
-    """An epoch's examples, and counts to report."""
-    last_epoch: int
-
-
-class BagObjective:
-    """Cross-entropy on each bag's distant label, beside that of each decided sentence."""
-
-    def __init__(self, model: Model, inputs: Inputs, plan: Plan) -> None:
-        self.model, self.inputs, self.plan, self.settings = model, inputs, plan, model.settings
-
-    def stages(self) -> list[Stage]:
-        return [Stage("training", self.model.aggregator, self.bags, self.settings.epochs)]
-
-    def bags(self, rng: np.random.Generator) -> tuple[Examples, dict[str, int]]:
-        return self.plan.distant.plus(self.plan.decided).plus(self.plan.soft), {}
-
-    def label_generator(self, rng: np.random.Generator) -> list[Clustering]:
-        """The clusterings to keep with the trained model; none, unless the objective generates labels."""
-        return []
+from core.engine.objectives.bags import NEGATIVE, BagObjective, Stage
 
 
 class DCRE(BagObjective):
@@ -109,6 +77,3 @@ class DCRE(BagObjective):
             rate = self.settings.cluster_learning_rate
             clusterings.append(fit_clustering(vectors, names[sample], count, self.model.classifier, rate, rng))
         return clusterings
-
-
-OBJECTIVES: dict[str, type[BagObjective]] = {"bag": BagObjective, "dcre": DCRE}

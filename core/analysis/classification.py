@@ -1,0 +1,63 @@
+"""Counting one label for each instance, as SemEval, TACRED and Peng et al. do. Class 0 is NA."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+_DIRECTION = re.compile(r"\(e[12], ?e[12]\)$")
+SKIPPED = -1
+
+
+def has_directions(relations: Iterable[str]) -> bool:
+    """Whether relations are spelled as in SemEval: Cause-Effect(e2,e1)."""
+    return any(map(_DIRECTION.search, relations))
+
+
+class Counts(NamedTuple):
+    """The first three are [row, relation], over the relations that macro F1 averages or micro F1 counts."""
+
+    right: np.ndarray
+    claimed: np.ndarray
+    true: np.ndarray
+    averaged: np.ndarray
+    correct: np.ndarray
+    """With `asked`, a count for each row, NA included."""
+    asked: np.ndarray
+
+    def scores(self) -> tuple[float, float, float]:
+        """Micro F1, macro F1 and accuracy."""
+        right, claimed, true = (each.sum(0) for each in self[:3])
+        each = (2 * right / np.maximum(claimed + true, 1))[self.averaged]
+        micro = 2 * right.sum() / max(claimed.sum() + true.sum(), 1)
+        return float(micro), float(each.sum() / max(len(each), 1)), float(self.correct.sum() / self.asked.sum())
+
+
+class Instances(NamedTuple):
+    """Labelled instances. Several may share a row of scores, where a file repeats a sentence."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    relations: Sequence[str]
+
+    @classmethod
+    def of(cls, truth: np.ndarray, relations: Sequence[str]) -> "Instances":
+        rows, labels = truth.nonzero()
+        return cls(rows, labels, relations)
+
+    def counts(self, predictions: np.ndarray) -> Counts:
+        """As SemEval's official scorer: both directions are one relation, and those that occur are averaged.
+
+        A prediction in the wrong direction is claimed and not right. One that is `SKIPPED` claims nothing.
+        """
+        names, group = np.unique([_DIRECTION.sub("", name) for name in self.relations], return_inverse=True)
+        predicted, size = predictions[self.rows], len(predictions)
+
+        def counted(classes: np.ndarray) -> np.ndarray:
+            cells = (self.rows * len(names) + group[classes])[classes > 0]
+            return np.bincount(cells, minlength=size * len(names)).reshape(size, -1).astype(np.int32)
+
+        is_right, true = predicted == self.labels, counted(self.labels)
+        correct, asked = (np.bincount(self.rows, weights, size) for weights in (is_right, None))
+        return Counts(counted(self.labels * is_right), counted(predicted), true, true.sum(0) > 0, correct, asked)

@@ -1,0 +1,67 @@
+"""Giving sentences what an encoder needs of them: trees, tags, entity types or their documents."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from core.config import Settings
+from core.documents import key_of
+from core.parser_model import is_installed, parser_model
+from core.presets import ENCODER_TRAITS
+from core.project import Project
+from core.records import Sentence, Tree
+from core.text import tokenize
+
+CHUNK = 256
+
+
+class Annotator:
+    """What the file gave is used first, then the cache of parses, and spaCy for the rest."""
+
+    def __init__(self, project: Project, settings: Settings, uses_tags: bool | None = None) -> None:
+        """`uses_tags` is a trained encoder's. A new one uses tags if there is a tagger."""
+        self.project, self.settings, has_tagger = project, settings, is_installed(parser_model())
+        self.wants_tags = bool(settings.tag_size) and (has_tagger if uses_tags is None else uses_tags)
+        self.wants_types = settings.encoder == "reside" and (has_tagger or not settings.types)
+        self.parses = ENCODER_TRAITS[settings.encoder].parses or self.wants_tags
+
+    @cached_property
+    def parser(self) -> Any:
+        from core.engine.parsing import Parser  # spaCy is slow to load
+
+        return Parser(parser_model(), self.wants_tags or self.wants_types)
+
+    def __call__(self, sentences: Iterable[Sentence], are_stored: bool = True) -> Iterator[Sentence]:
+        stream = iter(sentences)
+        if self.settings.encoder == "document" and are_stored:
+            while chunk := list(islice(stream, 16 * CHUNK)):
+                documents = self.project.corpus.documents(map(key_of, chunk))
+                yield from (replace(each, document=documents.get(key_of(each) or "")) for each in chunk)
+        while self.parses and (chunk := list(islice(stream, CHUNK))):
+            yield from self._parsed(chunk, are_stored)
+        yield from stream
+
+    def _is_enough(self, sentence: Sentence, tree: Tree | None) -> bool:
+        lacks_types = self.wants_types and not all(mention.type for mention in sentence.mentions)
+        return bool(tree and (tree.tags or not self.wants_tags) and (tree.kinds or not lacks_types))
+
+    def _parsed(self, sentences: list[Sentence], are_stored: bool) -> Iterator[Sentence]:
+        given = self.project.corpus.file_trees(each.id for each in sentences) if are_stored else {}
+        wanting = {each.key: each for each in sentences if not self._is_enough(each, given.get(each.id))}
+        parsed = self.project.parses.get(wanting) if are_stored else {}
+        if todo := {key: each for key, each in wanting.items() if not self._is_enough(each, parsed.get(key))}:
+            parsed |= (new := dict(zip(todo, self.parser.parse(list(todo.values())))))
+            if are_stored:
+                self.project.parses.add(new)
+        for sentence in sentences:
+            tree, own = given.get(sentence.id) or parsed[sentence.key], parsed.get(sentence.key)
+            if own:
+                tree = replace(tree, tags=tree.tags or own.tags, kinds=tree.kinds or own.kinds)
+            mentions = sentence.mentions
+            if self.wants_types and tree.kinds:
+                lasts = (tree.kinds[end - 1] for _, end in tokenize(sentence).entities)
+                mentions = tuple(replace(each, type=each.type or kind) for each, kind in zip(mentions, lasts))
+            yield replace(sentence, mentions=mentions, tree=tree)

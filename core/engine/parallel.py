@@ -1,0 +1,48 @@
+"""Data-parallel training under torchrun. Each process takes its own steps, and all apply the mean gradient."""
+
+from typing import TypeVar
+
+import torch
+from torch import distributed, nn
+
+from core.jobs import is_parallel
+
+Value = TypeVar("Value")
+
+
+class Team:
+    """Outside torchrun it has one member, and does nothing."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        if is_parallel() and not distributed.is_initialized():
+            if device.type == "cuda":
+                torch.cuda.set_device(device)
+            distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        self.rank, self.size = (distributed.get_rank(), distributed.get_world_size()) if is_parallel() else (0, 1)
+
+    def share(self, steps: list[Value]) -> list[Value]:
+        """All take equally many, so the first few may be taken twice."""
+        return [steps[n % len(steps)] for n in range(self.rank, len(steps) + -len(steps) % self.size, self.size)]
+
+    def leaders(self, value: Value) -> Value:
+        """The first member's value, so that all decide alike."""
+        box = [value]
+        if self.size > 1:
+            distributed.broadcast_object_list(box)
+        return box[0]
+
+    def any(self, said: bool) -> bool:
+        if self.size == 1:
+            return said
+        distributed.all_reduce(votes := torch.tensor(int(said), device=self.device))
+        return bool(votes)
+
+    def average_gradients(self, model: nn.Module) -> None:
+        if self.size == 1:
+            return
+        weights = [weight for weight in model.parameters() if weight.requires_grad]
+        flat = torch.cat([(torch.zeros_like(w) if w.grad is None else w.grad.to_dense()).flatten() for w in weights])
+        distributed.all_reduce(flat)
+        for weight, mean in zip(weights, flat.div_(self.size).split([weight.numel() for weight in weights])):
+            weight.grad = mean.view_as(weight)
