@@ -64,7 +64,7 @@ def time_evaluation(project: Path, name: str) -> dict[str, float]:
         run = opened.runs.get(name)
         found = [s for s in opened.corpus.all_sentences(opened.corpus.summary().last_sentence) if s.split == "test"]
     model, corpus = load_model(run, choose_hardware(run.info.settings)), Table(run.relations, {})
-    inputs = model.encoder.prepare(model.encoder.read(corpus.read(found)))
+    inputs = model.encoder.prepare(model.encoder.read(corpus.read(found), model.settings))
     truth = corpus.truth(corpus.bag_splits == TEST)
 
     def pace(prepare: Callable[[], Any]) -> float:
@@ -75,7 +75,10 @@ def time_evaluation(project: Path, name: str) -> dict[str, float]:
             times.append(time.perf_counter() - began)
         return len(found) / median(times)
 
-    return {"arrays": pace(lambda: inputs), "text": pace(lambda: model.encoder.prepare(model.encoder.read(found)))}
+    return {
+        "arrays": pace(lambda: inputs),
+        "text": pace(lambda: model.encoder.prepare(model.encoder.read(found, model.settings))),
+    }
 
 
 def metric_gap(python: str, project: Path, name: str, scratch: Path) -> float:

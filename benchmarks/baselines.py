@@ -1,0 +1,52 @@
+"""Simple baselines for the few-shot and document-level models, on the same held-out data."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from core.analysis import episodes
+from core.analysis.metrics import Ranked
+from core.documents import entities_of, key_of, sentence_at
+from core.ignoring import ign_f1
+from core.outputs import Role
+from core.project import Project
+from core.truth import Truth, truth_for
+
+
+def word_overlap(folder: Path, name: str) -> list[float]:
+    """Five-way accuracy of TF-IDF prototypes, on the very episodes that the run is tested on."""
+    with Project(folder) as project:
+        outputs = project.runs.get(name).outputs
+        texts = [each.text for each in project.corpus.all_sentences(len(outputs.sentences))]
+    labels, roles = outputs.items["label"], outputs.bags["role"][outputs.sentences["bag"][outputs.items["sentence"]]]
+    items = outputs.items[~np.isin(labels, labels[roles != Role.UNUSED])]
+    words = TfidfVectorizer(min_df=3, sublinear_tf=True, dtype=np.float32).fit_transform(
+        [texts[n] for n in items["sentence"]]
+    )
+    return [episodes.accuracy(words.toarray(), items["label"], 5, shots) for shots in (1, 5)]
+
+
+def type_pairs(folder: Path, name: str) -> list[float]:
+    """F1 and Ign F1 of each relation's frequency among training pairs with the same types and closeness."""
+    with Project(folder) as project:
+        run, sentences = project.runs.get(name), list(project.corpus.all_sentences(project.corpus.last_ids()[1]))
+        documents, kinds = project.corpus.documents(map(key_of, sentences)), {}
+        for each in sentences:
+            document = documents[key_of(each)]
+            entities = [document.entities[number] for number in entities_of(each)]
+            heads, tails = ([sentence_at(document, start) for start, _ in entity.mentions] for entity in entities)
+            gap = min(abs(head - tail) for head in heads for tail in tails)
+            kinds[each.bag] = *(entity.type for entity in entities), min(gap, 2), heads[0] == 0, tails[0] == 0
+        train, dev, test = (truth_for(project, [run], split, "distant") for split in ("train", "dev", "test"))
+        totals, counts = Counter(), Counter(kinds[bag] for bag in train.bags.tolist())
+        for bag, labels in zip(train.bags.tolist(), train.matrix):
+            totals[kinds[bag]] += labels.astype(np.float32)
+
+        def scores(truth: Truth) -> np.ndarray:
+            nothing = np.zeros(len(truth.relations), dtype=np.float32)
+            return np.stack([(nothing + totals[kinds[bag]]) / (counts[kinds[bag]] + 1) for bag in truth.bags.tolist()])
+
+        ranked = Ranked(scores(test), test.matrix, threshold=Ranked(scores(dev), dev.matrix).best_threshold())
+        return [ranked.metrics().micro_f1, ign_f1(project, run, test, ranked)]
