@@ -49,6 +49,7 @@ ROWS = {
     "peng-multi-gs-lstm-pa": Row("Peng", "gs-lstm-pa", 1, "81.7", "five classes"),
     "peng-apart-gs-lstm": Row("Peng", "gs-lstm", 1, "", "folds that share no text", (_TWO, _APART)),
     "peng-apart-gs-lstm-pa": Row("Peng", "gs-lstm-pa", 1, "", "folds that share no text", (_TWO, _APART)),
+    "peng-unseen-gs-lstm": Row("Peng", "gs-lstm", 1, "", "folds that share no triple of names", (_TWO, ("by", "pair"))),
     "gids-bgwa": Row("GIDS", "bgwa", 3, "81.5", _GIDS),
     "gids-reside": Row("GIDS", "reside", 3, "89.1", "the same splits; no Open IE phrases", tuple(SIDE.items())),
     "gids-bert-entity": Row("GIDS", "bert-entity", 1, "", "the same splits; MiniLM-L12 with attention over the bag"),

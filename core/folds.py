@@ -9,7 +9,7 @@ from msgspec import Struct
 from core.dataset import Table, class_of, pair_draws
 from core.errors import BagwiseError
 from core.project import Project
-from core.records import scope_of
+from core.records import Sentence, locality, scope_of
 
 By = Literal["file", "text", "pair"]
 DEV_INSTANCES = 200
@@ -64,17 +64,23 @@ def check_folds(project: Project, by: By | None, count: int) -> By:
     return by or ("file" if files > 2 else "text" if project.corpus.summary().local else "pair")
 
 
+def _entities(sentence: Sentence) -> str:
+    """Entities that no knowledge base knows are the same if their names are."""
+    return "\x1f".join(each.name.casefold() if locality(each.id) else each.id for each in sentence.mentions)
+
+
 def make_folds(project: Project, table: Table, by: By, count: int) -> Folds:
     ids, _, labels, files = zip(*project.corpus.instances())
     sentences, index = np.searchsorted(table.sentence_ids, ids), {name: n for n, name in enumerate(table.relations)}
-    scopes = [scope_of(each.text.casefold()) for each in project.corpus.all_sentences(int(table.sentence_ids[-1]))]
+    found = project.corpus.all_sentences(int(table.sentence_ids[-1]))
+    scopes, pairs = map(list, zip(*((scope_of(each.text.casefold()), _entities(each)) for each in found)))
     if by == "file":
         named, fold = np.unique(files, return_inverse=True)
         names, how = named.tolist(), "one for each imported file"
     else:
-        draws = pair_draws(scopes) if by == "text" else pair_draws(table.bag_pairs)[table.sentence_bags]
+        draws = pair_draws(scopes if by == "text" else pairs)
         fold, names = (draws * 2**16 % count).astype(int)[sentences], [str(n + 1) for n in range(count)]
-        how = f"that share no {'text' if by == 'text' else 'entity pair'}"
+        how = f"that share no {'text' if by == 'text' else 'tuple of entities'}"
     if len(np.unique(fold)) < len(names):
         raise BagwiseError(f"The corpus is too small for {len(names)} folds.")
     classes = np.array([index[class_of(label, table.relations)] for label in labels])

@@ -75,6 +75,17 @@ def tiny_entailment(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_gpt(tmp_path_factory, tiny_entailment):
+    from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel, set_seed
+
+    set_seed(0)
+    config = GPT2Config(vocab_size=10, n_embd=16, n_layer=1, n_head=2, bos_token_id=2, eos_token_id=3)
+    GPT2LMHeadModel(config).save_pretrained(path := tmp_path_factory.mktemp("gpt"))
+    AutoTokenizer.from_pretrained(tiny_entailment).save_pretrained(path)
+    return str(path)
+
+
+@pytest.fixture(scope="session")
 def tiny_parser(tmp_path_factory):
     """A real spaCy pipeline with an untrained parser: its trees are well formed, and need no download."""
     import spacy
@@ -84,6 +95,9 @@ def tiny_parser(tmp_path_factory):
     nlp.add_pipe("parser", config={"min_action_freq": 1})
     example = Example.from_dict(nlp.make_doc("a b c"), {"heads": [1, 1, 1], "deps": ["nsubj", "ROOT", "dobj"]})
     nlp.initialize(lambda: [example])
+    names = [("PERSON", "^P[0-9]+$"), ("GPE", "^C[0-9]+$")]
+    nlp.add_pipe("sentencizer", first=True)
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": a, "pattern": [{"TEXT": {"REGEX": b}}]} for a, b in names])
     nlp.meta.update(name="tiny", version="1.0.0")
     nlp.to_disk(path := tmp_path_factory.mktemp("parser"))
     return str(path)

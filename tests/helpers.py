@@ -111,6 +111,74 @@ def noisy(count, share=0.2, first=0):
     return records
 
 
+def parsed(records):
+    """With entity types, and a tree in which the second word heads all the others."""
+    for line in records:
+        count = len(line["text"].split())
+        line |= {"heads": [2, 0, *[2] * (count - 2)], "deprels": ["nsubj", "root", *["dep"] * (count - 2)]}
+        line["h"]["type"], line["t"]["type"] = "PERSON", "CITY"
+    return records
+
+
+def documents(count, first=0):
+    """DocRED's records. The second sentence, which names the person again, says which city is the birthplace."""
+    found = []
+    for n in range(first, first + count):
+        born, other = (1, 2) if n % 2 else (2, 1)
+        places = {born: (1, 4), other: (0, 2)}
+        found.append(
+            {
+                "title": f"Life {n}",
+                "sents": [
+                    [f"P{n}", "visited", f"C{n}{other}", "."],
+                    [f"P{n}", "was", "born", "in", f"C{n}{born}", "."],
+                ],
+                "vertexSet": [
+                    [{"name": f"P{n}", "type": "PER", "sent_id": at, "pos": [0, 1]} for at in (0, 1)],
+                    *(
+                        [
+                            {
+                                "name": f"C{n}{e}",
+                                "type": "LOC",
+                                "sent_id": places[e][0],
+                                "pos": [places[e][1], places[e][1] + 1],
+                            }
+                        ]
+                        for e in (1, 2)
+                    ),
+                ],
+                "labels": [{"h": 0, "t": born, "r": "born_in", "evidence": [1]}],
+            }
+        )
+    return found
+
+
+def triples(count, first=0):
+    """Peng's records: two sentences, of which the second says how the drug acts."""
+    kinds = [("resists", "resistance"), ("obeys", "response"), ("ignores", "None")]
+    return [
+        {
+            "id": 0,
+            "token": [f"g{n}", "has", f"m{n}", ".", "it", kinds[n % 3][0], f"d{n}"],
+            "stanford_head": [2, 0, 2, -1, 6, 2, 6],
+            "stanford_deprel": ["nsubj", "root", "dobj", "self", "nsubj", "next", "dobj"],
+            "stanford_pos": ["NN", "VB", "NN", ".", "PRP", "VB", "NN"],
+            **{
+                f"{role}_{end}": at
+                for role, at in (("first", 6), ("second", 0), ("third", 2))
+                for end in ("start", "end")
+            },
+            "relation": kinds[n % 3][1],
+        }
+        for n in range(first, first + count)
+    ]
+
+
+def write_json(path, value):
+    path.write_text(json.dumps(value, ensure_ascii=False, indent=1), encoding="utf-8")
+    return path
+
+
 def facts_project(folder, true, false):
     """A test split of the pairs P0 → C0, P1 → C1…, of which the first `true` are born_in."""
     records = [

@@ -5,16 +5,18 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from core.config import PRESETS, Settings
+from core.config import Settings
 from core.engine.aggregators import Readings
 from core.engine.clustering import Clustering, fit_clustering, generate, resample, sharpened
 from core.engine.device import choose_hardware
 from core.engine.encoders import ENCODERS
+from core.engine.encoders.base import Start
 from core.engine.features import kept_tokens
 from core.engine.model import Model
 from core.engine.ops import dropout
 from core.engine.optimizer import LazyAdamW
 from core.events import Reporter
+from core.presets import ENCODER_TRAITS
 from core.records import Mention, Sentence
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
@@ -32,8 +34,8 @@ def build(device="cpu", **changes):
     torch.backends.cudnn.allow_tf32 = False
     torch.manual_seed(0)
     kind, hardware = ENCODERS[settings.encoder], choose_hardware(settings)
-    text = kind.read(sentence(*example) for example in EXAMPLES)
-    model = Model(kind.create(text, np.arange(5), settings, hardware, Reporter()), 4, settings, hardware)
+    text = kind.read((sentence(*example) for example in EXAMPLES), settings)
+    model = Model(kind.create(text, Start(np.arange(5), (), settings, hardware, Reporter())), 4, settings, hardware)
     return model, model.encoder.prepare(text)
 
 
@@ -80,7 +82,8 @@ def test_word_evidence_is_gradient_times_input():
     model, inputs = build()
     encoder, direction = model.encoder.eval(), torch.randn(5, 1, 21)
     with torch.no_grad():
-        owner, place, amounts = encoder.evidence(inputs.batch(np.arange(5)), direction)
+        found = encoder.explain(inputs.batch(np.arange(5)))
+        owner, place, amounts = found.owner, found.place, found.amounts(direction).numpy()
     (gradient,) = torch.autograd.grad(plain_vector(encoder, *EXAMPLES[4]) @ direction[4, 0], encoder.words)
     expected = (gradient * encoder.words).sum(1)[[encoder.vocabulary.index(word) for word in "edcba"]]
     assert place[owner == 4].tolist() == [0, 1, 2, 3, 4]
@@ -121,7 +124,7 @@ def test_attention_survives_extreme_logits():
 
 def test_the_optimiser_equals_adamw_and_leaves_unused_words_alone():
     (model, inputs), (plain, _) = build(), build()
-    ours, reference = LazyAdamW(model, model.settings), torch.optim.AdamW(plain.parameters(), 3e-3, weight_decay=0.3)
+    ours, reference = LazyAdamW(model), torch.optim.AdamW(plain.parameters(), 3e-3, weight_decay=0.3)
     before = model.encoder.words.detach().clone()
     for _ in range(3):
         for each in (model, plain):
@@ -178,5 +181,13 @@ def test_resampling_cuts_common_labels_and_repeats_rare_ones():
     assert np.bincount(labels[resample(labels, np.random.default_rng(0))]).tolist() == [2000, 100, 50]
 
 
-def test_every_preset_names_an_encoder():
-    assert {preset.settings.encoder for preset in PRESETS.values()} == set(ENCODERS)
+def test_lexical_features_are_the_entities_words_and_their_neighbours():
+    model, inputs = build(lexical=True)
+    encoder = model.encoder.eval()
+    found = encoder(inputs.batch(np.arange(5)))[4, 21:].view(6, -1)  # e d c b a, with e and a as entities
+    e, d, b, a = (encoder.words[encoder.vocabulary.index(word)] for word in "edba")
+    torch.testing.assert_close(found, torch.stack([0 * e, e, d, b, a, 0 * a]))
+
+
+def test_the_window_knows_every_encoder():
+    assert set(ENCODER_TRAITS) == set(ENCODERS)

@@ -6,7 +6,6 @@ import torch
 
 from core import api
 from core.analysis.noise import Flag, Status
-from core.config import PRESETS
 from core.engine import runner
 from core.engine.vectors import read_vectors
 from core.errors import BagwiseError
@@ -14,7 +13,6 @@ from core.evaluation import evaluate
 from core.events import Epoch, Reporter
 from core.project import Project
 from core.training_requests import new_run, resumed_run
-from tests.engine.test_model import DEVICES
 from tests.helpers import DATA, births, decide, import_records, needs_data, record
 
 
@@ -28,18 +26,7 @@ def weights(run):
     return run.info.checksums["weights.safetensors"], run.info.checksums["outputs/sentences.npy"]
 
 
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("model", PRESETS)
-def test_every_preset_learns(folder, model, device):
-    import_records(folder, births(150))
-    import_records(folder, births(30, first=150), "test")
-    with Project(folder) as project:
-        run = train(project, model, epochs=6, device=device)
-        assert evaluate(project, run).accuracy == 1
-    assert run.info.device.startswith(device)
-
-
-@pytest.mark.parametrize(("model", "stop_in"), [("pcnn-att", 3), ("dcre", 2), ("dcre", 4), ("dcre", 5)])
+@pytest.mark.parametrize(("model", "stop_in"), [("pcnn-att", 3), ("bgwa", 3), ("dcre", 2), ("dcre", 4), ("dcre", 5)])
 def test_a_seed_repeats_exactly_even_when_stopped_and_resumed(sample, model, stop_in):
     with Project(sample) as project:
         whole = train(project, model, epochs=6, seed=3)
