@@ -12,9 +12,10 @@ from benchmarks.common import CORPORA, import_corpus, table
 from core import api
 from core.analysis.bootstrap import interval, intervals, resample_metrics
 from core.analysis.metrics import Ranked
-from core.judge.pool import RIGHT, WRONG, Fact, Plan, Pool, make_pool
+from core.judge.pool import Fact, Plan, Pool, make_pool
 from core.judge.results import results
 from core.project import Project
+from core.store.marks import RIGHT, WRONG
 
 TRIALS = 1000
 

@@ -60,7 +60,7 @@ def ours(trainer: Trainer) -> list[float]:
     stage, model = trainer.objective.stages()[-1], trainer.model
 
     def step(examples: Any) -> None:
-        trainer.objective.loss(stage, examples).backward()
+        trainer.gradients(stage, examples)
         trainer.optimizer.step()
 
     at_once = 200 if model.encoder.pretrained else 2000
@@ -82,7 +82,8 @@ def plainly(trainer: Trainer) -> list[float]:
     optimizer, stage = torch.optim.AdamW(trainer.optimizer.parameters.values(), 1e-5), objective.stages()[-1]
 
     def step(examples: Any) -> None:
-        objective.loss(stage, examples).backward()
+        for _ in range(2 if model.settings.adversarial else 1):
+            objective.loss(stage, examples).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 5)
         optimizer.step()
         optimizer.zero_grad()

@@ -11,10 +11,11 @@ from core.truth import bags_of, default_split
 SEED = 0
 
 
-def blind_sample(project: Project, run: Run | None, split: str | None) -> Matches:
+def blind_sample(project: Project, run: Run | None, split: str | None, annotator: str | None = None) -> Matches:
     """What is still to label, in a fixed random order, so that stopping anywhere leaves a random sample.
 
     Sentences that were decided by sight stay in it. Without them it would lack the labels that models doubt.
+    Given an `annotator`, so do those that only others have labelled, and two people then label the same sample.
     """
     if split == "train":
         raise BagwiseError("Blind labelling needs dev or test as its split: gold must be held out from training.")
@@ -26,5 +27,5 @@ def blind_sample(project: Project, run: Run | None, split: str | None) -> Matche
         )
     ids, owners = project.corpus.match_bags(bags.tolist())
     order = np.argsort(ids)[np.random.default_rng(SEED).permutation(len(ids))]
-    order = order[~np.isin(ids[order], project.corpus.match_keys(project.decisions.blind()).sentences)]
+    order = order[~np.isin(ids[order], project.corpus.match_keys(project.decisions.blind(annotator)).sentences)]
     return Matches(ids[order], owners[order])

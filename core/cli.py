@@ -2,10 +2,12 @@
 
 import argparse
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from inspect import signature
 from typing import Any, NoReturn
 
 from core.config import parse_assignments
@@ -16,6 +18,10 @@ from core.records import SPLITS
 
 COMMANDS = {
     "import": "import corpus files, creating the project if need be",
+    "label": "build a corpus from a table of facts and a folder of text",
+    "relations": "list, add, rename, merge or describe relations",
+    "span": "show or correct the spans of a sentence's entities",
+    "orphans": "list the decided sentences that are no longer in the corpus",
     "info": "count sentences, bags, relations, decisions and runs",
     "train": "train a model and publish it as a run",
     "evaluate": "score a run on held-out bags",
@@ -29,13 +35,23 @@ COMMANDS = {
     "progress": "show the hit rate, and estimate the wrong labels that remain",
     "hypotheses": "show or edit what the entailment model is asked",
     "sample": "list random held-out sentences to label blind",
-    "export": "write the corpus as OpenNRE JSON lines",
+    "export": "write the corpus for another tool",
+    "facts": "write the confirmed facts that the knowledge base lacks",
+    "packet": "cut a file of work for each annotator",
+    "unpack": "open a packet as a small project beside it",
+    "pack": "put an opened packet's decisions back into its file",
+    "merge": "add the decisions of packets or of copies of the project",
+    "agreement": "show how far the annotators agree",
+    "adjudicate": "list or settle the annotators' disagreements",
     "predictions": "import an outside model's scores as a run",
     "judge": "judge the runs' top facts blind, through a spreadsheet",
     "compare": "compare runs, with paired intervals",
     "parse": "make a dependency tree for every sentence",
     "check": "check the integrity of the store and the runs",
 }
+
+
+_ORDERS = "separating: what ranks the runs first; second: what only others have judged; disputed: to adjudicate"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -62,7 +78,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     def command(name: str) -> Any:
         sub = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
-        sub.add_argument("project", metavar="PROJECT", help="the project's folder")
+        if name != "unpack":
+            sub.add_argument("project", metavar="PROJECT", help="the project's folder")
         sub.add_argument("--json", action="store_true", help="print only JSON on standard output")
         return sub.add_argument
 
@@ -71,9 +88,35 @@ def build_parser() -> argparse.ArgumentParser:
     against = {"choices": ("distant", "gold"), "default": "distant", "help": "gold: the file's, and blind decisions"}
     annotator = {"metavar": "NAME", "help": "default: your user name"}
     add = command("import")
-    add("files", nargs="+", metavar="FILE", help="OpenNRE JSON lines, NYT10 lines or GIDS's table")
+    add("files", nargs="+", metavar="FILE", help="files or folders, in any format of docs/formats.md")
     add("--split", **split, help="default: each row's own, else the one in the file's name, else train")
     add("--relations", metavar="FILE", help="a rel2id.json or relation2id.txt")
+    add("--columns", nargs="+", action="extend", default=[], metavar="ROLE=COLUMN", help="such as sentence=Text head=2")
+    add("--no-relation", nargs="+", metavar="LABEL", help="the labels that mean no relation (default: the usual ones)")
+    add("--replace", action="store_true", help="take the place of the splits that these files fill; keeps decisions")
+    add = command("label")
+    add("facts", metavar="FACTS", help="a table of head, relation, tail; optionally their ids, aliases and types")
+    add("text", metavar="TEXT", help="a folder of .txt files, or one file")
+    add("--entities", metavar="FILE", help="a table of id or name, with aliases or type")
+    add("--preview", action="store_true", help="show what the start of the text would give, and change nothing")
+    add("--na-ratio", type=float, default=2.0, metavar="X", help="NA pairs for each pair with a fact (default: 2)")
+    for name in ("--dev", "--test"):
+        add(name, type=float, default=0.1, metavar="SHARE", help="of the entity pairs (default: 0.1)")
+    add("--ignore-case", action="store_true")
+    add("--language", default="en", metavar="CODE", help="for spaCy's tokeniser (default: en)")
+    add("--seed", type=int, default=0, metavar="N")
+    add = command("relations")
+    add("--add", metavar="NAME")
+    add("--rename", nargs=2, metavar=("OLD", "NEW"))
+    add("--merge", nargs=2, metavar=("OLD", "INTO"), help="INTO may be NA")
+    add("--restore", metavar="OLD", help="take back a rename or a merge, or a reading as no relation")
+    add("--describe", nargs=2, metavar=("NAME", "TEXT"))
+    add = command("span")
+    add("id", metavar="ID")
+    for name in ("--head", "--tail", "--third"):
+        add(name, nargs=2, type=int, metavar=("START", "END"), help="in characters; widened to whole tokens")
+    add("--annotator", **annotator)
+    command("orphans")
     command("info")
     add = command("train")
     _add_model(add, "dcre")
@@ -131,6 +174,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("sample")
     add("--split", **split, help="default: test")
     add("--count", type=int, default=100, metavar="N", help="default: 100")
+    add("--annotator", metavar="NAME", help="also list those that only others have labelled")
     add = command("decide")
     add("file", metavar="FILE", help='JSON lines {"id", "relations": [...]}, or a table with those columns')
     add("--annotator", **annotator)
@@ -138,9 +182,29 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("export")
     add("out", metavar="OUT", help="a file, or a folder for one file a split")
     add("--split", **split)
-    add("--format", default="opennre", metavar="F", help="opennre")
+    add("--format", metavar="F", help="opennre (default), tacred, semeval, brat, label-studio, docbin, csv or parquet")
     add("--labels", **labels, default="corrected", help="default: corrected")
     add("--run", metavar="RUN", help="add this run's attention, flag and suggestion to each line")
+    command("facts")("out", metavar="OUT", help="a .csv, .tsv or .jsonl file")
+    add = command("packet")
+    add("out", metavar="OUT", help="a folder, or for one annotator a .bagwise file")
+    add("--for", dest="annotators", nargs="+", required=True, metavar="NAME")
+    add("--size", type=int, metavar="N", help="items in all (default: every open one)")
+    add("--overlap", type=float, default=0.2, metavar="SHARE", help="judged by more than one (default: 0.2)")
+    add("--suspects", action="store_true", help="take the top of the queue, and not a random sample")
+    add("--split", **split)
+    add("--label", metavar="RELATION")
+    add("--search", default="", metavar="WORDS")
+    add("--runs", nargs="+", default=[], metavar="RUN", help="judge these runs' top facts, in place of sentences")
+    add("--top", type=int, default=300, metavar="N", help="how deep to pool each run (default: 300)")
+    add("--seed", type=int, default=0, metavar="N")
+    command("unpack")("packet", metavar="PACKET")
+    command("pack")
+    command("merge")("sources", nargs="+", metavar="SOURCE", help="a packet, or a copy's folder")
+    command("agreement")("--export", metavar="FOLDER", help="write the tables as CSV and LaTeX")
+    add = command("adjudicate")
+    add("file", nargs="?", metavar="FILE", help="decisions that settle them, as for `decide`")
+    add("--annotator", **annotator)
     add = command("predictions")
     add("file", metavar="FILE", help="JSON lines, OpenNRE's result dump, or a table of head, tail, relation, score")
     add("--name", required=True, metavar="RUN")
@@ -151,7 +215,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--sheet", metavar="OUT", help="write the unjudged facts as a blind .csv or .tsv")
     add("--verdicts", metavar="FILE", help="import a filled-in sheet")
     add("--export", metavar="FOLDER", help="write the results as CSV and LaTeX")
-    add("--order", choices=("shuffled", "separating"), default="shuffled", help="separating: what ranks the runs first")
+    add("--order", choices=("shuffled", "separating", "second", "disputed"), default="shuffled", help=_ORDERS)
     add("--sample", type=int, metavar="K", help="judge a stratified sample of about K facts a run")
     add("--seed", type=int, default=0, metavar="N", help="for the shuffle and the sample")
     add("--split", **split, help="default: test")
@@ -179,9 +243,12 @@ def _call(command: str, options: dict[str, Any], listener: Listener) -> Any:
         if reserved := settings.keys() & {*options, "listener"}:
             raise BagwiseError(f"{reserved.pop()} is an option of its own and not a setting.")
         options |= settings | named
-    if command not in ("info", "decide", "undo", "hypotheses", "sample", "check"):
-        options["listener"] = listener
-    return getattr(api, "import_files" if command == "import" else command)(**options)
+    if command == "import":
+        options["columns"] = parse_assignments(
+            [part for each in options["columns"] for part in re.split(r",(?=\s*\w+=)", each)]
+        )
+    function = getattr(api, "import_files" if command == "import" else command)
+    return function(**options, **({"listener": listener} if "listener" in signature(function).parameters else {}))
 
 
 def main(arguments: Sequence[str]) -> int:

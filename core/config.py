@@ -51,6 +51,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     warmup: Share = 0.0
     clip: Annotated[float, Meta(ge=0, le=1000)] = 0.0
     averaging: Annotated[float, Meta(ge=0, le=100)] = 0.0
+    smoothing: Share = 0.0
+    adversarial: Annotated[float, Meta(ge=0, le=100)] = 0.0
+    negative_weight: Annotated[float, Meta(gt=0, le=100)] = 1.0
     bag_size: Annotated[int, Meta(ge=0)] = 0
     dev_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
     overlap: Literal["auto", "drop", "keep"] = "auto"

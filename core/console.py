@@ -13,11 +13,13 @@ from core.events import Epoch, Event, Notice, Progress
 from core.formats.grid import Grid
 from core.judge import results
 from core.records import NA
-from core.review import spoken
+from core.review import choice_text, spoken
 from core.suspects import audit
+from core.team import agreement
+from core.text import bracketed
 
 LISTED = 20
-COUNTS = {"parse": "parsed", "undo": "sentences"}
+COUNTS = {"parse": "parsed", "undo": "sentences", "facts": "facts", "pack": "packet", "unpack": "project"}
 
 
 def _note(text: str) -> None:
@@ -99,6 +101,33 @@ def _lines(command: str, result: Any) -> Iterator[str]:
     match command:
         case "import":
             yield wording.import_summary(result)
+            yield from _lines("orphans", result.orphans)
+        case "orphans" | "adjudicate" if isinstance(result, list):
+            for each in result:
+                yield f"{each.id}  {each.text}"
+                yield from (f"    {name}: {choice_text(choice)}" for name, choice in each.choices.items())
+        case "label":
+            yield from (f"  {spoken(row.label)}: {bracketed(row.text, row.mentions)}" for row in result.examples)
+            yield from (f"  {count:9,}  {spoken(name)}" for name, count in result.rows.items())
+            yield wording.labelling_summary(result)
+        case "relations":
+            named = [
+                (each.name, each.sentences, ", ".join(each.earlier_names), " ".join(each.guideline.split()))
+                for each in result
+            ]
+            yield Grid("Relations", ("Name", "Sentences", "Earlier names", "Guideline"), named).text()
+        case "span":
+            yield f"{result.text}  {' '.join(f'{start}–{end}' for start, end in result.spans)}"
+        case "facts":
+            yield f"New facts written: {result:,}."
+        case "packet":
+            yield from map(wording.packet_summary, result)
+        case "pack" | "unpack":
+            yield result
+        case "merge":
+            yield wording.merge_summary(result)
+        case "agreement":
+            yield "\n\n".join(grid.text() for grid in agreement.grids(result).values())
         case "info":
             yield from _info(result)
         case "train":
@@ -113,7 +142,9 @@ def _lines(command: str, result: Any) -> Iterator[str]:
             yield f"{result.run}: {result.protocol}. {result.scored:,} scored, {result.facts:,} facts."
             yield from (f"  {name:22}{wording.figure(value)}" for name, value in result.figures().items())
         case "crossvalidate":
-            rows = [(f.name, f.instances, f.shared, f.accuracy, f.micro_f1, f.macro_f1) for f in result.folds]
+            rows: list[tuple[Any, ...]] = [
+                (f.name, f.instances, f.shared, f.accuracy, f.micro_f1, f.macro_f1) for f in result.folds
+            ]
             rows.append(("mean", "", "", result.accuracy, result.micro_f1, result.macro_f1))
             headers = "Fold", "Rows", "With a training text", "Accuracy", "Micro F1", "Macro F1"
             yield Grid(result.model, headers, rows, f"Scores are {result.protocol}.").text()
@@ -146,10 +177,10 @@ def _lines(command: str, result: Any) -> Iterator[str]:
             yield from filter(None, [audit.hit_rates(result), audit.statement(result)])
         case "hypotheses":
             yield from (f"{relation}: {text}" for relation, text in result.items())
-        case "decide":
+        case "decide" | "adjudicate":
             yield f"Saved {result.applied:,} decisions."
         case "export":
-            yield f"Wrote {result.sentences:,} sentences in {result.rows:,} lines: {', '.join(result.files)}"
+            yield f"Wrote {result.sentences:,} sentences in {result.rows:,} rows: {', '.join(result.files)}"
         case "predictions":
             yield wording.predictions_summary(result)
         case "judge":

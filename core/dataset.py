@@ -42,7 +42,7 @@ class Table:
 
     def read(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         """Fill the table while passing the sentences on, followed by the swapped copies."""
-        index = {name: number for number, name in enumerate(self.relations)}
+        index = {name: self.relations.index(name) for name in self.relations}
         ids, bag_ids, item_sentences, item_labels = (array("q") for _ in range(4))
         bags: dict[int, tuple[int, str]] = {}
         for number, sentence in enumerate(sentences):

@@ -1,17 +1,18 @@
 """Applying a file of decisions to a project."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from core.consensus import adjudicating
 from core.errors import BagwiseError, FileError
 from core.formats.decision_file import read_decisions
 from core.formats.relation_list import means_no_relation
 from core.project import Project
-from core.records import Choice, Sentence
+from core.records import Choice, Mode, Sentence
 
 
 class DecideResult(Struct, frozen=True):
@@ -40,6 +41,11 @@ def spellings_of(known: list[str]) -> dict[str, str]:
     return {name.casefold(): name for name in known} | {name: name for name in known}
 
 
+def spellings_in(project: Project) -> dict[str, str]:
+    """A retired name still means its relation."""
+    return project.decisions.renames() | spellings_of(project.relations())
+
+
 def spelled(spellings: dict[str, str], relations: Iterable[str]) -> tuple[str, ...]:
     """Known relations in their own letter case."""
     return tuple(spellings.get(name) or spellings.get(name.casefold(), name) for name in relations)
@@ -53,25 +59,26 @@ def new_relations(spellings: dict[str, str], choices: Iterable[Choice]) -> list[
     return [f"{name!r} is a new relation, given to {count:,} sentences." for name, count in new.items()]
 
 
-def decide_from_file(project: Project, path: Path, blind: bool) -> DecideResult:
+def decide_from_file(project: Project, path: Path, blind: bool, adjudicate: bool = False) -> DecideResult:
     """Apply all of a file's decisions as one undo step, or none of them."""
     entries = read_decisions(path)
     named = Named(project, {entry.id for entry in entries})
-    spellings = spellings_of(project.relations())
+    spellings = spellings_in(project)
 
-    chosen: dict[str, tuple[Sentence, Choice]] = {}
-    lines: dict[str, int] = {}
+    chosen: dict[tuple[str, str], tuple[Sentence, Choice]] = {}
+    lines: dict[tuple[str, str], int] = {}
     audits: dict[str, str] = {}
-    for line, id_, choice, audit in entries:
+    for line, id_, choice, audit, annotator in entries:
+        annotator = adjudicating(annotator or project.annotator) if adjudicate else annotator or project.annotator
         try:
             sentence = named[id_]
             key, choice = (
-                sentence.key,
+                (annotator, sentence.key),
                 project.tidy(replace(choice, relations=spelled(spellings, choice.relations)), sentence),
             )
         except BagwiseError as error:
             raise FileError(path, f"{str(error).rstrip('.')}. Nothing was applied", line) from None
-        audits |= {key: audit} if audit else {}
+        audits |= {sentence.key: audit} if audit else {}
         if key in chosen and chosen[key][1].verdict == choice.verdict:
             # `suspects` gives a line for each label of a sentence, so its lines' relations add up.
             earlier = chosen[key][1]
@@ -83,10 +90,22 @@ def decide_from_file(project: Project, path: Path, blind: bool) -> DecideResult:
             )
         chosen[key], lines[key] = (sentence, choice), line
 
-    project.decide(chosen.values(), "blind" if blind else "file", audits=audits)
+    by_annotator = defaultdict(list)
+    for (annotator, _), said in chosen.items():
+        by_annotator[annotator].append(said)
+    mode: Mode = "blind" if blind else "file"
+    project.decisions.append(
+        [
+            each
+            for name, said in by_annotator.items()
+            for each in project.decisions_of(said, mode, audits=audits, annotator=name)
+        ]
+    )
     notices = new_relations(spellings, (choice for _, choice in chosen.values()))
     if repeated := len(entries) - len(chosen):
         notices.append(
             f"{repeated:,} lines repeat a sentence. Such a sentence gets all the relations that its lines name."
         )
+    if disputed := sum(each.disputed for each in project.decisions.of_keys(key for _, key in chosen).values()):
+        notices.append(f"Annotators disagree on {disputed:,} of these sentences. `bagwise adjudicate` lists them.")
     return DecideResult(len(chosen), notices)

@@ -1,7 +1,9 @@
-"""Writing the corpus back out as OpenNRE JSON lines, with distant or corrected labels."""
+"""Writing the corpus back out, with distant or corrected labels."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +12,16 @@ from msgspec.structs import replace
 
 from core.errors import BagwiseError, FileError
 from core.events import Reporter
-from core.formats import opennre
+from core.formats import WRITERS
+from core.formats.columns import plain
+from core.formats.writing import Writer
 from core.project import Project
 from core.records import NA, SPLITS, Decision, Row, exchanged
 from core.review import run_fields
 from core.store.files import replacing
 from core.store.runs import Labels, Run
 
-FORMATS = ("opennre",)
+CHUNK = 2000
 
 
 class ExportResult(Struct, frozen=True):
@@ -27,8 +31,23 @@ class ExportResult(Struct, frozen=True):
     notices: list[str]
 
 
+def writer_of(name: str | None, out: Path) -> type[Writer]:
+    """Without a name, the format is the one that only this extension has, and else OpenNRE's."""
+    name = name or {".csv": "csv", ".parquet": "parquet", ".spacy": "docbin"}.get(out.suffix.lower(), "opennre")
+    known = {plain(each): writer for each, writer in WRITERS.items()} | {"spacy": WRITERS["docbin"]}
+    if plain(name) not in known:
+        raise BagwiseError(f"There is no export format {name!r}. Choose one of: {', '.join(WRITERS)}.")
+    return known[plain(name)]
+
+
 def export(
-    project: Project, out: Path, split: str | None, labels: Labels, run: Run | None, reporter: Reporter
+    project: Project,
+    out: Path,
+    kind: type[Writer],
+    split: str | None,
+    labels: Labels,
+    run: Run | None,
+    reporter: Reporter,
 ) -> ExportResult:
     """Write one file, or a file for each split if `out` is a folder or has no extension."""
     summary = project.corpus.summary()
@@ -37,40 +56,68 @@ def export(
     splits = [name for name in summary.splits if split in (None, name)]
     if not splits:
         raise BagwiseError(f"The project has no {split + ' ' if split else ''}sentences to export.")
-    is_folder = out.is_dir() or not (out.suffix or out.exists())
-    paths = {name: out / f"{name}.jsonl" if is_folder else out for name in splits}
+    if summary.arity > kind.most_entities:
+        raise BagwiseError(
+            "That format holds two entities, and this corpus has three. Choose opennre, tacred, csv or parquet."
+        )
+    is_folder = out.is_dir() or not (out.suffix or out.exists()) or not kind.suffix
+    paths = {name: out / f"{name}{kind.suffix}" if is_folder else out for name in splits}
     if any(map(project.owns, paths.values())):
         raise FileError(out, "this is one of the project's own files; export somewhere else")
-    decisions = project.decisions.all() if labels == "corrected" else {}
-    ambiguous = project.corpus.ambiguous_own_ids()
-    negative = summary.negatives[0] if summary.negatives else NA
-    total = sum(summary.splits[name].sentences for name in splits)
+    relations = project.relations() if labels == "corrected" else list(summary.relations)
+    negative = next(name for name in (kind.negative, *summary.negatives, NA) if name and name not in relations[1:])
+    total, written, disputed = sum(summary.splits[name].sentences for name in splits), 0, 0
 
-    keys, written = set(), 0
     paths[splits[0]].parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        streams = {path: stack.enter_context(replacing(path)) for path in dict.fromkeys(paths.values())}
-        for done, (sentence, key, rows) in enumerate(project.corpus.rows(split)):
-            if done % 1000 == 0:
+        writers = {path: kind(path, stack) for path in dict.fromkeys(paths.values())}
+        for done, (rows, decision) in enumerate(_sentences(project, split, labels, run, kind.wants_trees)):
+            if done % CHUNK == 0:
                 reporter.check()
                 reporter.progress("Exporting", done / total)
-            keys.add(key)
-            own_split = rows[0].split or SPLITS[0]
-            for row in corrected(rows, decisions[key]) if key in decisions else rows:
+            writer, written = writers[paths[rows[0].split or SPLITS[0]]], written + len(rows)
+            disputed += bool(decision and decision.disputed)
+            for row in rows:
+                row.label = negative if row.label == NA else row.label
+                writer.write(row)
+        files = [path for writer in writers.values() for path in writer.finish()]
+    listing, notices = _write_relations(paths[splits[0]], [negative, *relations[1:]], set(files))
+    if len(splits) > 1 and not is_folder:
+        notices.append(f"{out.name} holds {' and '.join(splits)} together. To train on it, export one split at a time.")
+    notices += [f"This format does not hold {kind.lacks}."] * bool(kind.lacks)
+    notices += ["This format holds each pair's passage, and not its whole document."] * bool(summary.documents)
+    changes = sum((writer.changes for writer in writers.values()), Counter[str]())
+    notices += [f"{count:,} rows {change}." for change, count in changes.items()]
+    if disputed:
+        notices.append(
+            f"Annotators disagree on {disputed:,} sentences. They keep their distant labels, marked as disputed."
+        )
+    return ExportResult(project.corpus.count_keys(split), written, [*map(str, files), str(listing)], notices)
+
+
+def _sentences(
+    project: Project, split: str | None, labels: Labels, run: Run | None, with_trees: bool
+) -> Iterator[tuple[list[Row], Decision | None]]:
+    """Each sentence's rows as they are to be written, and the decision behind them."""
+    ambiguous, renames = project.corpus.ambiguous_own_ids(), project.decisions.renames()
+    stream, is_decided = project.corpus.rows(split, corrected=labels == "corrected"), labels == "corrected"
+    while chunk := list(islice(stream, CHUNK)):
+        decisions = project.decisions.of_keys(key for _, key, _ in chunk) if is_decided else {}
+        given = project.corpus.file_trees(id_ for id_, _, _ in chunk) if with_trees else {}
+        parsed = project.parses.get(key for _, key, _ in chunk) if with_trees else {}
+        for sentence, key, rows in chunk:
+            rows = list(corrected(rows, decisions[key])) if key in decisions else rows
+            for row in rows:
                 own_id = row.own_id
                 row.extra = {"id": key if own_id is None else own_id} | row.extra
-                if own_id is not None and str(own_id).strip() in ambiguous:
+                if ambiguous and own_id is not None and str(own_id).strip() in ambiguous:
                     row.extra["content_key"] = key
                 if run:
                     row.extra["model"] = run_fields(run, sentence, row.label)
-                row.label = negative if row.label == NA else row.label
-                streams[paths[own_split]].write(opennre.write(row, for_training=own_split == "train"))
-                written += 1
-    relations = project.relations() if labels == "corrected" else list(summary.relations)
-    listing, notices = _write_relations(paths[splits[0]], [negative, *relations[1:]], set(streams))
-    if len(splits) > 1 and not is_folder:
-        notices.append(f"{out.name} holds {' and '.join(splits)} together. To train on it, export one split at a time.")
-    return ExportResult(len(keys), written, [*map(str, streams), str(listing)], notices)
+                if row.gold and renames:
+                    row.gold = tuple(renames.get(name, name) for name in row.gold)
+                row.tree = given.get(sentence) or parsed.get(key)
+            yield rows, decisions.get(key)
 
 
 def corrected(rows: list[Row], decision: Decision) -> Iterator[Row]:
@@ -84,7 +131,8 @@ def corrected(rows: list[Row], decision: Decision) -> Iterator[Row]:
     missing = [label for label in wanted if label not in distant]
     labelled = [(row, row.label if row.label in wanted else missing.pop(0) if missing else None) for row in rows]
     kept_ids = {row.own_id for row, label in labelled if label}
-    about: dict[str, Any] = {"verdict": choice.verdict, "outcome": decision.outcome, "annotator": decision.annotator}
+    verdict, outcome = ("disputed", "disputed") if decision.disputed else (choice.verdict, decision.outcome)
+    about: dict[str, Any] = {"verdict": verdict, "outcome": outcome, "annotator": decision.annotator}
     about |= {
         name: text
         for name, text in (("mode", decision.mode), ("note", choice.note), ("accepted", decision.accepted))

@@ -19,16 +19,22 @@ from core.config import Settings
 from core.errors import BagwiseError, Stopped
 from core.events import Done, Event, Failed, Listener
 from core.folds import By
-from core.importing import Source
+from core.importing import Options, Source
+from core.labelling import Labelling
 from core.project import JOBS
 from core.records import Choice
-from core.store.decisions import now
+from core.store.journal import now
 from core.store.runs import Labels
 
 
 class ImportJob(Struct, frozen=True, tag=True):
     sources: list[Source]
-    relations: str | None = None
+    options: Options = Options()
+
+
+class LabelJob(Struct, frozen=True, tag=True):
+    request: Labelling
+    preview: bool = False
 
 
 class ExportJob(Struct, frozen=True, tag=True):
@@ -36,6 +42,7 @@ class ExportJob(Struct, frozen=True, tag=True):
     split: str | None
     labels: Labels
     run: str | None = None
+    format: str | None = None
 
 
 class TrainJob(Struct, frozen=True, tag=True):
@@ -113,6 +120,7 @@ Spec = (
     RankJob
     | LearnJob
     | ImportJob
+    | LabelJob
     | ExportJob
     | PredictionsJob
     | ReportJob

@@ -119,6 +119,8 @@ def rows_of(table: np.ndarray, ids: np.ndarray | list[int]) -> np.ndarray:
     known, ids = table["id"], np.asarray(ids, dtype=np.int64)
     if len(known) and known[-1] - known[0] + 1 == len(known):
         rows = ids - known[0]
+    elif len(ids) > 200:
+        rows = np.searchsorted(known, ids)
     else:  # np.searchsorted would first copy the whole mapped column
         rows = np.array([bisect_left(known, id_) for id_ in ids], dtype=np.int64)
     rows = np.clip(rows, 0, len(known) - 1)

@@ -19,7 +19,7 @@ from core.formats.score_file import ScoreFile, Subject
 from core.outputs import ITEM, Outputs
 from core.project import Project
 from core.records import SPLITS, Mention, Sentence
-from core.store.decisions import now
+from core.store.journal import now
 from core.store.runs import OUTPUTS, RunInfo
 from core.text import tokenize
 
@@ -131,6 +131,7 @@ def import_predictions(
         name.casefold(): 0 for name in corpus.summary.negatives
     }
     exact = {name: n for n, name in enumerate(table.relations)}
+    exact |= {old: exact[new] for old, new in corpus.summary.renames.items() if new in exact}
     columns = np.array(
         [0 if means_no_relation(r) else exact.get(r, spellings.get(r.casefold(), -1)) for r in relations]
     )

@@ -12,6 +12,7 @@ from core.store.files import replacing
 class Preferences(Struct):
     recent: list[str] = []
     parser: str = ""
+    annotator: str = ""
 
 
 def home() -> Path:

@@ -2,20 +2,29 @@
 
 import getpass
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from msgspec import json
+
 from core.errors import BagwiseError, FileError
 from core.formats.relation_list import may_mean_no_relation, means_no_relation
+from core.preferences import load_preferences
 from core.records import RELATED, Choice, Decision, Mode, Outcome, Sentence, Shown, Source, Tree
 from core.store.corpus import Corpus
-from core.store.decisions import Decisions, now
-from core.store.marks import Marks
+from core.store.corpus_writer import writing
+from core.store.decisions import Decisions
+from core.store.journal import now
+from core.store.marks import Marks, Verdicts
 from core.store.parses import Parses
 from core.store.readings import Readings
 from core.store.runs import Runs
+from core.team.brief import brief_of
+from core.text import Span
 
 CORPUS, DECISIONS, RUNS, CACHE, JOBS = "corpus.db", "decisions.db", "runs", "cache", "jobs"
 
@@ -26,9 +35,21 @@ def is_project(folder: Path) -> bool:
 
 def default_annotator() -> str:
     try:
-        return os.environ.get("BAGWISE_ANNOTATOR") or getpass.getuser()
+        return os.environ.get("BAGWISE_ANNOTATOR") or load_preferences().annotator or getpass.getuser()
     except (KeyError, OSError):  # an account with no name, as in some containers
         return "annotator"
+
+
+@contextmanager
+def new_or_kept(folder: Path) -> Iterator[None]:
+    """If the block fails, a folder that it made goes again."""
+    is_new = not folder.exists()
+    try:
+        yield
+    except BaseException:
+        if is_new:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise
 
 
 class Project:
@@ -36,8 +57,11 @@ class Project:
 
     def __init__(self, folder: str | os.PathLike[str], create: bool = False, annotator: str | None = None) -> None:
         self.folder = Path(folder).expanduser().resolve()
-        self.annotator = (annotator or "").strip() or default_annotator()
+        brief = brief_of(self.folder)
+        self.annotator = (annotator or "").strip() or (brief.annotator if brief else default_annotator())
         if not is_project(self.folder):
+            if self.folder.suffix == ".bagwise" and self.folder.is_file():
+                raise FileError(Path(folder), "this is a packet. `bagwise unpack` gives the folder to work in")
             if not create:
                 raise FileError(Path(folder), "there is no Bagwise project here; `bagwise import` creates one")
             if self.folder.is_file():
@@ -46,9 +70,18 @@ class Project:
         elif not (self.folder / DECISIONS).is_file():
             raise FileError(self.folder / DECISIONS, "the project's decisions are missing; put this file back")
         self.decisions = Decisions(self.folder / DECISIONS)
-        self.verdicts, self.tags = Marks(self.decisions.db, "verdict"), Marks(self.decisions.db, "tag")
+        self.verdicts = Verdicts(self.decisions.db, self.decisions.renames)
+        self.tags, self.spans, self.assigned = (Marks(self.decisions.db, kind) for kind in ("tag", "span", "assigned"))
         self.corpus = Corpus(self.folder / CORPUS)
-        self.runs = Runs(self.folder / RUNS, self.folder / CACHE / "applied")
+        self.runs = Runs(self.folder / RUNS, self.folder / CACHE / "applied", self.decisions.renames)
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Bring the corpus in step with the renamed relations and corrected spans, which live with the decisions."""
+        self.corpus.spans = {key: json.decode(spans, type=list[Span]) for (key, _), spans in self.spans.all().items()}
+        if (renames := self.decisions.renames()) != self.corpus.summary().renames:
+            with writing(self.corpus) as writer:
+                writer.finish(writer.before.listed, writer.before.negatives, renames)
 
     def __enter__(self) -> Self:
         return self
@@ -80,8 +113,8 @@ class Project:
 
     def relations(self) -> list[str]:
         """The corpus's relations, NA first, then those that only decisions or guidelines name."""
-        known, described = self.corpus.summary().relations, self.decisions.guidelines()
-        return [*known, *sorted(self.decisions.relations().union(filter(described.get, described)) - known.keys())]
+        known = self.corpus.summary().relations
+        return [*known, *sorted(self.decisions.relations().union(self.decisions.guidelines()) - known.keys())]
 
     def trees(self, sentences: Sequence[Sentence]) -> list[Tree | None]:
         """The file's own parse, else the parser's, else None."""
@@ -99,7 +132,11 @@ class Project:
         if RELATED in relations:
             raise BagwiseError("A run on two classes says only that some relation holds. Say which one.")
         if any(map(may_mean_no_relation, relations)):
-            relations -= set(self.corpus.summary().negatives)
+            summary = self.corpus.summary()
+            relations -= {
+                *summary.negatives,
+                *(name for name in relations if name.lower() == "none"),
+            } - summary.relations.keys()
         if choice.verdict == "reversed" and not relations:
             raise BagwiseError("There is no relation to reverse. Say which one holds from tail to head.")
         has_relations = choice.verdict in ("relations", "reversed")
@@ -112,8 +149,22 @@ class Project:
         shown: Shown | None = None,
         accepting: Source | None = None,
         audits: Mapping[str, str] | None = None,
+        annotator: str | None = None,
     ) -> list[Decision]:
-        """Save choices as one undo step. They are on disk when this returns.
+        """Save choices as one undo step. They are on disk when this returns."""
+        self.decisions.append(decisions := self.decisions_of(choices, mode, shown, accepting, audits, annotator))
+        return decisions
+
+    def decisions_of(
+        self,
+        choices: Iterable[tuple[Sentence, Choice]],
+        mode: Mode = "single",
+        shown: Shown | None = None,
+        accepting: Source | None = None,
+        audits: Mapping[str, str] | None = None,
+        annotator: str | None = None,
+    ) -> list[Decision]:
+        """The records of choices, not yet saved.
 
         `accepting` says that the annotator took that suggestion in `shown`, even if it is the distant label.
         `audits` has the scope of each sentence, by key, that came up as a random check.
@@ -133,21 +184,20 @@ class Project:
                 choice,
                 "accepted" if source else outcome,
                 changed,
-                self.annotator,
+                annotator or self.annotator,
                 time,
                 mode,
                 shown,
                 source,
                 audit,
             )
-        self.decisions.append(list(decisions.values()))
         return list(decisions.values())
 
     def faults(self) -> list[str]:
         """Everything that is wrong with the stores and runs."""
         faults = self.corpus.faults() + self.decisions.faults()
         if not faults:
-            keys = self.decisions.keys()
-            if lost := len(keys) - len({sentence.key for sentence in self.corpus.with_keys(keys)}):
+            keys = set(self.decisions.keys()) - self.corpus.removed().keys()
+            if lost := len(keys - {key for key, _ in self.corpus.ids_of_keys(keys)}):
                 faults.append(f"{self.folder / DECISIONS}: {lost} decided sentences are not in the corpus")
         return faults + self.runs.faults()

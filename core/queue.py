@@ -27,7 +27,19 @@ AHEAD = 5000
 """A ranked queue holds only its top, since it is made afresh after every decision."""
 
 View = Literal[
-    "suspects", "audit", "blind", "flagged", "relabelled", "all", "decided", "unsure", "picked", "candidates"
+    "suspects",
+    "audit",
+    "blind",
+    "flagged",
+    "relabelled",
+    "all",
+    "decided",
+    "unsure",
+    "picked",
+    "candidates",
+    "guessed",
+    "second",
+    "disputed",
 ]
 
 
@@ -98,16 +110,25 @@ def build_queue(
     """
     corpus = project.corpus
     if wanted.view == "blind":
-        stops, bags = blind_sample(project, run, None if wanted.split == "train" else wanted.split)
+        stops, bags = blind_sample(project, run, None if wanted.split == "train" else wanted.split, project.annotator)
         return Queue(bags, None, np.zeros(len(bags), dtype=bool), stops)
-    decided = corpus.match_keys(project.decisions.keys())
+    anyones = corpus.match_keys(keys := project.decisions.keys())
     if wanted.view == "candidates":
-        return _of_candidates(project, decided)
-    conditions = []
+        return _of_candidates(project, anyones)
+    # Suspects leave once anyone has decided them. Every other queue is done when this annotator has.
+    own = project.decisions.keys(annotator=project.annotator) if not (beliefs and wanted.is_ranked) else keys
+    decided, conditions = anyones if len(own) == len(keys) else corpus.match_keys(own), []
     if wanted.view == "picked" and picked:
         conditions.append(picked)
     elif wanted.view == "decided":
-        conditions.append(decided)
+        conditions.append(anyones)
+    elif wanted.view == "second":
+        conditions.append(corpus.match_keys(set(keys).difference(own)))
+    elif wanted.view == "disputed":
+        decided, run, beliefs = corpus.match_keys([]), None, None
+        conditions.append(corpus.match_keys(project.decisions.disputes()))
+    elif wanted.view == "guessed":
+        conditions.append(corpus.match_guessed())
     elif wanted.view == "unsure":
         conditions.append(corpus.match_keys(project.decisions.keys("unsure")))
     elif wanted.view == "relabelled" or (run and (wanted.view == "flagged" or (wanted.is_ranked and not beliefs))):
@@ -133,7 +154,8 @@ def build_queue(
         needed, touched = np.ones(last_bag + 1, dtype=np.int64), np.unique(decided_bags)
         needed[touched] = corpus.bag_sizes(touched)
         targets, included = None, np.arange(last_bag + 1) > 0
-    bags = np.flatnonzero(included)
+    bags = corpus.bag_ids()
+    bags = bags[included[bags]]
     if wanted.split:
         bags = bags[np.isin(bags, corpus.bags_in(wanted.split))]
     if run:
@@ -176,8 +198,11 @@ def _ranked(beliefs: Beliefs, wanted: Filter, decided: Matches, conditions: list
 def _of_candidates(project: Project, decided: Matches) -> Queue:
     if not (found := load_candidates(project)):
         raise BagwiseError("There are no candidates yet. Choose Models, then Define a relation from examples.")
-    ids, bags = project.corpus.match_sentences(found.sentences)
-    order = np.argsort(ids)[np.searchsorted(np.sort(ids), found.sentences)]
+    (ids, bags), ranks = (
+        project.corpus.match_sentences(found.sentences),
+        {id_: n for n, id_ in enumerate(found.sentences)},
+    )
+    order = np.argsort([ranks[id_] for id_ in ids.tolist()]).astype(int)
     order = order[~np.isin(ids[order], decided.sentences)]
     return Queue(bags[order], None, np.zeros(len(order), dtype=bool), ids[order], candidates=found)
 

@@ -15,6 +15,9 @@ RELATED = "some relation"
 
 SPLITS = ("train", "dev", "test")
 
+SPLIT_WORDS = {"training": "train", "val": "dev", "valid": "dev", "validation": "dev", "testing": "test"}
+SPLIT_WORDS |= {split: split for split in SPLITS}
+
 ID_FIELDS = ("id", "instance_id", "sentence_id", "sent_id", "example_id", "uid", "guid", "uuid", "_id")
 
 Verdict = Literal["relations", "reversed", "wrong_entity", "unsure"]
@@ -80,6 +83,10 @@ class Row(Struct, gc=False):
     tree: Tree | None = None
     extra: dict[str, Any] = {}
     """Every other field of the row, its own id included."""
+    guessed: bool = False
+    """Whether an entity had no offsets and occurs more than once, so that its span was chosen by rule."""
+    original: tuple[Mention, ...] | None = None
+    """The file's mentions, if a person has corrected a span."""
 
     @property
     def own_id(self) -> str | int | None:
@@ -117,6 +124,9 @@ class Sentence(Struct, frozen=True, gc=False):
     tree: Tree | None = None
     """With `document`, filled in only on the way to a model that needs it."""
     document: Document | None = None
+    guessed: bool = False
+    original: tuple[Mention, ...] | None = None
+    """With `guessed`, as for a row."""
 
     @property
     def pair(self) -> str:
@@ -170,7 +180,7 @@ class Shown(Struct, frozen=True):
         return found
 
 
-class Decision(Struct, frozen=True):
+class Decision(Struct, frozen=True, gc=False):
     """A choice, with who made it, when and how."""
 
     key: str
@@ -187,6 +197,8 @@ class Decision(Struct, frozen=True):
     """Whose suggestion was accepted."""
     audit: str | None = None
     """Set for a random check: the split that it was drawn from, or "all"."""
+    disputed: bool = False
+    """Set only on what stands in for decisions that disagree. Its choice is unsure."""
 
 
 class Tally(Struct, frozen=True):
@@ -199,6 +211,8 @@ class Tally(Struct, frozen=True):
     flagged: int = 0
     hits: int = 0
     """Flagged sentences whose distant label was then changed."""
+    disputed: int = 0
+    """Those of the unsure on which people disagree."""
 
     @property
     def total(self) -> int:

@@ -10,7 +10,7 @@ from core.analysis.metrics import ranking
 from core.analysis.noise import Flag, Status
 from core.errors import BagwiseError
 from core.outputs import rows_of
-from core.records import NA
+from core.records import NA, Choice
 from core.store.runs import Run
 
 CHOICES = 5
@@ -27,6 +27,12 @@ def short(label: str) -> str:
 
 def listed(relations: Iterable[str]) -> str:
     return ", ".join(map(short, relations)) or "no relation"
+
+
+def choice_text(choice: Choice) -> str:
+    if choice.verdict == "relations":
+        return listed(choice.relations)
+    return f"reversed {listed(choice.relations)}" if choice.verdict == "reversed" else choice.verdict.replace("_", " ")
 
 
 class Finding(Struct, frozen=True):

@@ -2,10 +2,14 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
-from core.records import Row, Sentence
+from msgspec.structs import replace
+
+from core.records import Mention, Row, Sentence
 
 Span = tuple[int, int]
 
@@ -36,19 +40,26 @@ class Tokens(NamedTuple):
 def tokenize(sentence: Sentence | Row) -> Tokens:
     """The file's own tokens if it gave any; else words and punctuation, cut at the entities' edges."""
     text, mentions = sentence.text, sentence.mentions
+    if sentence.original:  # a correction changes no token, so that parses and word evidence still fit
+        as_imported = replace(sentence, mentions=sentence.original, original=None)
+        spans = token_spans(as_imported)
+        return Tokens(tokenize(as_imported).words, [tokens_at(spans, (m.start, m.end)) for m in mentions])
     if sentence.token_lengths is not None:
         if len(words := text.split(" ")) == len(sentence.token_lengths):  # no token holds a space
             return Tokens(words, [(text.count(" ", 0, m.start), text.count(" ", 0, m.end) + 1) for m in mentions])
         spans = spans_of_lengths(sentence.token_lengths)
-        starts = [start for start, _ in spans]
-        entities = [(bisect_right(starts, m.start) - 1, bisect_left(starts, m.end)) for m in mentions]
-        return Tokens([text[start:end] for start, end in spans], entities)
+        return Tokens([text[start:end] for start, end in spans], [tokens_at(spans, (m.start, m.end)) for m in mentions])
     words = []
     token_at = {0: 0}
     for start, end in pairwise(sorted({0, len(text), *[edge for m in mentions for edge in (m.start, m.end)]})):
         words += _TOKEN.findall(text, start, end)
         token_at[end] = len(words)
     return Tokens(words, [(token_at[m.start], token_at[m.end]) for m in mentions])
+
+
+def tokens_at(tokens: list[Span], span: Span) -> Span:
+    """The range of the tokens that a span of characters touches."""
+    return bisect_right(tokens, span[0], key=itemgetter(1)), bisect_left(tokens, span[1], key=itemgetter(0))
 
 
 def has_token(text: str) -> bool:
@@ -82,12 +93,15 @@ def as_read(sentence: Sentence | Row) -> Tokens:
 
 
 def marked(sentence: Sentence) -> str:
+    return bracketed(sentence.text, sentence.mentions)
+
+
+def bracketed(text: str, mentions: Sequence[Mention]) -> str:
     """The text on one line, with the entities in brackets."""
     edges = sorted(
-        [(m.start, "[") for m in sentence.mentions] + [(m.end, "]") for m in sentence.mentions],
+        [(m.start, "[") for m in mentions] + [(m.end, "]") for m in mentions],
         key=lambda e: (e[0], e[1] == "["),
     )
-    text = sentence.text
     for place, sign in reversed(edges):
         text = text[:place] + sign + text[place:]
     return " ".join(text.split())

@@ -114,7 +114,7 @@ def feasible(project: Project, settings: Settings, splits: bool = True) -> Setti
     if settings.pretrained and not ENCODER_TRAITS[name].pretrained:
         raise BagwiseError(f"The encoder {name} uses no pretrained model. Give it word vectors with vectors=FILE.")
     if ENCODER_TRAITS[name].parses and not is_installed(parser_model()):
-        if lacking := summary.last_sentence - len(set(project.with_trees())):
+        if lacking := summary.size - len(set(project.with_trees())):
             raise BagwiseError(
                 f"{name} needs dependency trees, and {lacking:,} sentences have none. "
                 + missing_parser_message(parser_model())

@@ -65,6 +65,14 @@ class Truth:
         """Rows of one of a run's matrices under these relations, with NaN for what the run lacks."""
         columns = np.array([run.relations.index(name) if name in run.relations else -1 for name in self.relations])
         scores = values[rows][:, columns].astype(np.promote_types(values.dtype, np.float32), order="C")
+        for column, name in enumerate(run.relations):
+            if run.relations.index(name) != column and name in self.relations:  # merged into another since
+                merged = scores[:, self.relations.index(name)]
+                merged[:] = (
+                    np.fmax(merged, values[rows, column])
+                    if run.is_imported
+                    else (merged + values[rows, column]).clip(max=1)
+                )
         scores[rows < 0] = scores[:, columns < 0] = np.nan
         return scores
 
@@ -98,6 +106,8 @@ class Truth:
             notices.append(
                 f"{run.name} was also trained or selected on {leaked:,} of these pairs, which inflates its scores."
             )
+        if len(set(run.relations)) < len(run.relations):
+            notices.append(f"Relations were merged after {run.name} was made, so its scores for them are combined.")
         if self.against == "gold" and len(self.bags) < FEWEST_GOLD:
             notices.append(f"Only {len(self.bags)} gold labels are too few to rely on. {NO_GOLD}")
         if missing := int(np.isnan(scores).all(1).sum()):
@@ -193,10 +203,12 @@ def require_facts(truth: Truth) -> Truth:
 
 def _gold(project: Project, split: str, relations: list[str], bags: np.ndarray, by_sentence: bool) -> Truth:
     """Gold is the file's own labels and blind decisions. A decision made beside a suggestion never counts."""
-    negatives = project.corpus.summary().negatives
+    summary = project.corpus.summary()
     labels: dict[int, set[str]] = defaultdict(set)
     for sentence, gold in project.corpus.gold():
-        labels[sentence].update(NA if label in negatives else label for label in gold)
+        labels[sentence].update(
+            NA if label in summary.negatives else summary.renames.get(label, label) for label in gold
+        )
     blind = {key: d.choice.labels for key, d in project.decisions.blind().items()}
     for found in project.corpus.with_keys(blind):
         if (decided := blind[found.key]) is not None:

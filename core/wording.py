@@ -3,8 +3,11 @@
 from core.evaluation import BeforeAndAfter
 from core.events import Epoch
 from core.importing import ImportResult
+from core.labelling import Labelled
 from core.predictions import PredictionsResult
-from core.records import Tally
+from core.records import SPLITS, Tally
+from core.team.merging import Merged
+from core.team.packets import Written
 
 
 def duration(seconds: float) -> str:
@@ -28,6 +31,26 @@ def predictions_summary(result: PredictionsResult) -> str:
     return (
         f"Imported {result.scores:,} scores for {result.pairs:,} pairs as the run {result.run}. "
         f"{result.unmatched:,} entries match nothing; {result.missing:,} {result.split} pairs have no score."
+    )
+
+
+def labelling_summary(result: Labelled) -> str:
+    pairs = ", ".join(f"{result.pairs[split]:,} {split}" for split in SPLITS if split in result.pairs)
+    return (
+        f"{'The first ' * (not result.is_whole)}{result.read:,} sentences mention {result.found_facts:,} of "
+        f"{result.facts:,} facts, and give {sum(result.rows.values()):,} rows. Entity pairs: {pairs or 'none'}."
+    )
+
+
+def packet_summary(written: Written) -> str:
+    return f"{written.annotator}: {written.items:,} items, {written.shared:,} of them shared, in {written.file}"
+
+
+def merge_summary(merged: Merged) -> str:
+    outcome = "Merged" if merged.added else "Nothing was new"
+    return (
+        f"{outcome}: {merged.decisions:,} decisions stand on {merged.sentences:,} "
+        f"sentences, {merged.shared:,} of which have several judges. To adjudicate: {merged.disputed:,}."
     )
 
 

@@ -15,7 +15,7 @@ from msgspec import json
 from core import jobs, maps
 from core.errors import BagwiseError, Stopped, explain
 from core.events import Done, Event, Failed, Reporter
-from core.exporting import export
+from core.exporting import export, writer_of
 from core.importing import import_files
 from core.predictions import import_predictions
 from core.project import Project
@@ -24,11 +24,18 @@ from core.project import Project
 def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) -> Any:
     """The engine is imported only for the jobs that need it, since that takes seconds."""
     if isinstance(spec, jobs.ImportJob):
-        return import_files(folder, spec.sources, Path(spec.relations) if spec.relations else None, reporter)
+        return import_files(folder, spec.sources, spec.options, reporter)
+    if isinstance(spec, jobs.LabelJob):
+        reporter.progress("Loading spaCy")
+        from core.engine.matching import label
+
+        return label(folder, spec, staging, reporter)
     with Project(folder) as project:
         if isinstance(spec, jobs.ExportJob):
             run = project.runs.get(spec.run) if spec.run else None
-            return export(project, Path(spec.out), spec.split, spec.labels, run, reporter)
+            return export(
+                project, out := Path(spec.out), writer_of(spec.format, out), spec.split, spec.labels, run, reporter
+            )
         if isinstance(spec, jobs.PredictionsJob):
             return import_predictions(project, Path(spec.file), spec.name, spec.model, staging, reporter)
         if isinstance(spec, jobs.ReportJob):

@@ -18,14 +18,19 @@ class Action(NamedTuple):
     """Whether holding the key repeats it. A decision never does."""
 
 
-WORKSPACES = ("Data", "Review", "Judge", "Compare", "Map", "Train")
+WORKSPACES = ("Data", "Review", "Judge", "Compare", "Map", "Train", "Team")
 
 ACTIONS = (
     Action("new_project", "New project…", ("Ctrl+N",), "File", ""),
     Action("open_project", "Open project…", ("Ctrl+O",), "File", ""),
+    Action("open_packet", "Open a packet…", (), "File", ""),
     Action("open_sample", "Open the sample project", (), "File", ""),
     Action("import", "Import files…", ("Ctrl+I",), "File", "Data", anywhere=True),
     Action("export", "Export…", ("Ctrl+E",), "File", "Data", anywhere=True),
+    Action("label", "Label text from facts…", (), "File", "Data", anywhere=True),
+    Action("facts", "Export confirmed new facts…", (), "File", "Data", anywhere=True),
+    Action("packets", "Cut packets of work…", (), "File", "Team", anywhere=True),
+    Action("merge", "Merge packets…", (), "File", "Team", anywhere=True),
     Action("quit", "Quit", ("Ctrl+Q",), "File", ""),
     Action("accept", "Accept the suggestion", ("A", "Return", "Enter"), "Decide"),
     Action("accept_run", "Accept the run's label (DCRE's generated one)", ("D",), "Decide"),
@@ -38,6 +43,7 @@ ACTIONS = (
     Action("wrong_entity", "Wrong entity", ("W",), "Decide"),
     Action("unsure", "Unsure", ("U",), "Decide"),
     Action("bulk", "Decide all like this…", ("B",), "Decide"),
+    Action("spans", "Correct an entity's span…", ("E",), "Decide"),
     Action("note", "Write a note", ("M",), "Decide"),
     Action("undo", "Undo", ("Ctrl+Z", "Z"), "Decide"),
     Action("redo", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "Decide"),

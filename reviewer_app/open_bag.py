@@ -6,11 +6,13 @@ from typing import Literal
 import numpy as np
 
 from core.analysis.metrics import ranking
+from core.consensus import adjudicating
 from core.outputs import rows_of
 from core.project import Project
 from core.queue import Queue
 from core.records import Bag, Decision, Sentence
 from core.review import Opinion, opinion
+from core.store.decisions import consensus
 from core.store.runs import Run
 
 Order = Literal["suspicion", "attention", "file"]
@@ -30,12 +32,22 @@ class OpenBag:
         order: Order,
         relation: str | None,
         blind: int | None = None,
+        annotator: str | None = None,
     ) -> None:
         """`blind` names the one sentence to show, with nothing that a model or an earlier look said of it."""
         self._corpus, self.run, self.bag = project.corpus, None if blind else run, bag
         self.keys, self.is_blind, run = project.corpus.members(bag.id), bool(blind), self.run
-        self.decisions = project.decisions.of_pair(bag.pair)
+        everyone, annotator = project.decisions.everyone_on_pair(bag.pair), annotator or project.annotator
+        self.decisions = {key: each for key, said in everyone.items() for each in said if each.annotator == annotator}
+        """The annotator's own."""
+        self.others = {key: [each for each in said if each.annotator != annotator] for key, said in everyone.items()}
+        self.is_adjudicating = annotator == adjudicating(annotator)
+        if self.is_adjudicating:  # an adjudication that was contradicted since has to be made again
+            self.decisions = {
+                key: each for key, each in self.decisions.items() if not consensus(everyone[key]).disputed
+            }
         if blind:
+            self.others = {}
             self.keys = {blind: self.keys[blind]}
             self.decisions = {key: decision for key, decision in self.decisions.items() if decision.mode == "blind"}
         self._sentences: dict[int, Sentence] = {}
@@ -46,6 +58,8 @@ class OpenBag:
         self.relation = relation if relation in self.relations else next(iter(self.relations), None)
         """The relation that the attention bars answer."""
         doubts = queue.beliefs.suspicion_of(ids) if queue.beliefs else None
+        if doubts is not None and any(self.others.values()):  # the learner has learned from the others' choices
+            doubts = np.where([bool(self.others.get(key)) for key in self.keys.values()], 0, doubts)
         targets, rank = queue.is_target(ids), np.zeros(len(ids))
         if order == "attention" and self.relation:
             rank = attention[:, self.relations.index(self.relation)]
@@ -95,6 +109,13 @@ class OpenBag:
 
     def decision(self, place: int) -> Decision | None:
         return self.decisions.get(self.keys[int(self.ids[place])])
+
+    def others_on(self, place: int) -> list[Decision]:
+        return self.others.get(self.keys[int(self.ids[place])], [])
+
+    def hides(self, place: int) -> bool:
+        """Whether others have decided a sentence and this annotator has not. Nothing may then tell what they chose."""
+        return bool(self.others_on(place)) and not self.decision(place) and not self.is_adjudicating
 
     def waiting(self) -> np.ndarray:
         """The places of the targets that are still undecided."""

@@ -3,16 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.candidates import define
 from core.errors import BagwiseError, explain
 from core.events import Done, Failed
 from core.jobs import ApplyJob, FindJob, Spec, TrainJob
 from core.project import Project
+from core.queue import View
 from core.review import reviewable
 from core.store.corpus import Matches
 from core.store.runs import Run
+from core.team.brief import brief_of
+from core.team.packets import repack
 from reviewer_app.processes import JobProcess
 from reviewer_app.tasks import LatestTask
 
@@ -20,6 +23,7 @@ from reviewer_app.tasks import LatestTask
 class Session(QObject):
     corpus_changed = Signal()
     decisions_changed = Signal()
+    verdicts_changed = Signal()
     runs_changed = Signal()
     run_chosen = Signal()
     """The run that Review follows is another one, or has new outputs."""
@@ -28,8 +32,12 @@ class Session(QObject):
     said = Signal(str, bool)
     """A message for the strip, and whether it is an error."""
     workspace_wanted = Signal(str)
-    blind_wanted = Signal()
-    candidates_found = Signal()
+    view_wanted = Signal(str)
+    """Review should show this queue."""
+    facts_wanted = Signal(str)
+    """Judge should ask in this order."""
+    team_changed = Signal()
+    """The annotator is another one, or others' decisions have come in."""
     review_wanted = Signal(object)
     """Carries the `Matches` that Review should show."""
 
@@ -42,6 +50,12 @@ class Session(QObject):
         self.jobs: list[JobProcess] = []
         self._tasks: list[LatestTask] = []
         self.is_closed = False
+        self.brief = brief_of(project.folder)
+        """Set if the project is an opened packet."""
+        self._packing = QTimer(self, singleShot=True, interval=1500)
+        self._packing.timeout.connect(self.save_packet)
+        for changed in (self.decisions_changed, self.verdicts_changed):
+            changed.connect(lambda: self._packing.start())
 
     def say(self, message: str) -> None:
         self.said.emit(message, False)
@@ -85,8 +99,19 @@ class Session(QObject):
         self.review_wanted.emit(picked)
 
     def label_blind(self) -> None:
+        self.show_queue("blind")
+
+    def show_queue(self, view: View) -> None:
         self.workspace_wanted.emit("Review")
-        self.blind_wanted.emit()
+        self.view_wanted.emit(view)
+
+    def save_packet(self) -> None:
+        """An opened packet's file follows its decisions, so that it can be sent at any time."""
+        self._packing.stop()
+        try:
+            _ = self.brief and repack(self.project)
+        except BagwiseError as error:
+            self.complain(f"Your decisions are safe in {self.project.folder}, but not in the packet: {error}")
 
     def find(self, relation: str, examples: Sequence[str] | None, run: str | None) -> None:
         """Rank the corpus by likeness to a relation's examples, and then show it in Review."""
@@ -94,7 +119,7 @@ class Session(QObject):
             raise BagwiseError("Candidates are already being found. Wait for that to end.")
         job = define(self.project, relation, examples, run)
         self.guidelines = self.project.decisions.guidelines()
-        self.start(job, f"Finding {job.relation}", lambda _: self.candidates_found.emit())
+        self.start(job, f"Finding {job.relation}", lambda _: self.view_wanted.emit("candidates"))
 
     def _applied(self) -> None:
         self.refresh_corpus()
@@ -103,7 +128,7 @@ class Session(QObject):
 
     def refresh_corpus(self) -> None:
         if (summary := self.project.corpus.summary()) != self.summary:
-            self.summary = summary
+            self.summary, self.guidelines = summary, self.project.decisions.guidelines()
             self.corpus_changed.emit()
             if self.run:
                 self.choose_run(self.run.name)
@@ -147,4 +172,5 @@ class Session(QObject):
             job.cancel(wait=True)
         for task in self._tasks:
             task.shut_down()
+        self.save_packet()
         self.project.close()

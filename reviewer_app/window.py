@@ -26,6 +26,8 @@ from core.events import Done
 from core.jobs import MapJob, RankJob
 from core.preferences import load_preferences, save_preferences
 from core.project import Project
+from core.team.packet_file import SUFFIX
+from core.team.packets import unpack
 from reviewer_app import sample
 from reviewer_app.actions import ACTIONS, WORKSPACES, Action
 from reviewer_app.compare.workspace import CompareWorkspace
@@ -34,6 +36,7 @@ from reviewer_app.judge.workspace import JudgeWorkspace
 from reviewer_app.map.workspace import MapWorkspace
 from reviewer_app.panels.data import DataWorkspace
 from reviewer_app.panels.job_strip import JobStrip
+from reviewer_app.panels.team import TeamWorkspace
 from reviewer_app.panels.train import TrainWorkspace
 from reviewer_app.panels.welcome import Welcome
 from reviewer_app.panels.workspace import Workspace
@@ -48,6 +51,7 @@ BUILDERS: dict[str, Callable[[Session], Workspace]] = {
     "Compare": CompareWorkspace,
     "Map": MapWorkspace,
     "Train": TrainWorkspace,
+    "Team": TeamWorkspace,
 }
 ROOMY = QSize(1500, 920)
 _TAKES_KEYS = QLineEdit | QPlainTextEdit | QAbstractSpinBox | QComboBox
@@ -100,7 +104,8 @@ class Window(QMainWindow):
         for action in ACTIONS:
             here = action.owner == self.current and not typing
             self.commands[action.name].setEnabled(
-                not action.owner or (self.session is not None and (action.anywhere or here))
+                not action.owner
+                or (self.session is not None and action.owner in self.workspaces and (action.anywhere or here))
             )
 
     def trigger(self, name: str) -> None:
@@ -119,6 +124,7 @@ class Window(QMainWindow):
         return {
             "new_project": self._new_project,
             "open_project": self._browse,
+            "open_packet": self._browse_packet,
             "open_sample": self.open_sample,
             "quit": self.close,
             "stop": self.strip.stop_last,
@@ -141,6 +147,10 @@ class Window(QMainWindow):
         if name := QFileDialog.getExistingDirectory(self, "Open a project's folder"):
             self.open_project(Path(name))
 
+    def _browse_packet(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Open a packet of work", "", f"*{SUFFIX}")[0]:
+            self.open_project(Path(name))
+
     def open_sample(self) -> None:
         """Show the sample's first run training, and move to Review when it ends."""
         if not self.open_project(sample.create_sample()) or not self.session or self.session.run:
@@ -150,8 +160,9 @@ class Window(QMainWindow):
         job.ended.connect(lambda end: self.show_workspace("Review") if isinstance(end, Done) else None)
 
     def open_project(self, folder: Path, create: bool = False) -> bool:
+        """`folder` may also be a packet, which shows only the workspace that its work is in."""
         try:
-            project = Project(folder, create)
+            project = Project(unpack(folder) if folder.is_file() else folder, create)
             session = Session(project)
         except (BagwiseError, OSError) as error:
             self.strip.say(explain(error), True)
@@ -163,12 +174,13 @@ class Window(QMainWindow):
         session.said.connect(self.strip.say)
         session.job_started.connect(self.strip.watch)
         session.workspace_wanted.connect(self.show_workspace)
-        for name in WORKSPACES:
+        names = (("Judge",) if session.brief.facts else ("Review",)) if session.brief else WORKSPACES
+        for name in names:
             self.workspaces[name] = BUILDERS[name](session)
             self.pages.addWidget(self.workspaces[name])
-        self.setWindowTitle(f"{project.folder.name} – Bagwise")
-        self.tabs.show()
-        self.show_workspace("Review" if session.summary.sentences else "Data")
+        self.setWindowTitle(f"{session.brief.file if session.brief else project.folder.name} – Bagwise")
+        self.tabs.setVisible(len(names) > 1)
+        self.show_workspace(names[0] if session.brief or not session.summary.sentences else "Review")
         preferences = load_preferences()
         recent = list(dict.fromkeys([str(project.folder), *preferences.recent]))[:6]
         if recent != preferences.recent:
@@ -178,7 +190,7 @@ class Window(QMainWindow):
         return True
 
     def show_workspace(self, name: str) -> None:
-        if self.session and name != self.current:
+        if name in self.workspaces and self.session and name != self.current:
             self.current = name
             self.tabs.setCurrentIndex(WORKSPACES.index(name))
             self.pages.setCurrentWidget(self.workspaces[name])

@@ -2,7 +2,7 @@
 
 from core.analysis.noise import Flag
 from core.records import Bag, Choice, Decision
-from core.review import Opinion, listed, short
+from core.review import Opinion, choice_text, listed, short
 
 
 def entity_name(name: str) -> str:
@@ -18,12 +18,6 @@ def decision_text(decision: Decision) -> str:
     if decision.choice.verdict != "relations" or decision.mode == "blind":
         return text
     return f"{'corrected to' if decision.outcome == 'corrected' else decision.outcome} {text}"
-
-
-def choice_text(choice: Choice) -> str:
-    if choice.verdict == "relations":
-        return listed(choice.relations)
-    return f"reversed {listed(choice.relations)}" if choice.verdict == "reversed" else choice.verdict.replace("_", " ")
 
 
 def proposal_text(choice: Choice, labels: tuple[str, ...]) -> str:

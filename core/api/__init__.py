@@ -3,13 +3,16 @@
 Each takes the project's folder, and raises `BagwiseError` with a message for the user when it refuses.
 """
 
-from core.api.data import check, export, import_files, info, parse
+from core.api.data import check, export, facts, import_files, info, label, orphans, parse, relations, span
 from core.api.models import compare, crossvalidate, evaluate, judge, predict, predictions, train
 from core.api.reviewing import bulk, decide, find, hypotheses, progress, sample, suspects, undo
+from core.api.team import adjudicate, agreement, merge, pack, packet, unpack
 from core.errors import BagwiseError
 
 __all__ = [
     "BagwiseError",
+    "adjudicate",
+    "agreement",
     "bulk",
     "check",
     "compare",
@@ -17,17 +20,26 @@ __all__ = [
     "decide",
     "evaluate",
     "export",
+    "facts",
     "find",
     "hypotheses",
     "import_files",
     "info",
     "judge",
+    "label",
+    "merge",
+    "orphans",
+    "pack",
+    "packet",
     "parse",
     "predict",
     "predictions",
     "progress",
+    "relations",
     "sample",
+    "span",
     "suspects",
     "train",
     "undo",
+    "unpack",
 ]

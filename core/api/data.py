@@ -1,23 +1,30 @@
 """The corpus: in, out, counted and checked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
-from core import exporting, importing, review
+from core import editing, exporting, importing, review
 from core.api.common import Location, current_run
+from core.deciding import Named
+from core.editing import Orphan, Relation
 from core.errors import BagwiseError
 from core.events import Listener, Reporter
 from core.exporting import ExportResult
-from core.importing import ImportResult, Source
-from core.jobs import FetchParserJob, ParseJob, failed_runs, run_job
+from core.importing import ImportResult, Options, Source
+from core.jobs import FetchParserJob, LabelJob, ParseJob, failed_runs, run_job
+from core.labelling import Labelled, Labelling
+from core.new_facts import write_facts
 from core.parser_model import is_installed, missing_parser_message, parser_model
-from core.project import Project
+from core.project import Project, new_or_kept
 from core.records import Tally
 from core.store.corpus import Leak, SplitSize
 from core.store.runs import Labels
+from core.text import marked
 
 
 class Info(Struct, frozen=True):
@@ -35,6 +42,11 @@ class Info(Struct, frozen=True):
     leaked_pairs: list[Leak]
 
 
+class Spans(Struct, frozen=True):
+    text: str
+    spans: list[tuple[int, int]]
+
+
 class CheckResult(Struct, frozen=True):
     ok: bool
     faults: list[str]
@@ -46,11 +58,90 @@ def import_files(
     *,
     split: str | None = None,
     relations: Location | None = None,
+    columns: Mapping[str, str | int] | None = None,
+    no_relation: Iterable[str] | None = None,
+    replace: bool = False,
     listener: Listener | None = None,
 ) -> ImportResult:
-    """Import corpus files in one transaction, creating the project if need be."""
-    sources = [Source(str(file), split) for file in ([files] if isinstance(files, str | PathLike) else files)]
-    return importing.import_files(Path(project), sources, Path(relations) if relations else None, Reporter(listener))
+    """Import corpus files in one transaction, creating the project if need be.
+
+    `columns` names a table's columns by role, and `no_relation` the labels that mean none. With `replace`, the files
+    take the place of the splits that they fill.
+    """
+    chosen = {role.lower(): str(column) for role, column in (columns or {}).items()}
+    sources = [Source(str(file), split, chosen) for file in ([files] if isinstance(files, str | PathLike) else files)]
+    options = Options(
+        str(relations) if relations else None, None if no_relation is None else list(no_relation), replace
+    )
+    return importing.import_files(Path(project), sources, options, Reporter(listener))
+
+
+def label(
+    project: Location,
+    facts: Location,
+    text: Location,
+    *,
+    entities: Location | None = None,
+    preview: bool = False,
+    listener: Listener | None = None,
+    **options: Any,
+) -> Labelled:
+    """Build a corpus from a table of facts and a folder of text. Other keywords are those of `Labelling`."""
+    (request := Labelling(str(facts), str(text), str(entities) if entities else None, **options)).files()
+    with TemporaryDirectory() as scratch, new_or_kept(folder := Path(scratch if preview else project).resolve()):
+        return convert(run_job(folder, LabelJob(request, preview), listener), Labelled)
+
+
+def facts(project: Location, out: Location) -> int:
+    """Write the facts that people confirmed and the knowledge base lacks. Returns how many."""
+    with Project(project) as opened:
+        return write_facts(opened, Path(out))
+
+
+def relations(
+    project: Location,
+    *,
+    add: str | None = None,
+    rename: Sequence[str] | None = None,
+    merge: Sequence[str] | None = None,
+    restore: str | None = None,
+    describe: Sequence[str] | None = None,
+) -> list[Relation]:
+    """The relations, after any change. `rename` and `merge` take two names, and `describe` a name and a text."""
+    with Project(project) as opened:
+        if add is not None:
+            editing.add_relation(opened, add)
+        for names, is_merge in ((rename, False), (merge, True)):
+            if names:
+                editing.rename_relation(opened, names[0], names[1], is_merge)
+        if restore is not None:
+            editing.restore_relation(opened, restore)
+        if describe:
+            editing.describe_relation(opened, *describe)
+        return editing.relations_of(opened)
+
+
+def span(
+    project: Location,
+    id: str | int,
+    *,
+    head: Sequence[int] | None = None,
+    tail: Sequence[int] | None = None,
+    third: Sequence[int] | None = None,
+    annotator: str | None = None,
+) -> Spans:
+    """A sentence's spans, after moving any that is given as a start and an end in characters."""
+    with Project(project, annotator=annotator) as opened:
+        sentence = Named(opened, {str(id)})[str(id)]
+        if moved := {role: (each[0], each[1]) for role, each in enumerate((head, tail, third)) if each}:
+            sentence = editing.correct_spans(opened, sentence, moved)
+        return Spans(marked(sentence), [(mention.start, mention.end) for mention in sentence.mentions])
+
+
+def orphans(project: Location) -> list[Orphan]:
+    """The decided sentences that are no longer in the corpus."""
+    with Project(project) as opened:
+        return editing.orphans_of(opened)
 
 
 def info(project: Location) -> Info:
@@ -81,17 +172,16 @@ def export(
     out: Location,
     *,
     split: str | None = None,
-    format: str = "opennre",
+    format: str | None = None,
     labels: Labels = "corrected",
     run: str | None = None,
     listener: Listener | None = None,
 ) -> ExportResult:
     """Write the corpus with its `rel2id.json`. With `run`, each line also gets that run's view of it."""
-    if format.lower() not in exporting.FORMATS:
-        raise BagwiseError(f"There is no export format {format!r}. Choose one of: {', '.join(exporting.FORMATS)}.")
+    kind = exporting.writer_of(format, Path(out))
     with Project(project) as opened:
         applied = review.reviewable(current_run(opened, run, listener)) if run else None
-        return exporting.export(opened, Path(out), split, labels, applied, Reporter(listener))
+        return exporting.export(opened, Path(out), kind, split, labels, applied, Reporter(listener))
 
 
 def parse(project: Location, *, fetch: bool = False, listener: Listener | None = None) -> int:

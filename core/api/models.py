@@ -15,6 +15,7 @@ from core.errors import BagwiseError
 from core.evaluation import BeforeAndAfter, Evaluation
 from core.events import Epoch, Listener, Notice, Reporter
 from core.folds import By, CrossValidation, check_folds
+from core.formats.grid import Grid
 from core.jobs import CrossValidateJob, PredictionsJob, PredictJob, run_job
 from core.judge import pool, results
 from core.judge.results import Judged
@@ -173,7 +174,11 @@ def judge(
         )
         pooled = pool.make_pool(opened, plan)
         if verdicts:
-            say(Notice(f"Saved {import_sheet(opened, Path(verdicts)):,} new or changed verdicts."))
+            say(
+                Notice(
+                    f"Saved {import_sheet(opened, Path(verdicts), pooled.judge_of(opened)):,} new or changed verdicts."
+                )
+            )
         if sheet:
             say(Notice(f"Wrote {write_sheet(opened, pooled, Path(sheet)):,} facts to judge to {sheet}."))
         marks = pooled.marks(opened.verdicts.all())
@@ -181,7 +186,7 @@ def judge(
             say(Notice(statement))
         judged = results.results(pooled, marks)
         if export:
-            results.write_tables(judged, Path(export))
+            Grid.write_all(results.grids(judged), Path(export))
         return judged
 
 

@@ -14,7 +14,7 @@ from core.api.common import Location, current_run
 from core.blind import blind_sample
 from core.bulk import Kind
 from core.candidates import Candidates, define, examples_in
-from core.deciding import DecideResult, Named, decide_from_file, new_relations, spelled, spellings_of
+from core.deciding import DecideResult, Named, decide_from_file, new_relations, spelled, spellings_in
 from core.errors import BagwiseError
 from core.events import Listener, Notice, Reporter
 from core.jobs import RankJob, run_job
@@ -129,10 +129,12 @@ def _shown(sentences: Iterable[Sentence]) -> list[Unlabelled]:
     return [Unlabelled(s.key, s.mentions[0].name, s.mentions[1].name, marked(s)) for s in sentences]
 
 
-def sample(project: Location, *, split: str | None = None, count: int = 100) -> list[Unlabelled]:
+def sample(
+    project: Location, *, split: str | None = None, count: int = 100, annotator: str | None = None
+) -> list[Unlabelled]:
     """The next held-out sentences to label blind, with nothing of their labels. See `decide(blind=True)`."""
     with Project(project) as opened:
-        ids = blind_sample(opened, opened.runs.default(), split).sentences[: max(count, 0)].tolist()
+        ids = blind_sample(opened, opened.runs.default(), split, annotator).sentences[: max(count, 0)].tolist()
         return _shown(map(opened.corpus.sentences(ids).__getitem__, ids))
 
 
@@ -190,7 +192,7 @@ def bulk(
         )
         found, left_out = opened.corpus.sentences(group.sentences.tolist()), {named[id_].key for id_ in left_out}
         chosen = [found[id_] for id_ in group.sentences.tolist() if found[id_].key not in left_out]
-        spellings = spellings_of(opened.relations())
+        spellings = spellings_in(opened)
         choice = None if relations is None else Choice("relations", spelled(spellings, relations))
         applied = grouping.apply(opened, (sentence.id for sentence in chosen), choice) if keep or choice else 0
         return BulkResult(

@@ -51,19 +51,20 @@ def find(project: Project, job: FindJob, reporter: Reporter) -> Candidates:
     model, annotator = restored(project, run)
     vectors, decisions = _corpus_vectors(project, run, model, annotator, reporter), project.decisions.all()
     decided = {id_: decisions[key].choice.labels for key, id_ in project.corpus.ids_of_keys(decisions)}
-    accepted = [id_ - 1 for id_, labels in decided.items() if job.relation in (labels or ())]
+    ids = np.sort(project.corpus.match_bags(project.corpus.bag_ids().tolist()).sentences)
+    accepted = [id_ for id_, labels in decided.items() if job.relation in (labels or ())]
     offered = before.sentences + before.rejected if before and before.relation == job.relation else []
     rejected = sorted({id_ for id_ in offered if (labels := decided.get(id_)) and job.relation not in labels})
-    examples = vectors[accepted].astype(np.float32)
+    examples = vectors[np.searchsorted(ids, accepted)].astype(np.float32)
     if typed := examples_in(project.decisions.guidelines().get(job.relation, "")):
         detector = Detector(arity, run.info.settings.encoder == "document")
         sentences = [each for text in typed for each in detector.candidates(example_passage(text, arity))]
         inputs = model.encoder.prepare(model.encoder.read(annotator(sentences, are_stored=False), model.settings))
         examples = np.concatenate([examples, torch.cat(list(model.encode(inputs, np.arange(len(sentences))))).cpu()])
-    order, likeness = by_likeness(vectors, examples, vectors[np.array(rejected, dtype=int) - 1])
-    top = np.flatnonzero(~np.isin(order + 1, list(decided)))[:KEPT]
+    order, likeness = by_likeness(vectors, examples, vectors[np.searchsorted(ids, rejected)])
+    top = np.flatnonzero(~np.isin(ids[order], list(decided)))[:KEPT]
     found = Candidates(
-        job.relation, run.name, len(examples), (order[top] + 1).tolist(), likeness[top].tolist(), rejected
+        job.relation, run.name, len(examples), ids[order[top]].tolist(), likeness[top].tolist(), rejected
     )
     save_candidates(project, found)
     return found

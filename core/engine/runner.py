@@ -27,7 +27,7 @@ from core.outputs import Role, rows_of
 from core.project import Project
 from core.records import SPLITS, Sentence
 from core.store.corpus import Summary
-from core.store.decisions import now
+from core.store.journal import now
 from core.store.runs import OUTPUTS, Run, RunInfo
 
 SOFT = "soft-labels.npy"

@@ -123,8 +123,7 @@ class Trainer:
         weights: list[Tensor] = [self.optimizer.parameters[name] for name in self.averages]
         model.train()
         for done, step in enumerate(steps, 1):
-            loss = self.objective.loss(stage, step)
-            loss.backward()
+            loss = self.gradients(stage, step)
             self.team.average_gradients(model)
             if settings.warmup:
                 share = (before + done - 0.5) / (settings.epochs * len(steps))
@@ -134,12 +133,27 @@ class Trainer:
                 span = min(settings.averaging * len(steps), (before + done) / 4)
                 with torch.no_grad():
                     torch._foreach_lerp_(list(self.averages.values()), weights, min(AVERAGED_EVERY / span, 1))
-            total += loss.detach()
+            total += loss
             if self.reporter.due():
                 self._report(stage, done / len(steps), loss.item(), perf_counter() - began)
             if self.team.any(self.reporter.stopping()):
                 return None
         return total.item() / len(steps)
+
+    def gradients(self, stage: Stage, step: Examples) -> Tensor:
+        """Accumulate a step's gradients, and return its loss.
+
+        `adversarial` adds those with the word vectors pushed that far the way that raises the loss (Miyato et al. 2017).
+        """
+        (loss := self.objective.loss(stage, step)).backward()
+        words = next((each for each in self.model.parameters() if each.grad is not None and each.grad.is_sparse), None)
+        if self.settings.adversarial and words is not None and words.grad is not None:
+            rows, slope = words.grad._indices()[0], words.grad._values()
+            before = words.data[rows]
+            words.data[rows] += slope * (self.settings.adversarial / slope.norm().clamp(min=1e-12))
+            self.objective.loss(stage, step).backward()
+            words.data[rows], words.grad = before, words.grad.coalesce()
+        return loss.detach()
 
     def _report(self, stage: Stage, fraction: float, loss: float, elapsed: float) -> None:
         """Time left supposes that all the epochs run; early stopping can only shorten it."""

@@ -1,4 +1,4 @@
-"""Decisions in JSON lines or a table, with `id` and `relations`, and optionally `verdict`, `note` and `audit`."""
+"""Decisions in JSON lines or a table: `id`, `relations`, and optionally `verdict`, `note`, `audit` and `annotator`."""
 
 import re
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, get_args
 from core.errors import BadRow
 from core.formats.lines import json_value
 from core.formats.record_file import RecordFile, at_line
+from core.formats.relation_list import split_relations
 from core.records import SPLITS, Choice, Verdict
 
 _ALIASES = {"relation": "relations", "decision": "verdict"}
@@ -17,6 +18,7 @@ class Entry(NamedTuple):
     id: str
     choice: Choice
     audit: str | None
+    annotator: str
 
 
 def read_decisions(path: Path) -> list[Entry]:
@@ -44,13 +46,12 @@ def _entry(line: int, fields: dict[str, Any]) -> Entry | None:
     choice = Choice(verdict, _relations(relations or []), str(fields.get("note") or "").strip())
     if (audit := str(fields.get("audit") or "").strip().lower() or None) not in (None, "all", *SPLITS):
         raise BadRow('"audit" must be left as `suspects --audit` gave it: all, train, dev or test')
-    return Entry(line, str(fields["id"]).strip(), choice, audit)
+    return Entry(line, str(fields["id"]).strip(), choice, audit, str(fields.get("annotator") or "").strip())
 
 
 def _relations(value: Any) -> tuple[str, ...]:
     if isinstance(value, str):
-        # A comma inside brackets belongs to the name, as in SemEval's "Cause-Effect(e1,e2)".
-        value = json_value(value) if value.lstrip().startswith("[") else re.split(r"[;|]|,(?![^(]*\))", value)
+        value = json_value(value) if value.lstrip().startswith("[") else split_relations(value)
     if not isinstance(value, list) or set(map(type, value)) - {str}:
         raise BadRow('"relations" is not a list of names')
     return tuple(name.strip() for name in value if name.strip())

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "\n": " "}
     | {"±": r"$\pm$", "→": r"$\rightarrow$", "−": "$-$", "–": "--", "≈": r"$\approx$"}
-    | {"✓": r"$\surd$", "✕": r"$\times$"}
+    | {"✓": r"$\surd$", "✕": r"$\times$", "κ": r"$\kappa$", "α": r"$\alpha$"}
 )
 
 
@@ -81,6 +81,13 @@ class Grid(NamedTuple):
         widths = [max(map(len, column)) for column in zip(*rows)]
         lines = ("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows)
         return "\n".join([f"{self.title}. {self.note}".strip(), *lines])
+
+    @staticmethod
+    def write_all(grids: Mapping[str, "Grid"], folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, grid in grids.items():
+            for suffix in (".csv", ".tex"):
+                grid.write(folder / f"{name}{suffix}")
 
     def write(self, path: Path) -> None:
         """LaTeX for `.tex`, tabs for `.tsv`, else CSV, with the byte-order mark that Excel needs."""

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from core.errors import BadRow, FileError
-from core.formats.lines import Line, TextFile, json_value
+from core.formats.lines import SNIFFED_LINES, Line, TextFile, json_value
 from core.formats.opennre import Remark, fields_of
-from core.formats.reading import Found, Reader, parsed
+from core.formats.reading import Entry, Found, Reader, parsed
 from core.records import NA
 
 MAX_WHOLE = 1_000_000_000
 _LIST = re.compile(r"\s*\[\s*\{")
+_PRINTED = re.compile(r"\s*\{[ \t]*\n")
 _BY_RELATION = re.compile(r'\s*\{\s*"[^"]+"\s*:\s*\[\s*\{\s*"(tokens|h|t)"\s*:\s*\[')
 
 Shape = TypeVar("Shape")
@@ -65,34 +68,48 @@ def _elements(file: TextFile, by_relation: bool) -> Iterator[Line]:
             yield Line(line, record.decode("utf-8", "surrogateescape"), True, number)
 
 
-def _record(line: Line) -> dict[str, Any]:
-    record = fields_of(json_value(line.text), "the line")
-    if "\\u0000" in line.text:
-        raise BadRow("the line holds a NUL character")
-    return record
+def _record(line: Line) -> Entry:
+    try:
+        line.check()
+        record: Any = fields_of(json_value(line.text), "the line")
+        if "\\u0000" in line.text:
+            raise BadRow("the line holds a NUL character")
+    except BadRow as cause:
+        record = cause
+    return Entry(line.number, record, line.ended, line.record)
 
 
-def recognise(file: TextFile, layouts: Iterable[Layout], unlabelled: bool) -> Reader | None:
+def _printed(file: TextFile) -> Iterator[Line]:
+    """Records that are each spread over lines, the last of which starts with the closing brace."""
+    lines: list[Line] = []
+    for line in file:
+        lines.append(line)
+        if line.text.startswith("}"):
+            yield Line(lines[0].number, "\n".join(each.text for each in lines).rstrip(", "), True)
+            lines = []
+    yield from [Line(lines[0].number, "\n".join(each.text for each in lines), False)] if lines else []
+
+
+def json_records(file: TextFile) -> Callable[[], Iterator[Entry]] | None:
+    """Each record, or why it is none. None if the file is not JSON."""
     start = file.read(4000)
-    by_relation = bool(_BY_RELATION.match(start))
-    is_whole = by_relation or _LIST.match(start)
+    if (by_relation := bool(_BY_RELATION.match(start))) or _LIST.match(start):
+        return lambda: map(_record, _elements(file, by_relation))
+    if _PRINTED.match(start):
+        return lambda: map(_record, _printed(file))
+    is_json = any(line.text.lstrip().startswith("{") and isinstance(_record(line).value, dict) for line in file.head)
+    return (lambda: map(_record, file)) if is_json else None
 
-    def lines() -> Iterable[Line]:
-        return _elements(file, by_relation) if is_whole else file
 
-    for _, line in zip(range(100), lines()):
-        try:
-            record = _record(line)
-        except BadRow:
-            continue
-        if layout := next((each for each in layouts if each.matches(record)), None):
-            break
-    else:
-        if is_whole:
-            raise FileError(file.path, "this JSON list holds no records of a corpus that Bagwise reads", 1)
+def reader_of(
+    path: Path, records: Callable[[], Iterable[Entry]], layouts: Iterable[Layout], unlabelled: bool
+) -> Reader | None:
+    """The layout is that of the first record that has a known one. `unlabelled` lets records lack their relation."""
+    first = (entry.value for entry in islice(records(), SNIFFED_LINES) if isinstance(entry.value, dict))
+    if not (layout := next((each for record in first for each in layouts if each.matches(record)), None)):
         return None
 
-    def parse(line: Line, remark: Remark) -> Iterable[Found]:
-        return layout.convert({"relation": NA, **_record(line)} if unlabelled else _record(line), remark)
+    def parse(entry: Entry, remark: Remark) -> Iterable[Found]:
+        return layout.convert({"relation": NA, **entry.value} if unlabelled else entry.value, remark)
 
-    return Reader(layout.name, lambda: parsed(file.path, lines(), parse))
+    return Reader(layout.name, lambda: parsed(path, records(), parse))

@@ -47,9 +47,9 @@ class _Parser:
             raise BadRow(f"the {COLUMNS[found.index('')]} is empty")
         head_id, tail_id, head, tail, label, text = found[:6]
         check_text(text)
-        head_span, tail_span = locate(text, head, tail)
+        (head_span, tail_span), guessed = locate(text, head, tail)
         mentions = Mention(*head_span, head_id, head), Mention(*tail_span, tail_id, tail)
-        return [Row(line.number, text, mentions, label, extra=extra)]
+        return [Row(line.number, text, mentions, label, extra=extra, guessed=guessed)]
 
 
 def recognise(file: TextFile) -> Reader | None:

@@ -46,6 +46,9 @@ class TextFile:
         self.fraction_read = 0.0
 
     def __iter__(self) -> Iterator[Line]:
+        return self.lines()
+
+    def lines(self, with_blank: bool = False) -> Iterator[Line]:
         with self._open() as (raw, stream):
             size = self.path.stat().st_size or 1
             for number, text in enumerate(iter(lambda: stream.readline(MAX_LINE + 1), ""), 1):
@@ -53,7 +56,7 @@ class TextFile:
                     raise FileError(self.path, f"the line has over {MAX_LINE:,} characters", number)
                 if number % 500 == 0:
                     self.fraction_read = raw.tell() / size
-                if text.strip(' \n"\xa0' + SEPARATORS):
+                if with_blank or text.strip(' \n"\xa0' + SEPARATORS):
                     yield Line(number, text.rstrip("\n"), text.endswith("\n"))
 
     @cached_property

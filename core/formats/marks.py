@@ -21,10 +21,10 @@ def unmark(marked: str) -> tuple[str, list[Span]]:
         at, edge = tag.end(), (_NUMBER[tag[2].lower()], bool(tag[1]))
         if edge in edges:
             raise BadRow(f"the mark {tag[0]} occurs twice")
-        if marked[at : at + 1] == " " and text[-1:] in ("", " "):  # a mark that was a token of its own
+        if marked[at : at + 1] == " " and marked[: tag.start()][-1:] in ("", " "):  # a mark that is a token of its own
             at += 1
         edges[edge] = len(text.rstrip()) if tag[1] else len(text)
-    text = (text + marked[at:]).rstrip()
+    text = text + marked[at:] if marked[at:] else text.rstrip()
     spans = [(edges.get((n, False), -1), edges.get((n, True), -1)) for n in range(max(2, (len(edges) + 1) // 2))]
     if any(not 0 <= start < end for start, end in spans):
         raise BadRow("each entity must be marked once, as in <e1>Curie</e1> and <e2>Warsaw</e2>")

@@ -19,19 +19,29 @@ def check_text(text: str) -> None:
         raise BadRow(f"the sentence has over {MAX_TEXT:,} characters")
 
 
-def locate(text: str, head: str, tail: str) -> tuple[Span, Span]:
-    """The spans of two names: of several occurrences, the two that lie closest without overlapping."""
-    best = None
+def locate(text: str, head: str, tail: str) -> tuple[tuple[Span, Span], bool]:
+    """The spans of two names, and whether there was a choice: the two that lie closest without overlapping."""
+    best, apart = None, 0
     for finder in (_whole_tokens, _whole_words):
         pairs = list(product(finder(text, head), finder(text, tail)))
         if pairs:
             best = pairs[0] if len(pairs) == 1 else min(pairs, key=_closeness)
+            apart = len(pairs) > 1 and sum(not _closeness(pair)[0] for pair in pairs)
             if not _closeness(best)[0]:
                 break
     if best is None:
         absent = tail if _whole_words(text, head) else head
         raise BadRow(f"the entity {absent!r} is not in the sentence")
-    return best
+    return best, apart > 1 or _recurs(text, best)
+
+
+def _recurs(text: str, found: tuple[Span, Span]) -> bool:
+    """Whether a name also stands elsewhere against punctuation, where a search for whole tokens does not look."""
+    return any(
+        text.count(name := text[start:end]) > 1
+        and any(all(a >= to or b <= at for at, to in found) for a, b in _whole_words(text, name))
+        for start, end in found
+    )
 
 
 def _closeness(pair: tuple[Span, Span]) -> tuple[bool, int]:
@@ -58,6 +68,11 @@ def _whole_words(text: str, name: str) -> list[Span]:
     spans = (match.span() for match in pattern.finditer(text))
     whole = (span for span in spans if not any(edge and _TWO_LETTERS.match(text, edge - 1) for edge in span))
     return list(islice(whole, _MAX_OCCURRENCES))
+
+
+def from_utf16(text: str, offset: int) -> int:
+    """JavaScript counts an emoji as two."""
+    return len(text.encode("utf-16-le")[: 2 * offset].decode("utf-16-le", "ignore"))
 
 
 def _words(text: str) -> list[str]:

@@ -33,10 +33,10 @@ def row_of(line: int, fields: dict[str, Any], remark: Remark) -> Row:
     label = _name(fields.pop("relation", None), "relation")
     roles = ROLES if isinstance(fields.get(ROLES[2]), dict) and "pos" in fields[ROLES[2]] else ROLES[:2]
     entities = [fields_of(fields.pop(role, None), f'"{role}"') for role in roles]
-    mentions = _mentions(entities, text, lengths, remark, fields.pop(_OWN_TEXT, None) is _OWN_TEXT)
+    mentions, guessed = _mentions(entities, text, lengths, remark, fields.pop(_OWN_TEXT, None) is _OWN_TEXT)
     fields.update({role: rest for role, rest in zip(roles, entities) if rest})
     split = fields.pop("split") if fields.get("split") in SPLITS else None
-    row = Row(line, text, mentions, label, lengths, _gold(fields), split, None, fields)
+    row = Row(line, text, mentions, label, lengths, _gold(fields), split, None, fields, guessed)
     row.tree = _tree(row, remark)
     return row
 
@@ -88,8 +88,8 @@ def _text(fields: dict[str, Any]) -> tuple[str, tuple[int, ...] | None]:
 
 def _mentions(
     entities: list[dict[str, Any]], text: str, lengths: tuple[int, ...] | None, remark: Remark, is_local: bool
-) -> tuple[Mention, ...]:
-    """Take the known keys out of the entities and make mentions of them."""
+) -> tuple[tuple[Mention, ...], bool]:
+    """Take the known keys out of the entities and make mentions of them. Also says if a span had to be chosen."""
     tokens = None if lengths is None else spans_of_lengths(lengths)
     names = [None if (name := e.pop("name", None)) in (None, "") else _name(name, "name") for e in entities]
     offsets = [entity.pop("pos", None) for entity in entities]
@@ -97,9 +97,11 @@ def _mentions(
         raise BadRow('an entity has neither "pos" nor "name"')
     given = [None if pos is None else _span(pos, n, text, tokens, remark) for pos, n in zip(offsets, names)]
     filled = [text[slice(*span)] if span and not name else name or "" for name, span in zip(names, given)]
+    guessed = False
     if None in given:
         marked = [text[slice(*span)] if span else name for name, span in zip(filled, given)]
-        given[:2] = [span or _widen(found, tokens) for span, found in zip(given, locate(text, *marked[:2]))]
+        located, guessed = locate(text, *marked[:2])
+        given[:2] = [span or _widen(found, tokens) for span, found in zip(given, located)]
     mentions = []
     for entity, name, span in zip(entities, filled, given):
         assert span is not None
@@ -108,7 +110,7 @@ def _mentions(
             own_id = local_id(name, scope_of(text), span[0])
         kind = entity.pop("type") if isinstance(entity.get("type"), str) else ""
         mentions.append(Mention(*span, name if own_id in (None, "") else _name(own_id, "entity id"), name, kind))
-    return tuple(mentions)
+    return tuple(mentions), guessed
 
 
 def _widen(span: Span, tokens: list[Span] | None) -> Span:
@@ -118,6 +120,10 @@ def _widen(span: Span, tokens: list[Span] | None) -> Span:
 
 def _span(pos: Any, name: str | None, text: str, tokens: list[Span] | None, remark: Remark) -> Span:
     """The character span that `pos` marks, checked against the entity's name."""
+    match pos:  # the usual case, which needs no more checks
+        case [int(start), int(end)] if name and tokens is None and 0 <= start < end <= len(text):
+            if text[start:end] == name and has_token(name):
+                return start, end
     try:
         pos = list(msgspec.convert(pos, tuple[int, int], strict=False))
     except msgspec.ValidationError:

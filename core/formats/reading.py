@@ -2,30 +2,63 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from core.errors import BadRow
 from core.formats import opennre
-from core.formats.lines import Line
 from core.formats.opennre import Remark
 from core.records import Document, Problem, Row
 
 Record = Row | Problem | Document
 Found = dict[str, Any] | Row | Document | BadRow
 """A dictionary holds OpenNRE's fields, and is checked as such. A `BadRow` rejects one of a line's several rows."""
-Parser = Callable[[Line, Remark], Iterable[Found]]
+
+
+class Unit(Protocol):
+    """A line of a file, or whatever stands for one."""
+
+    @property
+    def number(self) -> int: ...
+    @property
+    def ended(self) -> bool: ...
+    @property
+    def record(self) -> int: ...
+    def check(self) -> None: ...
+
+
+class Entry(NamedTuple):
+    """A record of a file that is not read line by line."""
+
+    number: int
+    value: Any
+    ended: bool = True
+    record: int = 0
+
+    def check(self) -> None:
+        if isinstance(self.value, BadRow):
+            raise self.value
+
+
+AnyUnit = TypeVar("AnyUnit", bound=Unit)
 
 
 class Reader(NamedTuple):
     format: str
     records: Callable[[], Iterator[Record]]
+    sample: Any = None
+    """A table's `Sample`."""
 
 
-def parsed(path: Path, lines: Iterable[Line], parse: Parser) -> Iterator[Record]:
+def parsed(
+    path: Path, lines: Iterable[AnyUnit], parse: Callable[[AnyUnit, Remark], Iterable[Found]]
+) -> Iterator[Record]:
     remarks: list[str] = []
 
-    def problem(line: Line, cause: object, kept: bool = False) -> Problem:
-        return Problem(str(path), line.number, f"record {line.record}: " * bool(line.record) + str(cause), kept)
+    def problem(line: Unit, cause: object, kept: bool = False) -> Problem:
+        told = f"record {line.record}: " * bool(line.record) + str(cause)
+        return Problem(
+            str(path), line.number, told + "; the file may be cut short" * (not line.ended and not kept), kept
+        )
 
     for line in lines:
         remarks.clear()
@@ -33,7 +66,7 @@ def parsed(path: Path, lines: Iterable[Line], parse: Parser) -> Iterator[Record]
             line.check()
             found = list(parse(line, remarks.append))
         except BadRow as cause:
-            yield problem(line, cause if line.ended else f"{cause}; the file may be cut short")
+            yield problem(line, cause)
             continue
         for each in found:
             try:

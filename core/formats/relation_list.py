@@ -9,7 +9,19 @@ from core.formats.lines import TextFile, json_value
 from core.records import NA
 
 _NEGATIVE = {"na", "n/a", "no_relation", "no relation", "no-relation"}
-_NEGATIVE_IF_ALONE = {"none", "other"}
+_NEGATIVE_IF_ALONE = {
+    "none",
+    "other",
+    "no_rel",
+    "norel",
+    "not_related",
+    "unrelated",
+    "negative",
+    "false",
+    "nil",
+    "null",
+}
+_YES_OR_NO = {"0", "1", "true", "false", "yes", "no"}
 _ENTRY = re.compile(r'"?(.+?)"?\s*[\s,;|]\s*"?(\d+)"?[\s,;|]*')
 
 
@@ -18,14 +30,22 @@ def means_no_relation(label: str) -> bool:
 
 
 def may_mean_no_relation(label: str) -> bool:
-    return label.lower() in _NEGATIVE_IF_ALONE
+    return label.lower().replace(" ", "_").replace("-", "_") in _NEGATIVE_IF_ALONE
 
 
 def negatives_among(labels: Iterable[str]) -> list[str]:
     """The labels that spell "no relation", NA first. `Other` and `None` count only if nothing else does."""
     labels = sorted(set(labels), key=lambda label: (label != NA, label))
     plain = [label for label in labels if means_no_relation(label)]
-    return plain or [label for label in labels if may_mean_no_relation(label)]
+    if {label.lower() for label in labels if label not in plain} <= _YES_OR_NO:
+        return [label for label in labels if label in plain or label.lower() in ("0", "false", "no")]
+    doubtful = [label for label in labels if may_mean_no_relation(label)]
+    return plain or [label for label in doubtful if label.lower() != "other"] or doubtful
+
+
+def split_relations(cell: str) -> list[str]:
+    """A comma inside brackets belongs to the name, as in SemEval's "Cause-Effect(e1,e2)"."""
+    return [name.strip() for name in re.split(r"[;|]|,(?![^(]*\))", cell) if name.strip()]
 
 
 def read_relations(path: Path) -> list[str]:

@@ -6,11 +6,15 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
+from msgspec import json
+
 from core.errors import BadRow, FileError
-from core.formats.lines import Line, TextFile
-from core.formats.marks import has_marks, unmark
-from core.formats.opennre import ROLES, Remark, in_own_text
+from core.formats.lines import Line, TextFile, json_value
+from core.formats.marks import TAG, has_marks, mark, unmark
+from core.formats.opennre import ROLES, Remark, fields_of, in_own_text
 from core.formats.reading import Reader, Record, parsed
+from core.formats.writing import ONE_LINE, Writer, carried
+from core.records import Row
 
 NUMBERED = re.compile(r'\s*([^\s"]+)\s+"(.*)"\s*')
 _COMMENT = re.compile(r"comment:\s*(.*)", re.IGNORECASE)
@@ -46,7 +50,12 @@ def _parse_block(block: Line, remark: Remark) -> Iterator[dict[str, Any]]:
     text, spans = unmark(found[2])
     fields = {"id": found[1], "text": text, "relation": labels[0]} | {r: {"pos": s} for r, s in zip(ROLES, spans)}
     comments = [comment[1] for line in rest if (comment := _COMMENT.match(line)) and comment[1]]
-    yield in_own_text(fields | ({"comment": comments[0]} if comments else {}))
+    if comments and comments[0].startswith('{"h":'):  # as `SemEvalWriter` leaves it
+        known = fields_of(json_value(comments[0]), "the comment")
+        fields |= known | {role: fields_of(known.get(role), role) | {"pos": span} for role, span in zip("ht", spans)}
+    elif comments:
+        fields["comment"] = comments[0]
+    yield in_own_text(fields)
 
 
 def _trees(path: Path) -> Iterator[list[list[str]]]:
@@ -90,6 +99,28 @@ def _table(file: TextFile) -> Iterator[Record]:
         yield in_own_text(fields)
 
     return parsed(file.path, file, parse)
+
+
+class SemEvalWriter(Writer):
+    """Rows are numbered from 1, as its scorer needs. The comment holds the ids and other fields, as JSON."""
+
+    suffix, negative, lacks = ".txt", "Other", "the files' own tokens and parses"
+
+    def begin(self) -> None:
+        super().begin()
+        self._count = 0
+
+    def write(self, row: Row) -> None:
+        if TAG.search(row.text):
+            self.changes["hold text that looks like an entity mark, and were left out"] += 1
+            return
+        self._count += 1
+        text, fields = mark(self.on_one_line(row.text), [(m.start, m.end) for m in row.mentions]), carried(row)
+        known = {
+            r: {"id": m.id, "name": m.name, "type": m.type} | fields.pop(r, {}) for r, m in zip("ht", row.mentions)
+        }
+        block = f'{self._count}\t"{text}"\n{row.label.translate(ONE_LINE)}\nComment: '.encode()
+        self.stream.write(block + json.encode(known | fields) + b"\n\n")
 
 
 def recognise(file: TextFile) -> Reader | None:

@@ -11,13 +11,14 @@ from msgspec import Struct
 
 from core.analysis.metrics import Ranked
 from core.analysis.sampling import allocate
+from core.consensus import adjudicating
 from core.errors import BagwiseError
 from core.project import Project
-from core.store.marks import Key
+from core.records import SPLITS
+from core.store.marks import RIGHT, WRONG, Key
 from core.truth import truth_for
 
-RIGHT, WRONG, UNSURE = "right", "wrong", "unsure"
-Order = Literal["shuffled", "separating", "sample"]
+Order = Literal["shuffled", "separating", "sample", "second", "disputed"]
 LADDER = (100, 200, 300, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000)
 MAX_TOP = 100_000
 
@@ -50,12 +51,14 @@ class Pool:
     and the runs' samples overlap as far as their lists do.
     """
 
-    def __init__(self, plan: Plan, lists: Sequence[Sequence[Fact]], split: str = "test") -> None:
+    def __init__(
+        self, plan: Plan, lists: Sequence[Sequence[Fact]], split: str = "test", more: Sequence[Fact] = ()
+    ) -> None:
         def draw(fact: Fact) -> bytes:
             return blake2b(f"{plan.seed}\x1f{fact.pair}\x1f{fact.relation}".encode(), digest_size=8).digest()
 
         self.plan, self.split = plan, split
-        self.facts = sorted({fact for facts in lists for fact in facts}, key=draw)
+        self.facts = sorted({fact.key: fact for facts in (more, *lists) for fact in facts}.values(), key=draw)
         self.index = {fact.key: number for number, fact in enumerate(self.facts)}
         self.lists = [np.array([self.index[fact.key] for fact in facts], dtype=int) for facts in lists]
         self.members = np.zeros((len(lists), len(self.facts)), dtype=bool)
@@ -103,6 +106,18 @@ class Pool:
             order = np.arange(len(self.facts))
         return order[marks[order] == ""]
 
+    def judge_of(self, project: Project) -> str:
+        """The name that verdicts are given under."""
+        return adjudicating(project.annotator) if self.plan.order == "disputed" else project.annotator
+
+    def waiting(self, project: Project, marks: np.ndarray) -> np.ndarray:
+        """`to_judge`; or, by the plan, the facts that only others have judged, or that people disagree on."""
+        if self.plan.order == "disputed":
+            return np.flatnonzero(self.marks(dict.fromkeys(project.verdicts.disputes(), RIGHT)) != "")
+        if self.plan.order == "second":
+            return np.flatnonzero((marks != "") & (self.marks(project.verdicts.by(project.annotator)) == ""))
+        return self.to_judge(marks)
+
     @cached_property
     def _sample(self) -> np.ndarray:
         """The strata advance together, so that stopping early still leaves a sample of each."""
@@ -112,6 +127,14 @@ class Pool:
                 due[stratum[:count]] = np.minimum(due[stratum[:count]], np.arange(count) / count)
         # Whole rounds keep the shuffled order, so that a fact's turn does not give its band of ranks away.
         return np.argsort(np.floor(due * 4), kind="stable")[: np.isfinite(due).sum()]
+
+
+def pool_of(project: Project, keys: Sequence[Key], plan: Plan) -> Pool:
+    """Facts with no run behind them: a packet's, or all that are disputed."""
+    bags = {
+        pair: id_ for split in SPLITS for pair, id_ in project.corpus.bags_of_pairs({p for p, _ in keys}, split).items()
+    }
+    return Pool(plan, [[Fact(pair, relation, bags[pair], False) for pair, relation in keys if pair in bags]])
 
 
 def make_pool(project: Project, plan: Plan) -> Pool:
@@ -126,4 +149,6 @@ def make_pool(project: Project, plan: Plan) -> Pool:
         bags = project.corpus.bags(truth.bags[rows].tolist())
         found = zip(truth.bags[rows].tolist(), columns.tolist(), truth.matrix[rows, columns].tolist())
         lists.append([Fact(bags[bag].pair, truth.relations[column], bag, known) for bag, column, known in found])
+    if plan.order == "disputed":  # every dispute, whether or not these runs have its fact
+        return Pool(plan, lists, truth.split, pool_of(project, list(project.verdicts.disputes()), plan).facts)
     return Pool(plan, lists, truth.split)

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
 
 from core.analysis.sampling import Stratum, estimate
 from core.formats.grid import Cells, Grid
-from core.judge.pool import LADDER, RIGHT, UNSURE, WRONG, Pool
+from core.judge.pool import LADDER, Pool
+from core.store.marks import RIGHT, UNSURE, WRONG
 
 
 class Judged(Struct, frozen=True):
@@ -145,10 +145,3 @@ def diversity_grid(judged: dict[str, Judged]) -> Grid:
 
 def grids(judged: dict[str, Judged]) -> dict[str, Grid]:
     return {"manual-precision": precision_grid(judged), "gaps": gaps_grid(judged), "diversity": diversity_grid(judged)}
-
-
-def write_tables(judged: dict[str, Judged], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, grid in grids(judged).items():
-        for suffix in ("csv", "tex"):
-            grid.write(folder / f"{name}.{suffix}")

@@ -8,10 +8,10 @@ from core.deciding import spellings_of
 from core.errors import BadRow, BagwiseError, FileError
 from core.formats.grid import Grid, unguarded
 from core.formats.record_file import RecordFile, at_line
-from core.judge.pool import RIGHT, UNSURE, WRONG, Fact, Pool
+from core.judge.pool import Fact, Pool
 from core.predictions import PairIndex
 from core.project import Project
-from core.store.marks import Key
+from core.store.marks import RIGHT, UNSURE, WRONG, Key, Mark
 from core.text import marked
 
 CELL_LIMIT = 30_000
@@ -41,27 +41,41 @@ def _row(project: Project, fact: Fact, guidelines: dict[str, str]) -> tuple[str,
     return head, tail, fact.relation, "\n".join(lines), "", guidelines.get(fact.relation, ""), f"k{sentences[0].key}"
 
 
+def each_verdict(said: list[Mark]) -> str:
+    return "\n".join(f"{mark.annotator}: {mark.value}" for mark in said)
+
+
 def write_sheet(project: Project, pool: Pool, path: Path) -> int:
     """Write the facts that are still to judge, and return how many. Nothing in it tells of run or rank."""
-    verdicts, guidelines = project.verdicts.all(), project.decisions.guidelines()
+    everyone, guidelines = project.verdicts.everyone(), project.decisions.guidelines()
     if project.owns(path) or path.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
         raise FileError(path, "name the sheet something.csv or something.tsv, outside the project's own files")
     if path.is_file() and path.stat().st_size:
         try:
-            is_safe = read_sheet(project, path).items() <= verdicts.items()
+            given = {(key, mark.value) for key, said in everyone.items() for mark in said}
+            is_safe = read_sheet(project, path).items() <= given
         except BagwiseError:
             is_safe = False
         if not is_safe:
             raise FileError(path, "it may hold verdicts that are not imported yet. Import them, or choose another name")
-    rows = [_row(project, pool.facts[number], guidelines) for number in pool.to_judge(pool.marks(verdicts))]
-    Grid("", ("head", "tail", "relation", "sentences", "verdict", "guideline", "fact"), rows).write(path)
+    facts = [pool.facts[number] for number in pool.waiting(project, pool.marks(project.verdicts.all()))]
+    rows, headers = (
+        [_row(project, fact, guidelines) for fact in facts],
+        ["head", "tail", "relation", "sentences", "verdict", "guideline", "fact"],
+    )
+    if pool.plan.order == "disputed":
+        rows, headers = (
+            [(*row, each_verdict(everyone[fact.key])) for row, fact in zip(rows, facts)],
+            [*headers, "so far"],
+        )
+    Grid("", headers, rows).write(path)
     return len(rows)
 
 
 def read_sheet(project: Project, path: Path) -> dict[Key, str]:
     """The verdicts of a sheet. Blank ones are passed over; one bad row refuses the file."""
     known = [*project.relations(), *(name for run in project.runs.all() for name in run.relations)]
-    relations = spellings_of(list(dict.fromkeys(known)))
+    relations = project.decisions.renames() | spellings_of(list(dict.fromkeys(known)))
     names = cache(lambda: PairIndex(mentions for *_, mentions in project.corpus.all_bags()))
 
     def pair_of(fields: dict[str, Any]) -> str:
@@ -89,9 +103,9 @@ def read_sheet(project: Project, path: Path) -> dict[Key, str]:
     return verdicts
 
 
-def import_sheet(project: Project, path: Path) -> int:
+def import_sheet(project: Project, path: Path, annotator: str | None = None) -> int:
     """Store a sheet's new and changed verdicts as one undo step, and return how many."""
-    known = project.verdicts.all()
+    known = project.verdicts.by(annotator := annotator or project.annotator)
     changed = {key: verdict for key, verdict in read_sheet(project, path).items() if known.get(key) != verdict}
-    project.verdicts.add(changed, project.annotator)
+    project.verdicts.add(changed, annotator)
     return len(changed)

@@ -5,22 +5,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import Struct, field, json
+from msgspec.structs import replace
 
 from core.analysis.classification import has_directions
 from core.records import NA, Bag, Document, Mention, Problem, Row, Sentence, Tree
 from core.store.db import Database, among
-from core.text import UNSPACED
+from core.text import UNSPACED, Span
 
 _mentions = json.Decoder(tuple[Mention, ...]).decode
 _lengths = json.Decoder(tuple[int, ...]).decode
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _IN = "IN (SELECT value FROM json_each(?))"
 _SENTENCES = """
-    SELECT id, key, bag_id, split, text, mentions, token_lengths,
+    SELECT id, key, bag_id, split, text, mentions, token_lengths, guessed,
            (SELECT json_group_array(DISTINCT label) FROM rows WHERE sentence_id = s.id)
     FROM sentences s"""
 
@@ -55,6 +56,15 @@ class Summary(Struct, frozen=True):
     """Whether every entity belongs to one text, and to no knowledge base."""
     typed: bool = False
     """Whether the files give every entity's type."""
+    last_bag: int = 0
+    renames: dict[str, str] = {}
+    """Those that the rows' labels have been through."""
+    guessed: int = 0
+
+    @property
+    def size(self) -> int:
+        """Sentences, with one that is in several splits counted in each."""
+        return sum(split.sentences for split in self.splits.values())
 
     @property
     def is_by_sentence(self) -> bool:
@@ -85,9 +95,17 @@ def _labels(stored: str) -> tuple[str, ...]:
     return tuple(sorted(json.decode(stored)))
 
 
-def _sentence(row: Any) -> Sentence:
-    id_, key, bag, split, text, mentions, lengths, labels = row
-    return Sentence(id_, key, bag, split, text, _mentions(mentions), lengths and _lengths(lengths), _labels(labels))
+Corrected = TypeVar("Corrected", Sentence, Row)
+
+
+def _corrected(found: Corrected, spans: list[Span] | None) -> Corrected:
+    if not spans:
+        return found
+    mentions = tuple(
+        old if (old.start, old.end) == span else Mention(*span, old.id, found.text[slice(*span)], old.type)
+        for old, span in zip(found.mentions, spans)
+    )
+    return replace(found, mentions=mentions, original=found.mentions, guessed=False)
 
 
 def _integers(joined: str | None) -> np.ndarray:
@@ -98,6 +116,16 @@ def _integers(joined: str | None) -> np.ndarray:
 class Corpus:
     def __init__(self, path: Path) -> None:
         self.db = Database(path)
+        self.spans: dict[str, list[Span]] = {}
+        """People's corrections of entities' spans, by sentence key. They are stored with the decisions."""
+
+    def _sentence(self, row: Any) -> Sentence:
+        id_, key, bag, split, text, mentions, lengths, guessed, labels = row
+        lengths, guessed = lengths and _lengths(lengths), bool(guessed)
+        sentence = Sentence(
+            id_, key, bag, split, text, _mentions(mentions), lengths, _labels(labels), None, None, guessed
+        )
+        return _corrected(sentence, self.spans[key]) if key in self.spans else sentence
 
     def summary(self) -> Summary:
         return json.decode(self.db.value("SELECT value FROM meta WHERE name = 'summary'") or "{}", type=Summary)
@@ -115,9 +143,23 @@ class Corpus:
     # Look-ups by index
 
     def last_ids(self) -> tuple[int, int]:
-        """The highest bag id and sentence id. Both count up from 1 with no gaps."""
-        bag, sentence = self.db.rows("SELECT (SELECT max(id) FROM bags), (SELECT max(id) FROM sentences)")[0]
-        return bag or 0, sentence or 0
+        """The highest bag id and sentence id. None is ever used twice, so replacing a corpus leaves gaps."""
+        summary = self.summary()
+        return max(summary.last_bag, summary.bags), summary.last_sentence
+
+    def bag_ids(self) -> np.ndarray:
+        if (last := self.last_ids()[0]) == self.summary().bags:
+            return np.arange(1, last + 1)
+        return np.sort(_integers(self.db.value("SELECT group_concat(id) FROM bags")))
+
+    def removed(self) -> dict[str, tuple[str, tuple[Mention, ...]]]:
+        """The text and entities of each decided sentence that is no longer in the corpus."""
+        rows = self.db.rows("SELECT * FROM removed WHERE key NOT IN (SELECT key FROM sentences)")
+        return {key: (text, _mentions(mentions)) for key, text, mentions in rows}
+
+    def some_keys(self, count: int) -> list[str]:
+        """Keys are hashes, so the lowest are a random sample."""
+        return [key for (key,) in self.db.rows("SELECT DISTINCT key FROM sentences ORDER BY key LIMIT ?", count)]
 
     def bags(self, ids: Iterable[int]) -> dict[int, Bag]:
         rows = self.db.rows(f"SELECT id, split, pair, mentions, labels, size FROM bags WHERE id {_IN}", among(ids))
@@ -148,11 +190,15 @@ class Corpus:
         return [id_ for bag in bags for (id_,) in self.db.rows(sql, bag, limit)]
 
     def sentences(self, ids: Iterable[int]) -> dict[int, Sentence]:
-        return {row[0]: _sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE id {_IN}", among(ids))}
+        return {row[0]: self._sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE id {_IN}", among(ids))}
 
     def with_keys(self, keys: Iterable[str]) -> list[Sentence]:
         """A sentence that is in several splits comes once for each."""
-        return [_sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE key {_IN} ORDER BY id", among(keys))]
+        return [self._sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE key {_IN} ORDER BY id", among(keys))]
+
+    def keys_of(self, ids: Iterable[int]) -> list[str]:
+        sql = "SELECT json_group_array(s.key) FROM json_each(?) j CROSS JOIN sentences s ON s.id = j.value"
+        return json.decode(self.db.value(sql, among(ids)))
 
     def ids_of_keys(self, keys: Iterable[str]) -> Sequence[tuple[str, int]]:
         return self.db.rows(f"SELECT key, id FROM sentences WHERE key {_IN}", among(keys))
@@ -180,6 +226,9 @@ class Corpus:
 
     def match_label(self, label: str) -> Matches:
         return self._matches("SELECT DISTINCT sentence_id, bag_id FROM rows WHERE label = ?", label)
+
+    def match_guessed(self) -> Matches:
+        return self._matches("SELECT id AS sentence_id, bag_id FROM sentences WHERE guessed")
 
     def match_words(self, query: str) -> Matches:
         """Sentences with every word or "quoted phrase" of the query. A last bare word may be a prefix."""
@@ -211,7 +260,11 @@ class Corpus:
 
     def all_sentences(self, last: int) -> Iterator[Sentence]:
         """Sentences up to id `last`. Ids only grow, so this repeats exactly while an import goes on."""
-        return map(_sentence, self.db.stream(f"{_SENTENCES} WHERE id <= ? ORDER BY id", last))
+        return map(self._sentence, self.db.stream(f"{_SENTENCES} WHERE id <= ? ORDER BY id", last))
+
+    def count_keys(self, split: str | None) -> int:
+        summary = self.summary()
+        return summary.splits[split].sentences if split else summary.sentences
 
     def with_file_trees(self) -> np.ndarray:
         return _integers(self.db.value("SELECT group_concat(id) FROM sentences WHERE tree IS NOT NULL"))
@@ -229,9 +282,9 @@ class Corpus:
         return ((sentence, json.decode(gold)) for sentence, gold in self.db.stream(sql))
 
     def rows(
-        self, split: str | None = None, sentences: Sequence[int] | None = None
+        self, split: str | None = None, sentences: Sequence[int] | None = None, corrected: bool = True
     ) -> Iterator[tuple[int, str, list[Row]]]:
-        """Each sentence's id, key and original rows."""
+        """Each sentence's id, key and original rows, with people's corrections of spans unless not `corrected`."""
         sql = f"""SELECT s.id, key, split, text, coalesce(r.mentions, s.mentions), token_lengths,
                          line, label, gold, extra
                   FROM sentences s CROSS JOIN rows r ON r.sentence_id = s.id
@@ -252,7 +305,9 @@ class Corpus:
                 )
                 for _, _, row_split, text, mentions, lengths, line, label, gold, extra in group
             ]
-            yield sentence, key, sorted(rows, key=lambda row: row.line)
+            if corrected and key in self.spans:
+                rows = [_corrected(row, self.spans[key]) for row in rows]
+            yield sentence, key, rows if len(rows) == 1 else sorted(rows, key=lambda row: row.line)
 
     def faults(self) -> list[str]:
         if faults := self.db.faults():

@@ -1,6 +1,6 @@
 """Adding rows to the corpus, all in one transaction and in memory that does not grow with the file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 from msgspec import json
 from sqlalchemy import Connection
 
-from core.records import NA, SPLITS, Document, Problem, Row, pair_key, sentence_key
+from core.records import NA, SPLITS, Document, Mention, Problem, Row, pair_key, sentence_key
 from core.store.corpus import Corpus, SplitSize, Summary, searchable
 from core.store.db import among
 
+_IN = "IN (SELECT value FROM json_each(?))"
 _MERGE = (
     "INSERT OR IGNORE INTO bags (split, pair, mentions) SELECT split, pair, mentions FROM incoming",
-    """INSERT OR IGNORE INTO sentences (key, split, bag_id, text, mentions, token_lengths, tree)
-       SELECT key, i.split, b.id, text, i.mentions, token_lengths, tree
+    """INSERT OR IGNORE INTO sentences (key, split, bag_id, text, mentions, token_lengths, tree, guessed)
+       SELECT key, i.split, b.id, text, i.mentions, token_lengths, tree, guessed
        FROM incoming i CROSS JOIN bags b ON b.pair = i.pair AND b.split = i.split""",
     """INSERT INTO rows (sentence_id, bag_id, source_id, line, label, own_id, gold, mentions, extra)
        SELECT s.id, s.bag_id, source_id, line, label, own_id, gold, nullif(i.mentions, s.mentions), extra
@@ -42,13 +43,22 @@ class CorpusWriter:
         self._run = connection.exec_driver_sql
         self._old_rows = self._last("rows")
         self._indexed = self._last("sentences")
-        self._source = 0
+        self._source, self._is_changed = 0, False
         driver: Any = connection.connection.driver_connection
         driver.create_function("searchable", 1, searchable)
         self._run(
             """CREATE TEMP TABLE incoming (key, split, pair, text, mentions, token_lengths, tree,
-                                           source_id, line, label, own_id, gold, extra)"""
+                                           source_id, line, label, own_id, gold, extra, guessed)"""
         )
+        # Runs refer to sentences and bags by id. These two rows keep the ids of removed ones from being used again.
+        self._last_bag = max(before.last_bag, self._last("bags"))
+        if self._last_bag > self._last("bags"):
+            self._run("INSERT INTO bags (id, split, pair, mentions) VALUES (?, '', '', '')", (self._last_bag,))
+        if before.last_sentence > self._indexed:
+            self._indexed = before.last_sentence
+            self._run(
+                "INSERT INTO sentences VALUES (?, '', '', ?, '', '', NULL, NULL, NULL)", (self._indexed, self._last_bag)
+            )
 
     def _last(self, table: str) -> int:
         return self._run(f"SELECT max(id) FROM {table}").scalar() or 0
@@ -87,10 +97,11 @@ class CorpusWriter:
                 None if (own_id := row.own_id) is None else str(own_id).strip(),
                 _text(row.gold),
                 _text(row.extra or None),
+                row.guessed or None,
             )
             for row in rows
         ]
-        self._run(f"INSERT INTO incoming VALUES ({', '.join('?' * 13)})", values)
+        self._run(f"INSERT INTO incoming VALUES ({', '.join('?' * 14)})", values)
         for statement in _MERGE:
             self._run(statement)
         self._run(
@@ -98,14 +109,44 @@ class CorpusWriter:
         )
         self._indexed = self._last("sentences")
 
-    def finish(self, listed: Sequence[str], negatives: Sequence[str]) -> Added:
-        """Turn the `negatives` into NA, and bring bags, leaks and the summary up to date."""
-        new = (self._old_rows,)
-        self._run("DROP TABLE incoming")
+    def remember(self, sentences: Iterable[tuple[str, str, Sequence[Mention]]]) -> None:
+        """Keep the key, text and entities of decided sentences that this corpus lacks."""
+        if values := [(key, text, _text(mentions)) for key, text, mentions in sentences]:
+            self._run("INSERT OR IGNORE INTO removed VALUES (?, ?, ?)", values)
+
+    def drop_older(self, splits: Iterable[str], decided: Iterable[str]) -> int:
+        """Remove from these splits all that this import did not bring again. Returns how many sentences went."""
+        chosen, empty = (among(splits),), "NOT EXISTS (SELECT 1 FROM rows WHERE sentence_id = sentences.id)"
         self._run(
-            "UPDATE rows SET label = ? WHERE label IN (SELECT value FROM json_each(?))",
-            (NA, among(set(negatives) - {NA})),
+            f"DELETE FROM rows WHERE id <= ? AND bag_id IN (SELECT id FROM bags WHERE split {_IN})",
+            (self._old_rows, *chosen),
         )
+        self._run(
+            f"INSERT OR IGNORE INTO removed SELECT key, text, mentions FROM sentences WHERE key {_IN} AND {empty}",
+            (among(decided),),
+        )
+        self._is_changed = True
+        return self._run(f"DELETE FROM sentences WHERE split {_IN} AND {empty}", chosen).rowcount
+
+    def _relabel(self, names: Mapping[str, str], restored: Iterable[str]) -> set[int]:
+        """Give rows the names that their files' labels have now. Returns the older bags that this touches."""
+        touched = set[Any]()
+        sql = """UPDATE rows SET spelling = ?1, label = ?2
+                 WHERE label IN (?1, ?3) AND coalesce(spelling, label) = ?1 AND label != ?2
+                 RETURNING CASE WHEN id <= ?4 THEN bag_id END"""
+        for spelling, name in {**{name: name for name in restored}, **names}.items():
+            was = NA if spelling in self.before.negatives else self.before.renames.get(spelling, spelling)
+            touched.update(self._run(sql, (spelling, name, was, self._old_rows)).scalars())
+        return touched - {None}
+
+    def finish(self, listed: Sequence[str], negatives: Sequence[str], renames: Mapping[str, str]) -> Added:
+        """Turn the `negatives` into NA, rename, and bring bags, leaks and the summary up to date."""
+        new, before = (self._old_rows,), self.before
+        self._last_bag = max(self._last_bag, self._last("bags"))
+        self.close()
+        names = {**renames, **dict.fromkeys(negatives, NA)}
+        touched = self._relabel(names, {*before.renames, *before.negatives} - names.keys())
+        self._is_changed |= bool(touched) or renames != before.renames
         sentences, bags = self._run(
             """SELECT count(DISTINCT key), count(DISTINCT s.bag_id)
                FROM rows r CROSS JOIN sentences s ON s.id = sentence_id WHERE r.id > ?""",
@@ -121,13 +162,20 @@ class CorpusWriter:
             """UPDATE bags SET (size, labels) = (
                    SELECT count(DISTINCT s.id), json_group_array(DISTINCT label)
                    FROM sentences s CROSS JOIN rows ON sentence_id = s.id WHERE s.bag_id = bags.id)
-               WHERE id IN (SELECT bag_id FROM rows WHERE id > ?)""",
-            new,
+               WHERE id IN (SELECT bag_id FROM rows WHERE id > ? UNION SELECT value FROM json_each(?))""",
+            (*new, among(touched)),
         )
+        if self._is_changed:
+            self._run("DELETE FROM bags WHERE NOT EXISTS (SELECT 1 FROM sentences WHERE bag_id = bags.id)")
         self._find_leaks()
-        summary = self._summarise(listed, negatives)
+        summary = self._summarise(listed, negatives, renames)
         self._run("INSERT OR REPLACE INTO meta VALUES ('summary', ?)", (_text(summary),))
         return Added(sentences, bags, repeated, summary)
+
+    def close(self) -> None:
+        self._run("DROP TABLE IF EXISTS incoming")
+        self._run("DELETE FROM sentences WHERE key = ''")
+        self._run("DELETE FROM bags WHERE split = ''")
 
     def _find_leaks(self) -> None:
         self._run("DELETE FROM leaks")
@@ -139,11 +187,11 @@ class CorpusWriter:
                FROM bags b WHERE id IN (SELECT min(id) FROM bags GROUP BY pair HAVING count(*) > 1)"""
         )
 
-    def _summarise(self, listed: Sequence[str], negatives: Sequence[str]) -> Summary:
+    def _summarise(self, listed: Sequence[str], negatives: Sequence[str], renames: Mapping[str, str]) -> Summary:
         def one(sql: str) -> Any:
             return self._run(sql).scalar()
 
-        relations: dict[str, dict[str, int]] = {name: {} for name in (NA, *listed) if name not in negatives}
+        relations: dict[str, dict[str, int]] = {renames.get(name, name): {} for name in listed if name not in negatives}
         relations = {NA: {}} | relations
         for label, split, count in self._run(
             """SELECT label, split, count(*) FROM (SELECT DISTINCT label, sentence_id, bag_id FROM rows)
@@ -153,11 +201,11 @@ class CorpusWriter:
         for (label,) in self._run(
             "SELECT DISTINCT value FROM rows, json_each(gold) WHERE gold IS NOT NULL ORDER BY value"
         ):
-            relations.setdefault(NA if label in negatives else label, {})
+            relations.setdefault(NA if label in negatives else renames.get(label, label), {})
         sizes = {s: SplitSize(n, b) for s, n, b in self._run("SELECT split, sum(size), count(*) FROM bags GROUP BY 1")}
         rows = one("SELECT count(*) FROM rows")
         return Summary(
-            revision=self.before.revision + (rows != self.before.rows),
+            revision=self.before.revision + (rows != self.before.rows or self._is_changed),
             rows=rows,
             sentences=one("SELECT count(DISTINCT key) FROM sentences"),
             bags=sum(size.bags for size in sizes.values()),
@@ -169,6 +217,9 @@ class CorpusWriter:
             bag_sizes={size: n for size, n in self._run("SELECT size, count(*) FROM bags GROUP BY size")},  # noqa: C416
             leaks=one("SELECT count(*) FROM leaks"),
             rejected=one("SELECT count(*) FROM problems WHERE NOT kept"),
+            last_bag=self._last_bag,
+            renames=dict(renames),
+            guessed=one("SELECT count(DISTINCT key) FROM sentences WHERE guessed"),
             arity=one("SELECT json_array_length(mentions) FROM bags") or 2,
             documents=one("SELECT count(*) FROM documents"),
             local=not one(f"SELECT 1 FROM bags WHERE pair NOT GLOB '*@{'[0-9a-f]' * 10}.[0-9]*'"),
@@ -180,4 +231,5 @@ class CorpusWriter:
 def writing(corpus: Corpus) -> Iterator[CorpusWriter]:
     """Nothing that the writer adds is visible until the block ends, or ever if it raises."""
     with corpus.db.write() as connection:
-        yield CorpusWriter(connection, corpus.summary())
+        yield (writer := CorpusWriter(connection, corpus.summary()))
+        writer.close()

@@ -1,8 +1,10 @@
 """Putting files and folders in place whole, so that a crash leaves the old state or the new."""
 
+import gzip
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedWriter
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
@@ -12,11 +14,15 @@ from core.errors import FileError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write `path` through a neighbour that takes its place only if the block ends well."""
+    """Write `path` through a neighbour that takes its place only if the block ends well. `.gz` gzips it."""
     partial = path.with_name(f".{path.name}.{uuid4().hex[:8]}.partial")
     try:
         with partial.open("wb") as stream:
-            yield stream
+            if path.suffix.lower() == ".gz":
+                with gzip.GzipFile("", "wb", 4, stream) as packed, BufferedWriter(packed) as buffered:
+                    yield buffered
+            else:
+                yield stream
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(path)

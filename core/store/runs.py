@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from hashlib import file_digest
 from itertools import count
@@ -62,7 +62,7 @@ class RunInfo(Struct, frozen=True):
 class Run:
     """A run's record, and its outputs for the newest corpus that it was applied to."""
 
-    def __init__(self, folder: Path, applied: Path) -> None:
+    def __init__(self, folder: Path, applied: Path, renames: Mapping[str, str]) -> None:
         self.folder, self.applied = folder, applied
         try:
             content = json.decode((folder / MANIFEST).read_bytes(), type=dict)
@@ -71,7 +71,12 @@ class Run:
             self.info = msgspec.structs.replace(msgspec.convert(content, RunInfo), name=folder.name)
         except (OSError, msgspec.MsgspecError) as error:
             raise FileError(folder, f"the run is damaged ({error})") from None
-        self.name, self.relations = self.info.name, self.info.relations
+        self.name, self.relations = self.info.name, tuple(renames.get(name, name) for name in self.info.relations)
+        """Its classes under today's names. Two that were merged since have the same one."""
+        unchecked = tuple(renames.get(name, name) for name in self.info.unchecked)
+        self.info = msgspec.structs.replace(
+            self.info, unchecked=tuple(n for n in unchecked if self.relations.count(n) == 1)
+        )
         self._prefix = f"{self.info.checksums.get(WEIGHTS, '')[:16]}-{self.name}-"
         later = [path.name.removeprefix(self._prefix) for path in applied.glob(f"{self._prefix}*")]
         self.revision = max([self.info.revision, *map(int, filter(str.isdecimal, later))])
@@ -109,8 +114,8 @@ def _checksums(folder: Path) -> Iterator[tuple[str, str]]:
 
 
 class Runs:
-    def __init__(self, folder: Path, applied: Path) -> None:
-        self.folder, self._applied = folder, applied
+    def __init__(self, folder: Path, applied: Path, renames: Callable[[], Mapping[str, str]]) -> None:
+        self.folder, self._applied, self._renames = folder, applied, renames
 
     def names(self) -> list[str]:
         return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
@@ -118,14 +123,14 @@ class Runs:
     def get(self, name: str) -> Run:
         if name not in (names := self.names()):
             raise BagwiseError(f"There is no run {name!r}. The project has: {', '.join(names) or 'no runs yet'}.")
-        return Run(self.folder / name, self._applied)
+        return Run(self.folder / name, self._applied, self._renames())
 
     def all(self) -> list[Run]:
         """The runs that can be read, oldest first. `faults` reports the others."""
         runs = []
         for name in self.names():
             try:
-                runs.append(Run(self.folder / name, self._applied))
+                runs.append(Run(self.folder / name, self._applied, self._renames()))
             except BagwiseError:
                 continue
         return sorted(runs, key=lambda run: run.info.created)

@@ -1,13 +1,13 @@
 """Choosing what to export."""
 
-from pathlib import Path
-
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QWidget
 
+from core.formats import WRITERS
 from core.jobs import ExportJob
 from reviewer_app.session import Session
-from reviewer_app.widgets.basic import button, choice_box, column, label, row
+from reviewer_app.widgets.basic import choice_box, column, dialog_buttons, label
+from reviewer_app.widgets.path_field import PathField
 
 
 class ExportDialog(QDialog):
@@ -17,37 +17,39 @@ class ExportDialog(QDialog):
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(560)
-        self.folder = QLineEdit(str(session.project.folder / "export"))
+        self.folder = PathField("Folder", is_folder=True, text=str(session.project.folder / "export"))
+        fitting = [name for name, writer in WRITERS.items() if writer.most_entities >= session.summary.arity]
+        self.format = choice_box("Format", [(name, name) for name in fitting])
         self.labels = choice_box("Labels", [("With my corrections", "corrected"), ("Distant, as imported", "distant")])
         self.split = choice_box("Split", [("All, one file each", None), *((s, s) for s in session.summary.splits)])
-        self.with_run = QCheckBox("Add the run's attention, flag and suggestion to each line")
+        self.with_run = QCheckBox("Add the run's attention, flag and suggestion to each row")
         self.with_run.setEnabled(session.run is not None)
-        browse = button("Browse…", self._browse)
-        browse.setAutoDefault(False)
-        form = QFormLayout()
-        form.addRow("Folder", row(self.folder, browse))
-        form.addRow("Labels", self.labels)
-        form.addRow("Split", self.split)
-        form.addRow("", self.with_run)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        about = label(
-            "Writes OpenNRE JSON lines and rel2id.json, replacing an earlier export in that folder.", "muted", wrap=True
-        )
-        self.setLayout(column(form, about, buttons, margin=16))
+        form, self.about = QFormLayout(), label(role="muted", wrap=True)
+        for title, field in (
+            ("Folder", self.folder),
+            ("Format", self.format),
+            ("Labels", self.labels),
+            ("Split", self.split),
+            ("", self.with_run),
+        ):
+            form.addRow(title, field)
+        self.setLayout(column(form, self.about, dialog_buttons(self, "Export"), margin=16))
+        self.format.currentIndexChanged.connect(self._describe)
+        self._describe()
 
-    def _browse(self) -> None:
-        self.folder.setText(
-            QFileDialog.getExistingDirectory(self, "Export to", self.folder.text()) or self.folder.text()
+    def _describe(self) -> None:
+        lacks = WRITERS[self.format.currentData()].lacks
+        self.about.setText(
+            "Replaces an earlier export in that folder." + f" This format does not hold {lacks}." * bool(lacks)
         )
 
     def accept(self) -> None:
-        session, folder = self.session, Path(self.folder.text()).expanduser().resolve()
+        session, folder = self.session, self.folder.path()
         folder.mkdir(parents=True, exist_ok=True)
         run = session.run.name if session.run and self.with_run.isChecked() else None
-        job = ExportJob(str(folder), self.split.currentData(), self.labels.currentData(), run)
+        job = ExportJob(
+            str(folder), self.split.currentData(), self.labels.currentData(), run, self.format.currentData()
+        )
         session.start(
             job,
             "Export",

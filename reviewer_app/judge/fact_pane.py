@@ -5,8 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from core.judge.pool import RIGHT, UNSURE, WRONG
+from core.judge.sheet import each_verdict
 from core.queue import Queue
+from core.store.marks import RIGHT, UNSURE, WRONG
 from reviewer_app.actions import first_key
 from reviewer_app.judge.state import Judge
 from reviewer_app.open_bag import OpenBag
@@ -16,6 +17,7 @@ from reviewer_app.widgets.key_button import KeyButton
 from reviewer_app.widgets.sentence_list import SentenceList
 from reviewer_app.words import pair_text
 
+ALL_JUDGED = "Everything that this plan asks for is judged. The Results tab has the figures."
 BUTTONS = {
     RIGHT: "Right: the fact holds",
     WRONG: "Wrong",
@@ -75,8 +77,8 @@ class FactPane(QWidget):
             if fact
             else None
         )
-        self.sentences.message = (
-            message or "Everything that this plan asks for is judged. The Results tab has the figures."
+        self.sentences.message = message or (
+            f"All done. Send {brief.file} back." if (brief := self.session.brief) else ALL_JUDGED
         )
         self.sentences.show_bag(bag, 0)
         self.title.setText(pair_text(bag.bag) if bag else "")
@@ -85,8 +87,9 @@ class FactPane(QWidget):
         self.guideline.setText(
             self.session.guidelines.get(fact.relation) or "None yet; write one in Data." if fact else ""
         )
-        mark = judge.marks[judge.current] if judge and fact else ""
-        self.verdict.setText(f"✓ Judged {mark}. A key changes that." if mark else "")
+        mark = judge.own.get(fact.key) if judge and fact else ""
+        lines = [f"✓ Judged {mark}. A key changes that." if mark else "", each_verdict(judge.others if judge else [])]
+        self.verdict.setText("\n".join(filter(None, lines)))
         self.progress.setText(f"{len(judge.judged):,} judged · {len(judge.waiting):,} to go" if judge else "")
         self.settled.setText(
             "✓ More judging cannot change the ranking of the runs." if judge and judge.is_settled else ""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from core.formats.grid import Grid
 from core.judge import results
 from core.judge.pool import Fact
 from reviewer_app.judge.state import Judge
@@ -52,7 +53,7 @@ class ResultsPane(QWidget):
 
     def export(self, folder: Path) -> None:
         if self.judge:
-            results.write_tables(results.results(self.judge.pool, self.judge.marks), folder)
+            Grid.write_all(results.grids(results.results(self.judge.pool, self.judge.marks)), folder)
             self.session.say(f"Exported the tables to {folder}.")
 
     def _open(self, table: GridTable, index: Index) -> None:

@@ -4,19 +4,32 @@ import numpy as np
 
 from core.judge.pool import Fact, Pool
 from core.project import Project
-from core.store.marks import Key
+from core.store.marks import Key, Mark
 
 
 class Judge:
     def __init__(self, project: Project, pool: Pool, place: Key | None) -> None:
         self.project, self.pool = project, pool
-        verdicts = project.verdicts.all()
-        self.marks = pool.marks(verdicts)
-        self.judged = [pool.index[key] for key in verdicts if key in pool.index]
-        """In the order in which they were first judged."""
-        self.waiting = pool.to_judge(self.marks)
+        self.name = pool.judge_of(project)
+        self._read()
         self._skipped: list[int] = []
         self.current = pool.index[place] if place in pool.index and pool.index[place] in self.waiting else self._next()
+
+    def _read(self) -> None:
+        project, pool = self.project, self.pool
+        self.everyone, self.own = project.verdicts.everyone(), project.verdicts.by(self.name)
+        self.marks = pool.marks(project.verdicts.all())
+        """What stands, with everyone's verdicts taken together."""
+        self.judged = [pool.index[key] for key in self.own if key in pool.index]
+        """By this annotator, in the order in which they were first judged."""
+        self.waiting = pool.waiting(project, self.marks)
+
+    @property
+    def others(self) -> list[Mark]:
+        """The other verdicts on this fact, once they may be seen."""
+        if not (fact := self.fact) or (fact.key not in self.own and self.pool.plan.order != "disputed"):
+            return []
+        return [mark for mark in self.everyone.get(fact.key, []) if mark.annotator != self.name]
 
     @property
     def fact(self) -> Fact | None:
@@ -35,18 +48,19 @@ class Judge:
     def give(self, verdict: str) -> None:
         """Save, and only then move on."""
         if self.current is not None and self.fact:
-            self.project.verdicts.add({self.fact.key: verdict}, self.project.annotator)
-            self.judged += [] if self.marks[self.current] else [self.current]
-            self.marks[self.current] = verdict
-            self.waiting = self.pool.to_judge(self.marks)
+            self.project.verdicts.add({(key := self.fact.key): verdict}, self.name)
+            if self.pool.plan.order in ("second", "disputed") or key in self.everyone:
+                self._read()
+            else:  # the usual case, in which nothing has to be read again
+                self.judged += [] if key in self.own else [self.current]
+                self.marks[self.current] = self.own[key] = verdict
+                self.waiting = self.pool.to_judge(self.marks)
             self.current = self._next()
 
     def undo(self) -> int:
         """Take back the last step and show its fact. Returns how many verdicts that was."""
-        keys = self.project.verdicts.undo(self.project.annotator)
-        self.marks = self.pool.marks(self.project.verdicts.all())
-        self.judged = [fact for fact in self.judged if self.marks[fact]]
-        self.waiting = self.pool.to_judge(self.marks)
+        keys = self.project.verdicts.undo(self.name)
+        self._read()
         self.current = next((self.pool.index[key] for key in keys if key in self.pool.index), self.current)
         return len(keys)
 

@@ -9,9 +9,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QSpinBox, QTabWidget
 
 from core.errors import BagwiseError
-from core.judge.pool import MAX_TOP, RIGHT, UNSURE, WRONG, Plan, Pool, make_pool
+from core.judge.pool import MAX_TOP, Plan, Pool, make_pool, pool_of
 from core.judge.sheet import import_sheet, write_sheet
-from core.store.marks import Key
+from core.store.marks import RIGHT, UNSURE, WRONG, Key
 from reviewer_app.judge.fact_pane import FactPane
 from reviewer_app.judge.results_pane import ResultsPane
 from reviewer_app.judge.state import Judge
@@ -25,6 +25,8 @@ ORDERS = {
     "shuffled": ("All, shuffled", "Every pooled fact once. A verdict counts for every run, later ones too."),
     "separating": ("Separating first", "First the facts that only some runs have, until their ranking is certain."),
     "sample": ("Stratified sample", "A random sample from each band of ranks, for deep lists. Gives intervals."),
+    "second": ("Second opinion", "The facts that only others have judged. Their verdicts show after yours."),
+    "disputed": ("To adjudicate", "The facts that people disagree on, with each verdict. Yours settles them."),
 }
 
 
@@ -66,6 +68,9 @@ class JudgeWorkspace(Workspace):
         side.setFixedWidth(265)
         self.setLayout(row(side, (card(column(self.tabs, margin=8)), 1), margin=8))
         self.setFocusProxy(self.fact_pane)
+        if session.brief:  # a packet has no runs to choose or to score
+            side.hide()
+            self.tabs.removeTab(1)
 
         self._pause.timeout.connect(self._pool)
         for spin in (self.top, self.sample, self.seed):
@@ -75,7 +80,13 @@ class JudgeWorkspace(Workspace):
         self.runs.changed.connect(self._pool)
         self.tabs.currentChanged.connect(self.refresh)
         self.fact_pane.sentences.picked.connect(self.setFocus)
+        session.facts_wanted.connect(self._ask_for)
         session.runs_changed.connect(lambda: self.reload() if self.isVisible() else None)
+
+    def _ask_for(self, order: str) -> None:
+        choose(self.order, order)
+        self.tabs.setCurrentIndex(0)
+        self._pool()
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         return {
@@ -98,7 +109,9 @@ class JudgeWorkspace(Workspace):
         self.sample.setEnabled(order == "sample")
         self.about.setText(ORDERS[order][1])
         self._pooling.cancel()
-        if not plan.runs:
+        if brief := self.session.brief:
+            self._pooling.start(lambda: pool_of(project, brief.facts, Plan()), self._pooled)
+        elif not plan.runs:
             self._show_nothing(
                 "Tick one or more runs on the left. Train makes runs, or import an outside model's scores."
             )
@@ -129,12 +142,14 @@ class JudgeWorkspace(Workspace):
                 self.session.complain(f"Not saved: {error}")
                 return
             self.session.say(f"Saved: {verdict}")
+            self.session.verdicts_changed.emit()
             self.refresh()
 
     def _undo(self) -> None:
         if self.judge:
             count = self.judge.undo()
             self.session.say(f"Undone: {count:,} verdict{'s' * (count > 1)}" if count else "Nothing to undo.")
+            self.session.verdicts_changed.emit()
             self.refresh()
 
     def _step(self, step: int) -> None:
@@ -170,4 +185,6 @@ class JudgeWorkspace(Workspace):
             self.session.say(f"Saved {count:,} new or changed verdicts.")
             self._pool()
 
-        self._sheets.start(partial(import_sheet, self.session.project, path), imported)
+        self._sheets.start(
+            partial(import_sheet, self.session.project, path, self.judge.name if self.judge else None), imported
+        )

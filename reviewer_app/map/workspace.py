@@ -196,11 +196,14 @@ class MapWorkspace(Workspace):
         self.canvas.update()
 
     def _hover(self, point: int) -> None:
-        if point < 0 or not self.map or not self.run:
+        found = (
+            self.session.project.corpus.sentences([int(self.map.sentences[point])]) if self.map and point >= 0 else {}
+        )
+        if not found or not self.run:
             self.about.setText("Hover for a sentence. Drag round points to open them in Review. Scroll to zoom.")
             self.sentence.show_sentence(None)
             return
-        (sentence,) = self.session.project.corpus.sentences([int(self.map.sentences[point])]).values()
+        (sentence,) = found.values()
         generated = self.run.outputs.sentences["suggestion"][rows_of(self.run.outputs.sentences, [sentence.id])[0]]
         cluster = short(self.run.relations[generated]) if generated >= 0 else "none"
         self.about.setText(f"Distant: {listed(sentence.labels)} · cluster: {cluster} · {sentence.split}")

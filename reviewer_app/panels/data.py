@@ -1,4 +1,4 @@
-"""Data: import, what the corpus holds, what was wrong with it, and the relations' guidelines."""
+"""Data: import, what the corpus holds, and what was wrong with it."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -6,23 +6,23 @@ from pathlib import Path
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSplitter, QTabWidget
+from PySide6.QtWidgets import QFileDialog, QSplitter, QTabWidget
 
+from core.editing import orphans_of
 from core.errors import BagwiseError
 from core.jobs import ParseJob
+from core.new_facts import write_facts
 from core.parser_model import is_installed, missing_parser_message, parser_model
-from core.review import spoken
-from core.suspects.hypotheses import checked
-from core.suspects.signals import load_signals
-from core.suspects.upkeep import hypotheses_in_use
+from core.review import choice_text
 from reviewer_app.dialogs.export import ExportDialog
 from reviewer_app.panels.import_box import ImportBox
+from reviewer_app.panels.relations import RelationsTab
 from reviewer_app.panels.workspace import Workspace
 from reviewer_app.session import Session
 from reviewer_app.theme import colours
-from reviewer_app.widgets.basic import Line, button, card, column, holder, label, row
+from reviewer_app.widgets.basic import Line, button, card, column, label, row
 from reviewer_app.widgets.plots import Plot
 from reviewer_app.widgets.table import Table
 from reviewer_app.words import entity_name
@@ -36,49 +36,31 @@ class DataWorkspace(Workspace):
         super().__init__(session)
         self.setAcceptDrops(True)
         self.import_box, self.totals = ImportBox(session), Line("muted")
-        self.relations = Table("Relations", empty="Relations appear here after an import.")
+        self.relations = RelationsTab(session)
         self.sizes = Plot("sentences in the bag", "bags")
         self.leaks = Table("Leaks", empty="No entity pair is in more than one split.")
         self.problems = Table("Rejected lines", wide=3, empty="No line was rejected.")
-        self.guideline_title, self.guideline = Line("section"), QPlainTextEdit()
-        self.guideline.setAccessibleName("Guideline")
-        self.guideline.setPlaceholderText(
-            "When does this relation hold? Review shows this text beside each of its sentences."
-        )
-        self.guideline.setTabChangesFocus(True)
-        self.hypothesis = QLineEdit()
-        self.hypothesis.setAccessibleName("Hypothesis")
-        self._hypotheses: dict[str, str] = {}
-        self._names: list[str] = []
-        self._editing: str | None = None
-        self._typing = QTimer(self, singleShot=True, interval=400)
-        self._typing.timeout.connect(self._save_guideline)
-
-        self.tabs = QTabWidget()
-        editor = column(
-            self.guideline_title,
-            self.guideline,
-            label("Hypothesis: what the queue asks of each sentence", "section"),
-            self.hypothesis,
-            margin=4,
-            spacing=4,
-        )
-        for page in (holder(row((self.relations, 3), (editor, 2))), self.sizes, self.leaks, self.problems):
+        self.orphans = Table("Decisions without a sentence", empty="Every decided sentence is in the corpus.")
+        self._writing, self.tabs = session.task(), QTabWidget()
+        for page in (self.relations, self.sizes, self.leaks, self.problems, self.orphans):
             self.tabs.addTab(page, "")
-        self.export_button = button("Export…", self.export)
-        header = row(label("Corpus", "title"), (self.totals, 1), self.export_button, spacing=14)
+        self.export_button, self.facts_button = button("Export…", self.export), button("New facts…", self.export_facts)
+        header = row(label("Corpus", "title"), (self.totals, 1), self.facts_button, self.export_button, spacing=14)
         panes = QSplitter(Qt.Orientation.Vertical, handleWidth=8, childrenCollapsible=False)
         panes.addWidget(self.import_box)
         panes.addWidget(card(column(header, (self.tabs, 1), margin=12, spacing=2)))
         panes.setSizes([300, 380])
         self.setLayout(column(panes, margin=8))
-        self.relations.selectionModel().currentRowChanged.connect(lambda index: self._edit(index.row()))
-        self.guideline.textChanged.connect(lambda: self._typing.start())
-        self.hypothesis.editingFinished.connect(self._save_hypothesis)
         session.corpus_changed.connect(self.reload)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
-        return {"import": self.import_box.browse, "export": self.export, "parse": self.parse}
+        return {
+            "import": self.import_box.browse,
+            "export": self.export,
+            "parse": self.parse,
+            "label": self.import_box.label_text,
+            "facts": self.export_facts,
+        }
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -89,6 +71,13 @@ class DataWorkspace(Workspace):
 
     def export(self) -> None:
         ExportDialog(self, self.session).open()
+
+    def export_facts(self) -> None:
+        project = self.session.project
+        if name := QFileDialog.getSaveFileName(self, "Confirmed new facts", "new-facts.csv", "*.csv *.tsv *.jsonl")[0]:
+            self._writing.start(
+                lambda: write_facts(project, Path(name)), lambda n: self.session.say(f"New facts written: {n:,}.")
+            )
 
     def parse(self) -> None:
         if not is_installed(model := parser_model()):
@@ -101,19 +90,16 @@ class DataWorkspace(Workspace):
         summary, corpus = self.session.summary, self.session.project.corpus
         splits = "".join(f" · {name} {size.sentences:,}" for name, size in summary.splits.items())
         self.totals.setText(f"{summary.sentences:,} sentences in {summary.bags:,} bags{splits}")
-        self.export_button.setEnabled(summary.sentences > 0)
+        for each in (self.export_button, self.facts_button):
+            each.setEnabled(summary.sentences > 0)
 
-        editing, counts = self._editing, summary.relations
-        names = self.session.project.relations() if summary.sentences else []
-        self._names = sorted(names, key=lambda name: -sum(counts.get(name, {}).values()))
-        rows = [
-            (spoken(name), *(counts.get(name, {}).get(split, 0) for split in summary.splits)) for name in self._names
+        self.relations.reload()
+        orphans = [
+            (each.text, "; ".join(f"{name}: {choice_text(choice)}" for name, choice in each.choices.items()))
+            for each in orphans_of(self.session.project)
         ]
-        self.relations.fill(("Relation", *summary.splits), rows)
-        self._edit(-1)
-        self._hypotheses = hypotheses_in_use(self.session.project, load_signals(self.session.project))
-        self.relations.selectRow(self._names.index(editing) if editing in self._names else 0)
-
+        self.orphans.fill(("Sentence that is gone", "Its decisions, which return if it does"), orphans)
+        self.tabs.setTabVisible(4, bool(orphans))
         leaks = [
             (" → ".join(map(entity_name, k.names)), ", ".join(k.splits), k.shared_sentences)
             for k in corpus.leaks(LISTED)
@@ -123,10 +109,11 @@ class DataWorkspace(Workspace):
         self.problems.fill(("File", "Line", "Row", "Cause"), problems)
         self._draw_sizes(summary.bag_sizes)
         titles = (
-            f"Relations ({len(names):,})",
+            f"Relations ({len(self.relations.names):,})",
             "Bag sizes",
             f"Leaks ({summary.leaks:,})",
             f"Rejected lines ({summary.rejected:,})",
+            f"Removed sentences ({len(orphans):,})",
         )
         for index, title in enumerate(titles):
             self.tabs.setTabText(index, title)
@@ -146,33 +133,5 @@ class DataWorkspace(Workspace):
             figure.setPos(place, height)
             self.sizes.addItem(figure)
 
-    def _edit(self, place: int) -> None:
-        self.leave()
-        self._editing = self._names[place] if place >= 0 else None
-        self.guideline.setEnabled(self._editing is not None)
-        self.guideline_title.setText(f"Guideline for {spoken(self._editing)}" if self._editing else "Guideline")
-        self.guideline.setPlainText(self.session.guidelines.get(self._editing or "", ""))
-        self.hypothesis.setEnabled(self._editing in self._hypotheses)
-        self.hypothesis.setPlaceholderText(self._hypotheses.get(self._editing or "", ""))
-        self.hypothesis.setText(self.session.project.decisions.hypotheses().get(self._editing or "", ""))
-
-    def _save_hypothesis(self) -> None:
-        if self._editing and self.hypothesis.isModified():
-            self.hypothesis.setModified(False)
-            try:
-                self.session.project.decisions.set_hypothesis(self._editing, checked(self.hypothesis.text()))
-            except BagwiseError as error:
-                self.session.complain(f"Not saved: {error}")
-                return
-            self.session.say(f"Saved the hypothesis for {self._editing}. The queue will read its sentences again.")
-
     def leave(self) -> None:
-        self._save_hypothesis()
-        self._save_guideline()
-
-    def _save_guideline(self) -> None:
-        self._typing.stop()
-        text = self.guideline.toPlainText().strip()
-        if self._editing and text != self.session.guidelines.get(self._editing, ""):
-            self.session.set_guideline(self._editing, text)
-            self.session.say(f"Saved the guideline for {spoken(self._editing)}.")
+        self.relations.leave()

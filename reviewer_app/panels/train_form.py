@@ -1,10 +1,9 @@
 """The settings of a new run."""
 
 import shlex
-from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from core.config import Settings, parse_assignments
 from core.errors import BagwiseError
@@ -13,7 +12,8 @@ from core.presets import ENCODER_TRAITS, PRESETS
 from core.project import Project
 from core.training_requests import estimated_seconds, new_run, settings_for, with_control
 from core.wording import duration
-from reviewer_app.widgets.basic import button, choice_box, column, holder, label, row, tooltip
+from reviewer_app.widgets.basic import choice_box, column, label, tooltip
+from reviewer_app.widgets.path_field import PathField
 
 SOURCES = {"vectors": "Word vectors", "types": "Entity types", "aliases": "Aliases", "pretrained": "Pretrained"}
 
@@ -28,7 +28,7 @@ class TrainForm(QWidget):
         self.name = QLineEdit()
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.epochs = QSpinBox(minimum=1, maximum=10_000, value=Settings().epochs, prefix="at most ")
-        self.sources = {key: QLineEdit(placeholderText="optional file") for key in SOURCES}
+        self.sources = {key: PathField(name, key == "pretrained", hint="optional") for key, name in SOURCES.items()}
         self.more = QLineEdit(placeholderText="dropout=0.5 device=cpu")
         self.more.setToolTip(tooltip(", ".join(Settings.__struct_fields__)))
         self.about, self.estimate = label(role="muted", wrap=True), label(role="muted", wrap=True)
@@ -38,23 +38,14 @@ class TrainForm(QWidget):
         form.addRow("Name", self.name)
         form.addRow("Seed", self.seed)
         form.addRow("Epochs", self.epochs)
-        self._rows, self._usual_epochs = {}, Settings().epochs
+        self._usual_epochs = Settings().epochs
         for key, field in self.sources.items():
-            field.setAccessibleName(SOURCES[key])
-            self._rows[key] = holder(row(field, button("…", partial(self._browse, key)), spacing=4))
-            form.addRow(SOURCES[key], self._rows[key])
+            form.addRow(SOURCES[key], field)
         form.addRow("More settings", self.more)
         self.setLayout(column(self.about, form, self.estimate))
         self.model.currentIndexChanged.connect(self.refresh)
         self.epochs.valueChanged.connect(self.refresh)
         self.more.editingFinished.connect(self.refresh)
-
-    def _browse(self, key: str) -> None:
-        if key == "pretrained":
-            chosen = QFileDialog.getExistingDirectory(self, "A transformers model's folder")
-        else:
-            chosen = QFileDialog.getOpenFileName(self, SOURCES[key])[0]
-        self.sources[key].setText(chosen or self.sources[key].text())
 
     def _more(self) -> dict[str, str]:
         try:
@@ -77,8 +68,7 @@ class TrainForm(QWidget):
             self.epochs.setValue(settings.epochs)
         defaults, is_reside = ENCODER_TRAITS[settings.encoder].pretrained, settings.encoder == "reside"
         for key, shown in zip(SOURCES, (not defaults, is_reside, is_reside, bool(defaults))):
-            self._form.setRowVisible(self._rows[key], shown)
-        self.sources["pretrained"].setPlaceholderText("name or folder")
+            self._form.setRowVisible(self.sources[key], shown)
         seconds, measured = estimated_seconds(self.project, settings, self.epochs.value())
         basis = "at the pace of the last such run" if measured else "on a typical processor"
         fetched = (
@@ -91,7 +81,7 @@ class TrainForm(QWidget):
     def job(self) -> TrainJob:
         self.refresh()
         changes: dict[str, Any] = {"seed": self.seed.value(), "epochs": self.epochs.value()}
-        changes |= {key: field.text().strip() for key, field in self.sources.items() if not self._rows[key].isHidden()}
+        changes |= {key: field.text() for key, field in self.sources.items() if not field.isHidden()}
         name, labels = self.name.text().strip() or None, self.labels.currentData()
         job = new_run(self.project, self.model.currentData(), name, labels, changes | self._more())
         return with_control(self.project, job) if job.choices else job

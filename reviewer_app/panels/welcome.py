@@ -30,6 +30,7 @@ class Welcome(QWidget):
             row(
                 button("New project…", partial(trigger, "new_project")),
                 button("Open project…", partial(trigger, "open_project")),
+                button("Open a packet…", partial(trigger, "open_packet")),
             ),
             margin=28,
             spacing=12,

@@ -28,6 +28,11 @@ def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: s
         return Hint(
             "Blind: a random held-out sample with no suggestion, flag or distant label. Your labels count as gold."
         )
+    if session.brief:
+        text = f"{'All done. ' * reviewer.finished}Your work is saved into {session.brief.file}; send that back."
+        return Hint(f"A packet for {session.brief.annotator} from {session.brief.project}. {text}")
+    if reviewer.filter.view == "disputed":
+        return Hint("Adjudicating: your choice settles the sentence, and everyone's own choice is kept.")
     if found := reviewer.queue.candidates:
         return Hint(
             f"Most like {found.examples:,} examples of {found.relation}. A adds it to the labels, and K keeps them.",
@@ -67,6 +72,8 @@ def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: s
 def empty_message(session: Session, reviewer: Reviewer) -> str:
     if not session.summary.sentences:
         return "No sentences yet."
+    if reviewer.filter.view in ("second", "disputed"):
+        return "Nothing is waiting here. It fills as others' decisions are merged in Team."
     if reviewer.filter.view == "relabelled" and not (reviewer.run and reviewer.run.is_dcre):
         return "Only a DCRE run relabels sentences. Choose one above, or train one."
     return (

@@ -12,7 +12,8 @@ from core.records import NA, RELATED, Choice, Sentence, Source, Verdict
 from core.review import CHOICES
 from reviewer_app.dialogs.bulk import BulkDialog
 from reviewer_app.dialogs.relation_picker import RelationPicker
-from reviewer_app.review.detail_pane import choices
+from reviewer_app.dialogs.spans import SpanDialog
+from reviewer_app.review.detail_pane import choices, disputed_choices
 from reviewer_app.review.state import Reviewer
 from reviewer_app.session import Session
 from reviewer_app.words import decision_text
@@ -42,6 +43,7 @@ class Deciding(QObject):
             "wrong_entity": partial(self.decide, "wrong_entity"),
             "unsure": partial(self.decide, "unsure"),
             **{f"choose_{number + 1}": partial(self.choose, number) for number in range(CHOICES)},
+            "spans": self.correct_spans,
             "note": self.note.setFocus,
             "undo": partial(self._reverse_step, redo=False),
             "redo": partial(self._reverse_step, redo=True),
@@ -77,7 +79,7 @@ class Deciding(QObject):
 
     def bulk(self) -> None:
         reviewer, advice = self.reviewer, self.reviewer.advice
-        if reviewer.sentence and not reviewer.is_blind:
+        if reviewer.sentence and reviewer.filter.view not in ("blind", "disputed"):
             self.save_note(leaving=True)
             proposed = advice.proposal.choice if advice and advice.proposal.is_sure else None
             dialog = BulkDialog(
@@ -94,8 +96,24 @@ class Deciding(QObject):
         self.many_changed.emit()
 
     def choose(self, number: int) -> None:
-        if number < len(offered := choices(self.reviewer, self.session)):
+        if rivals := disputed_choices(self.reviewer):
+            for choice, _ in rivals[number : number + 1]:
+                self.decide(choice.verdict, choice.relations)
+        elif number < len(offered := choices(self.reviewer, self.session)):
             self.pick("relations") if offered[number][0] == RELATED else self.decide("relations", (offered[number][0],))
+
+    def correct_spans(self) -> None:
+        if sentence := self.reviewer.sentence:
+            dialog = SpanDialog(self.note.window(), self.session.project, sentence)
+            dialog.accepted.connect(self._spans_saved)
+            dialog.open()
+
+    def _spans_saved(self) -> None:
+        self.session.say("Saved: the entities' spans")
+        self.save_note(leaving=True)
+        self.reviewer.reopen()
+        self.changed.emit()
+        self.session.decisions_changed.emit()
 
     def reverse(self) -> None:
         if sentence := self.reviewer.sentence:

@@ -1,12 +1,14 @@
 """The right pane: the selected sentence's suggestions, the choices with their keys, and the reasons."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea
 
 from core.bulk import more_alike
-from core.review import CHOICES, listed, short, spoken
+from core.records import Choice
+from core.review import CHOICES, choice_text, listed, short, spoken
 from core.suspects.features import premise
 from reviewer_app.actions import first_key
 from reviewer_app.review.state import Reviewer
@@ -26,6 +28,15 @@ def choices(reviewer: Reviewer, session: Session) -> list[tuple[str, float | Non
     return [(name, None) for name, _ in sorted(counts, key=lambda entry: -sum(entry[1].values()))[:CHOICES]]
 
 
+def disputed_choices(reviewer: Reviewer) -> list[tuple[Choice, str]]:
+    """While adjudicating, the digits stand for the people's choices, commonest first, each with who made it."""
+    names = defaultdict(list)
+    for each in reviewer.bag.others_on(reviewer.cursor) if reviewer.bag and reviewer.bag.is_adjudicating else ():
+        if each.choice.labels is not None:
+            names[Choice(each.choice.verdict, each.choice.relations)].append(each.annotator)
+    return [(choice, ", ".join(names[choice])) for choice in sorted(names, key=lambda c: -len(names[c]))[:CHOICES]]
+
+
 class DetailPane(QFrame):
     def __init__(self, session: Session, trigger: Callable[[str], object]) -> None:
         """`trigger` runs an action by its name, as its key would."""
@@ -41,7 +52,7 @@ class DetailPane(QFrame):
         self.keep, self.drop, self.bulk = key_button("keep"), key_button("drop"), key_button("bulk")
         self.choices = [key_button(f"choose_{number + 1}") for number in range(CHOICES)]
         self.sections = {
-            name: (label("", "section"), label(wrap=True)) for name in ("why", "alike", "run", "guideline")
+            name: (label("", "section"), label(wrap=True)) for name in ("others", "why", "alike", "run", "guideline")
         }
         self.note = QLineEdit(placeholderText=f"Note, saved with the decision  ( {first_key('note')} )")
         self.note.setAccessibleName("Note")
@@ -74,11 +85,17 @@ class DetailPane(QFrame):
         sentence, opinion, advice, is_blind = reviewer.sentence, reviewer.opinion, reviewer.advice, reviewer.is_blind
         self.setEnabled(sentence is not None)
         labels = sentence.labels if sentence and not is_blind else ()
-        for widget in (self.accept, self.keep, self.bulk):
-            widget.setVisible(not is_blind)
+        has_models = not self.session.brief and reviewer.filter.view != "disputed"
+        self.keep.setVisible(not is_blind)
+        for widget in (self.accept, self.bulk):
+            widget.setVisible(not is_blind and has_models)
         is_sure = bool(advice and advice.proposal.is_sure)
         self.heading.setText(
-            "Your label" if is_blind else "Suggestion, too unsure to accept" if advice and not is_sure else "Suggestion"
+            "Your label"
+            if is_blind or not has_models
+            else "Suggestion, too unsure to accept"
+            if advice and not is_sure
+            else "Suggestion"
         )
         if found := reviewer.queue.candidates:
             self.heading.setText("Candidate")
@@ -106,6 +123,13 @@ class DetailPane(QFrame):
             detail="Decide all that share its pattern, its bag or the search",
         )
 
+        if rivals := disputed_choices(reviewer):
+            self.choices_heading.setText("Settle on a choice")
+            texts = [f"{choice_text(choice)} ({names})" for choice, names in rivals] + [""] * CHOICES
+            for widget, text in zip(self.choices, texts):
+                widget.show_choice(text, None, text, bool(text))
+            self._explain(reviewer, [*labels, *(name for choice, _ in rivals for name in choice.relations)])
+            return
         offered = choices(reviewer, self.session)
         self.choices_heading.setText("Read alone, the run says" if opinion else "Commonest relations")
         for number, widget in enumerate(self.choices):
@@ -123,7 +147,16 @@ class DetailPane(QFrame):
         alike = advice.alike[:NEIGHBOURS] if advice else []
         found = self.session.project.corpus.sentences(each.sentence for each in alike) if alike else {}
         judged = [f"{'✕ wrong' if each.wrong else '✓ right'}: {premise(found[each.sentence]).text}" for each in alike]
+        bag = reviewer.bag
+        others = bag.others_on(reviewer.cursor) if bag and not bag.hides(reviewer.cursor) else []
         texts = {
+            "others": (
+                "What others chose",
+                [
+                    f"{e.annotator}: {choice_text(e.choice)}{f' ({e.choice.note})' * bool(e.choice.note)}"
+                    for e in others
+                ],
+            ),
             "why": (f"{short(advice.label)}: {advice.wrong:.0%} suspect" if advice else "", why),
             "alike": ("Similar, already judged", judged),
             "run": (

@@ -26,6 +26,9 @@ VIEWS = {
     "decided": "Decided",
     "unsure": "Unsure",
     "candidates": "Candidates",
+    "guessed": "Guessed spans",
+    "second": "Second opinion",
+    "disputed": "To adjudicate",
 }
 
 
@@ -162,7 +165,8 @@ class QueuePane(QWidget):
         hits = (
             audit.hit_rates(progress) if progress else f"{tally.hits / tally.flagged:.0%} hit" if tally.flagged else ""
         )
-        self.tally_line.setText(" · ".join(filter(None, [f"{tally.total:,} done", "" if reviewer.is_blind else hits])))
-        self.outcomes_line.setText("" if reviewer.is_blind else outcomes(tally))
+        is_hidden = reviewer.is_blind or reviewer.filter.view == "second"
+        self.tally_line.setText(" · ".join(filter(None, [f"{tally.total:,} done", "" if is_hidden else hits])))
+        self.outcomes_line.setText("" if is_hidden else outcomes(tally))
         self.estimate.setText(audit.statement(progress) if progress else "")
         self.estimate.setVisible(bool(progress))

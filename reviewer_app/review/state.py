@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from core.consensus import adjudicating
 from core.project import Project
 from core.queue import Filter, Queue
 from core.records import Choice, Decision, Mode, Sentence, Shown, Source
@@ -39,8 +40,15 @@ class Reviewer:
         return self.filter.view == "blind"
 
     @property
+    def annotator(self) -> str:
+        """The name that decisions are saved under."""
+        return adjudicating(self.project.annotator) if self.filter.view == "disputed" else self.project.annotator
+
+    @property
     def advice(self) -> Advice | None:
         """It is fixed once shown, so that the accept key never changes its meaning under the reviewer's hand."""
+        if self.bag and self.bag.others_on(self.cursor):  # the learner's advice would repeat what they chose
+            return None
         if self._advice[0] != self.sentence or not self._advice[1] or self.is_blind:
             beliefs = self.queue.beliefs
             self._advice = self.sentence, advise(beliefs, self.sentence) if beliefs and self.sentence else None
@@ -66,6 +74,8 @@ class Reviewer:
 
     def set_queue(self, queue: Queue, wanted: Filter, run: Run | None, stay_on: Sentence | None) -> None:
         """Start at the first open bag, unless there is a sentence to stay on."""
+        run = None if wanted.view == "disputed" else run
+        stay_on = stay_on and self.project.corpus.sentences([stay_on.id]).get(stay_on.id)  # it may have been removed
         if stay_on and queue.stops is not None and self.bag and (wanted, run) == (self.filter, self.run):
             return self._reorder(queue)
         self.queue, self.filter, self.run = queue, wanted, run
@@ -94,7 +104,7 @@ class Reviewer:
         """Show a bag at a sentence, or else at its first target that needs deciding."""
         record = self.project.corpus.bags([bag])[bag]
         blind = sentence if self.is_blind else None
-        self.bag = OpenBag(self.project, self.run, record, self.queue, self.order, relation, blind)
+        self.bag = OpenBag(self.project, self.run, record, self.queue, self.order, relation, blind, self.annotator)
         self.position, place = self.queue.position(bag, sentence), self.bag.place_of(sentence)
         stops = [*self._stops(), *np.flatnonzero(self.bag.targets), 0]
         self.cursor = int(stops[0]) if place is None else place
@@ -138,7 +148,7 @@ class Reviewer:
             shown = Shown(run, suggestion, flagged, advice.proposal.choice if advice else None)
         audits = {self.sentence.key: self.filter.split or ALL} if self.is_audit else None
         mode: Mode = "blind" if self.is_blind else "single"
-        (decision,) = self.project.decide([(self.sentence, choice)], mode, shown, accepting, audits)
+        (decision,) = self.project.decide([(self.sentence, choice)], mode, shown, accepting, audits, self.annotator)
         self.bag.decisions[decision.key] = decision
         self._mark_done()
         if advance:
@@ -157,7 +167,7 @@ class Reviewer:
 
         While labelling blind it stops at a sighted decision, whose sentence is no part of the sample.
         """
-        decisions, annotator = self.project.decisions, self.project.annotator
+        decisions, annotator = self.project.decisions, self.annotator
         keys = (decisions.redo if redo else decisions.undo)(annotator, "blind" if self.is_blind else None)
         if found := self.project.corpus.with_keys(keys[:1]):
             here = self.bag.bag.id if self.bag else None

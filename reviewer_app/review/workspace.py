@@ -69,7 +69,7 @@ class ReviewWorkspace(Workspace):
 
         place, runs = load_place(session.project.folder, "review", Place), session.project.runs
         self._list_choices()
-        self.queue_pane.set_filter(place.filter)
+        self.queue_pane.set_filter(Filter("all") if session.brief and place.filter.is_ranked else place.filter)
         default = runs.default()
         session.choose_run(place.run if place.run in runs.names() else default.name if default else None)
         session.run_chosen.connect(self._run_chosen)
@@ -116,12 +116,12 @@ class ReviewWorkspace(Workspace):
         session.decisions_changed.connect(self._learn)
         self.ranking.learned.connect(self._learned)
         self.ranking.changed.connect(self._advise)
-        session.blind_wanted.connect(self.label_blind)
+        session.team_changed.connect(self._team_changed)
         session.runs_changed.connect(self._list_runs)
         session.run_published.connect(self._run_published)
         session.job_started.connect(self._advise)
         session.review_wanted.connect(self._show_picked)
-        session.candidates_found.connect(partial(self._show_view, "candidates"))
+        session.view_wanted.connect(self._show_view)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         reviewer, queue = self.reviewer, self.queue_pane
@@ -232,9 +232,17 @@ class ReviewWorkspace(Workspace):
 
     def _corpus_changed(self) -> None:
         self._list_choices()
-        self._rebuild(self.reviewer.sentence)
+        summary, reviewer = self.session.summary, self.reviewer
+        if summary.last_sentence > summary.size:  # sentences were removed, and the queue may hold some
+            reviewer.set_queue(Queue.empty(), reviewer.filter, reviewer.run, None)
+            self.refresh()
+        self._rebuild(reviewer.sentence)
         self.ranking.is_paused = False
         self._keep_up()
+
+    def _team_changed(self) -> None:
+        self.reviewer.bag = None
+        self._rebuild(None)
 
     def _keep_up(self) -> None:
         if self.queue_pane.filter().is_ranked:

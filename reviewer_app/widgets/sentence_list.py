@@ -131,6 +131,11 @@ class SentenceList(PaintedRows):
         if self.bag.is_blind:
             return (f"✓ {choice_text(decision.choice)}", c.done) if decision else ("undecided", c.muted)
         own = "" if labels == self.bag.bag.labels else f" · distant: {listed(labels)}"
+        own += " · an entity occurs twice: check the spans" * self.bag.sentence(place).guessed
+        others = self.bag.others_on(place)
+        if self.bag.hides(place):
+            return f"undecided · others' choices show once you have made yours{own}", c.muted
+        own += "".join(f" · {each.annotator}: {choice_text(each.choice)}" for each in others)
         if decision:
             note = f" · {decision.choice.note}" if decision.choice.note else ""
             sign, colour = ("?", c.muted) if decision.outcome == "unsure" else ("✓", c.done)

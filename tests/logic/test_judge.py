@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from core import api
 from core.errors import BagwiseError
-from core.judge.pool import RIGHT, WRONG, Fact, Plan, Pool
+from core.judge.pool import Fact, Plan, Pool
 from core.judge.results import results
 from core.project import Project
+from core.store.marks import RIGHT, WRONG
 from tests.helpers import add_run, facts_project, import_records, record, write_lines
 
 DESCENDING = [0.9, 0.8, 0.7, 0.6, 0.5]

@@ -55,6 +55,7 @@ class BagObjective:
         batches, (distant, decided) = self.batches(examples.bags, rng), (self.plan.distant, self.plan.decided)
         count = len(distant.bags.members if self.settings.aggregator == "sentence" else distant.labels)
         weights = (examples.weights * len(batches) / (count + len(decided.labels))).astype(np.float32)
+        weights[examples.labels == NEGATIVE] *= self.settings.negative_weight
         return [Examples(examples.bags.take(each), examples.labels[each], weights[each]) for each in batches]
 
     def batches(self, bags: Groups, rng: np.random.Generator) -> list[np.ndarray]:
@@ -77,7 +78,11 @@ class BagObjective:
         model, labels = self.model, self.model.hardware.tensor(step.labels)
         vectors, own = model.encoder.learn(self.inputs.batch(step.bags.members))
         logits = stage.aggregator.train_logits(model.read(vectors), model.segments(step.bags.sizes), labels)
-        return F.cross_entropy(logits, labels, reduction="none") @ model.hardware.tensor(step.weights) + own
+        return (
+            F.cross_entropy(logits, labels, reduction="none", label_smoothing=self.settings.smoothing)
+            @ model.hardware.tensor(step.weights)
+            + own
+        )
 
     def dev_scores(self) -> tuple[float | None, float | None]:
         """The AUC on dev, or else an accuracy."""

@@ -1,0 +1,114 @@
+"""The rows of a table, whether it is delimited text, an Excel sheet or Parquet."""
+
+import csv
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from msgspec import DecodeError, json
+
+from core.errors import BadRow, FileError
+from core.formats.lines import SEPARATORS, Line, TextFile
+from core.formats.reading import Entry
+
+SHEETS, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
+MOST_LINES_IN_A_CELL = 200
+
+
+def _quoted(text: str, separator: str) -> list[str] | None:
+    try:
+        return next(csv.reader([text], delimiter=separator, skipinitialspace=f'{separator} "' in text, strict=True))
+    except csv.Error:
+        return None
+
+
+def delimited(file: TextFile, separator: str, after: int = 0, width: int = 0) -> Iterator[Entry]:
+    """The rows after line `after`. A quoted cell may span lines if that gives a row of the right `width`.
+
+    Tab-separated corpora hold bare quotation marks, so quoting applies only where a row obeys it.
+    """
+    lines, ahead = (line for line in file.lines(with_blank=True) if line.number > after), deque[Line]()
+    while line := ahead.popleft() if ahead else next(lines, None):
+        text, cells, last = line.text, None, line
+        if '"' in text:
+            cells = _quoted(text, separator)
+            if cells is None and width and (separator != "\t" or text.count("\t") < width - 1):
+                ahead.extend(islice(lines, MOST_LINES_IN_A_CELL - len(ahead)))
+                for last in ahead:
+                    text += "\n" + last.text
+                    if '"' in last.text and (cells := _quoted(text, separator)) is not None:
+                        break
+                if cells and len(cells) == width:
+                    for _ in range(last.number - line.number):
+                        ahead.popleft()
+                else:
+                    text, cells, last = line.text, None, line
+        try:
+            Line(0, text, True).check()
+            if cells is None and separator != "\t" and (text.startswith('"') or f'{separator}"' in text):
+                raise BadRow("the quotation marks do not match")
+        except BadRow as cause:
+            yield Entry(line.number, cause, last.ended)
+            continue
+        if any(map(str.strip, cells := cells or text.split(separator))):
+            yield Entry(line.number, cells, last.ended)
+
+
+def _text(cell: Any) -> str:
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def sheets(file: TextFile) -> dict[str, list[Entry]]:
+    """Each sheet's rows as text. Formulas give their stored values."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with file.path.open("rb") as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+        found = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    except CalamineError:
+        raise FileError(file.path, "this is not a spreadsheet, or it is cut short") from None
+    texts = {name: [list(map(_text, row)) for row in rows] for name, rows in found.items()}
+    return {
+        name: [Entry(n, row) for n, row in enumerate(rows, 1) if any(map(str.strip, row))]
+        for name, rows in texts.items()
+    }
+
+
+def parquet(file: TextFile) -> Iterator[Entry]:
+    """Each row as a record. Class numbers get the names that Hugging Face's `datasets` stored for them."""
+    from pyarrow import ArrowException
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        with file.path.open("rb") as stream:
+            table, number = ParquetFile(stream), 0
+            columns = table.schema_arrow.names
+            try:
+                features = json.decode((table.schema_arrow.metadata or {})[b"huggingface"])["info"]["features"]
+                classes = {name: dict(enumerate(each["names"])) for name, each in features.items() if "names" in each}
+            except (KeyError, TypeError, AttributeError, DecodeError):
+                classes = {}
+            for batch in table.iter_batches(2000, use_threads=False):
+                for values in zip(*(column.to_pylist() for column in batch.columns)):
+                    record = dict(zip(columns, values))
+                    for name, names in classes.items():
+                        if type(record.get(name)) is int:
+                            record[name] = names.get(record[name])
+                    yield Entry(number := number + 1, record)
+                file.fraction_read = number / table.metadata.num_rows
+    except (ArrowException, UnicodeError) as error:
+        raise FileError(file.path, "this is not a Parquet file, or it is cut short") from error
+    except OSError as error:
+        raise FileError(file.path, f"cannot be read ({error.strerror or 'it is damaged'})") from None
+
+
+def separators_by_fit(file: TextFile) -> list[str]:
+    """The one that cuts the first lines into the most equal rows of several cells comes first."""
+
+    def fit(separator: str) -> tuple[int, int]:
+        widths = [len(_quoted(line.text, separator) or line.text.split(separator)) for line in file.head]
+        return max(((widths.count(width), width) for width in widths if width > 1), default=(0, 0))
+
+    return sorted(SEPARATORS, key=fit, reverse=True)

@@ -1,0 +1,83 @@
+"""What every corpus writer shares."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import json
+
+from core.formats import opennre
+from core.records import Row
+from core.store.files import replacing
+
+UNTYPED = "Entity"
+ONE_LINE = str.maketrans(dict.fromkeys("\n\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029", " "))
+"""Line breaks become spaces, which moves no offset."""
+
+
+def carried(row: Row) -> dict[str, Any]:
+    """What a format has no place of its own for, under the names by which an import takes it back."""
+    fields = row.extra | {"split": row.split}
+    return fields if row.gold is None else fields | {opennre.TRAINING_GOLD: row.gold}
+
+
+class Writer(ABC):
+    """Writes one file, which appears whole when `stack` closes without an error."""
+
+    suffix: ClassVar[str]
+    lacks: ClassVar[str] = ""
+    """What the format never holds."""
+    most_entities = 2
+    negative: ClassVar[str | None] = None
+    """Its spelling of no relation, if it has one."""
+    wants_trees = False
+
+    def __init__(self, path: Path, stack: ExitStack) -> None:
+        self.path, self.stack, self.changes = path, stack, Counter[str]()
+        """How many rows had to be changed or left out, for each reason."""
+        self.begin()
+
+    def begin(self) -> None:
+        self.stream = self.stack.enter_context(replacing(self.path))
+
+    @abstractmethod
+    def write(self, row: Row) -> None: ...
+
+    def finish(self) -> list[Path]:
+        return [self.path]
+
+    def on_one_line(self, text: str) -> str:
+        if not text.isprintable() and (joined := text.translate(ONE_LINE)) != text:
+            self.changes["had line breaks, which became spaces"] += 1
+            return joined
+        return text
+
+
+class ListWriter(Writer):
+    """One JSON list, with a record on each line."""
+
+    suffix = ".json"
+
+    def begin(self) -> None:
+        super().begin()
+        self._before = b"[\n"
+
+    @abstractmethod
+    def record(self, row: Row) -> dict[str, Any]: ...
+
+    def write(self, row: Row) -> None:
+        self.stream.write(self._before + json.encode(self.record(row)))
+        self._before = b",\n"
+
+    def finish(self) -> list[Path]:
+        self.stream.write(b"\n]\n")
+        return [self.path]
+
+
+class OpenNREWriter(Writer):
+    suffix, most_entities = ".jsonl", 3
+
+    def write(self, row: Row) -> None:
+        self.stream.write(opennre.write(row, for_training=row.split == "train"))

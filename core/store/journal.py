@@ -1,0 +1,57 @@
+"""What the two append-only tables share: their clock, and how their rows travel between copies of a project."""
+
+import time
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from core.store.db import Database
+
+Entries = Sequence[tuple[Any, ...]]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+class Journal(NamedTuple):
+    """Rows have a `uid` that is the same in every copy. A row that travels names other rows by theirs."""
+
+    table: str
+    columns: tuple[str, ...]
+    references: tuple[str, ...]
+
+    def last(self, connection: Connection) -> int:
+        return connection.exec_driver_sql(f"SELECT max(id) FROM {self.table}").scalar() or 0
+
+    def tick(self, connection: Connection) -> int:
+        """The time in microseconds, but past every row here, even one from a machine whose clock runs ahead."""
+        latest = connection.exec_driver_sql(f"SELECT max(clock) FROM {self.table}").scalar() or 0
+        return max(time.time_ns() // 1000, latest + 1)
+
+    def entries(self, db: Database) -> Entries:
+        named = [f"(SELECT uid FROM {self.table} WHERE id = t.{name})" for name in self.references]
+        return list(map(tuple, db.rows(f"SELECT uid, clock, {', '.join([*self.columns, *named])} FROM {self.table} t")))
+
+    def add(self, connection: Connection, entries: Iterable[tuple[Any, ...]]) -> int:
+        """Store the entries that are new here, and return how many they are."""
+        run, entries = connection.exec_driver_sql, list(entries)
+        ids: dict[str, int] = dict(run(f"SELECT uid, id FROM {self.table}").tuples().all())
+        new = sorted({each[0]: each for each in entries if each[0] not in ids}.values(), key=lambda each: each[1::-1])
+        ids.update((each[0], id_) for id_, each in enumerate(new, self.last(connection) + 1))
+        plain, names = 2 + len(self.columns), ("id", "uid", "clock", *self.columns, *self.references)
+        if new:
+            run("PRAGMA defer_foreign_keys = ON")
+            run(
+                f"INSERT INTO {self.table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})",
+                [(ids[each[0]], *each[:plain], *[uid and ids[uid] for uid in each[plain:]]) for each in new],
+            )
+        return len(new)
+
+
+HISTORY = Journal(
+    "history", ("action", "key", "pair", "annotator", "time", "decision"), ("step", "replaces", "restores")
+)
+MARKS = Journal("marks", ("kind", "pair", "about", "value", "annotator", "time"), ("step", "undoes"))

@@ -1,0 +1,1 @@
+"""Several annotators with no server: packets of work, merging, and agreement."""

@@ -1,0 +1,178 @@
+"""How far the annotators agree, on sentences and on facts, and how each of them works."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from core.analysis.agreement import Judgements
+from core.consensus import Judgement, is_adjudication, settled
+from core.formats.grid import Grid
+from core.project import Project
+from core.records import Decision
+from core.review import spoken
+from core.store.decisions import answer
+from core.store.marks import verdict_of
+
+
+class Figures(Struct, frozen=True):
+    items: int
+    """Those with at least two sure judgements."""
+    agreement: float | None
+    kappa: float | None
+    """Cohen's. Among several annotators, the mean over pairs of them, weighted by the items that each shares."""
+    alpha: float | None
+
+
+class Agreement(Figures, frozen=True):
+    judged: int
+    judgements: int
+    disputed: int
+    pairs: dict[str, Figures]
+    relations: dict[str, Figures]
+
+
+class Habits(Struct, frozen=True):
+    decisions: int
+    suggested: int
+    """Made with a suggestion on screen."""
+    accepted: float | None
+    """The share of those that equal the suggestion."""
+    blind: int
+    changed_sighted: float | None
+    """The share of the decisions with a suggestion that contradict the distant label. Likewise `changed_blind`."""
+    changed_blind: float | None
+    verdicts: int
+
+
+class TeamReport(Agreement, frozen=True):
+    """Its own figures are those of the sentences."""
+
+    facts: Agreement
+    annotators: dict[str, Habits]
+
+
+def _figures(judgements: Judgements, answers: np.ndarray, items: int) -> Figures:
+    paired = judgements.paired(answers)
+    known = ~np.isnan(paired.kappa)
+    observed = float(np.average(paired.observed, weights=paired.items)) if items else None
+    kappa = float(np.average(paired.kappa[known], weights=paired.items[known])) if known.any() else None
+    return Figures(items, observed, kappa, judgements.alpha(answers))
+
+
+def _numbered(values: Sequence[Hashable]) -> np.ndarray:
+    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    return np.array([numbers[value] for value in values], dtype=np.int64)
+
+
+def _measured(said: Sequence[tuple[Hashable, str, Hashable]]) -> tuple[Judgements, np.ndarray, Figures]:
+    """From each judgement's item, annotator and answer."""
+    items, annotators, answers = (_numbered([each[n] for each in said]) for n in range(3))
+    judgements = Judgements(items, annotators)
+    return judgements, answers, _figures(judgements, answers, int((np.bincount(items) > 1).sum()))
+
+
+def _agreement(
+    everyone: Mapping[Hashable, Sequence[Judgement]],
+    answer_of: Callable[[Judgement], Hashable | None],
+    by_relation: Callable[[list[tuple[Hashable, Judgement]], Judgements, int], dict[str, Figures]],
+) -> Agreement:
+    """Unsure answers and adjudications are left out."""
+    own = [(item, each) for item, said in everyone.items() for each in said if not is_adjudication(each)]
+    sure = [(item, each) for item, each in own if len(everyone[item]) > 1 and answer_of(each) is not None]
+    sure.sort(key=lambda entry: entry[1].annotator)
+    judgements, answers, whole = _measured([(item, each.annotator, answer_of(each)) for item, each in sure])
+    names, paired = sorted({each.annotator for _, each in sure}), judgements.paired(answers)
+    pairs = {
+        f"{names[a]} and {names[b]}": Figures(
+            int(count), float(observed), None if np.isnan(kappa) else float(kappa), None
+        )
+        for (a, b), count, observed, kappa in sorted(zip(*paired), key=lambda pair: -pair[1])
+    }
+    disputed, relations = (
+        sum(not settled(said, answer_of) for said in everyone.values()),
+        by_relation(sure, judgements, whole.items),
+    )
+    return Agreement(
+        whole.items, whole.agreement, whole.kappa, whole.alpha, len(everyone), len(own), disputed, pairs, relations
+    )
+
+
+def _whether_each_holds(
+    said: list[tuple[Hashable, Decision]], judgements: Judgements, items: int
+) -> dict[str, Figures]:
+    names = Counter(name for _, each in said for name in each.choice.labels or ())
+    holds = {name: np.array([name in (each.choice.labels or ()) for _, each in said], dtype=np.int64) for name in names}
+    return {
+        name: _figures(judgements, holds[name], items) for name in sorted(names, key=lambda name: (-names[name], name))
+    }
+
+
+def _among_its_facts(said: list, *_: object) -> dict[str, Figures]:
+    groups = defaultdict(list)
+    for fact, mark in said:
+        groups[fact[1]].append((fact, mark.annotator, mark.value))
+    return {relation: _measured(groups[relation])[2] for relation in sorted(groups)}
+
+
+def _share(flags: Iterable[object]) -> float | None:
+    return sum(found) / len(found) if (found := list(map(bool, flags))) else None
+
+
+def team_report(project: Project) -> TeamReport:
+    everyone, verdicts, by_name = project.decisions.everyone(), project.verdicts.everyone(), defaultdict(list)
+    for decision in (each for said in everyone.values() for each in said):
+        by_name[decision.annotator].append(decision)
+    judged, habits = Counter(mark.annotator for said in verdicts.values() for mark in said), {}
+    for name in sorted({*by_name, *judged}):
+        sighted = [each for each in by_name[name] if each.shown and (each.shown.suggestion or each.shown.proposal)]
+        blind = [each for each in by_name[name] if each.mode == "blind"]
+        accepted = _share(each.accepted or (each.shown and each.shown.suggesting(each.choice)) for each in sighted)
+        changed = [_share(each.changed for each in some) for some in (sighted, blind)]
+        habits[name] = Habits(
+            len(by_name[name]), len(sighted), accepted, len(blind), changed[0], changed[1], judged[name]
+        )
+    sentences = _agreement(dict(everyone.items()), answer, _whether_each_holds)
+    facts = _agreement(dict(verdicts.items()), verdict_of, _among_its_facts)
+    return TeamReport(*astuple(sentences), facts, habits)  # type: ignore[call-arg]
+
+
+def grids(report: TeamReport, most_pairs: int | None = 20) -> dict[str, Grid]:
+    def rows(named: Iterable[tuple[str, Figures]]) -> list[tuple[str, int, float | None, float | None, float | None]]:
+        return [(name, each.items, each.agreement, each.kappa, each.alpha) for name, each in named]
+
+    headers, found = ("Items", "Agreement", "κ", "α"), {}
+    for unit, part in (("Sentences", report), ("Facts", report.facts)):
+        note = f"{part.judgements:,} judgements of {part.judged:,} {unit.lower()}; {part.disputed:,} to adjudicate."
+        note += " κ is Cohen's, and α Krippendorff's."
+        named = [("All", part), *((spoken(name), each) for name, each in part.relations.items())]
+        found[unit] = Grid(unit, ("Relation", *headers), rows(named) * bool(part.items), note)
+    pairs = [
+        (f"{name}, on {unit}", each)
+        for unit, part in (("sentences", report), ("facts", report.facts))
+        for name, each in list(part.pairs.items())[:most_pairs]
+    ]
+    found["Pairs"] = Grid(
+        "Pairs of annotators",
+        ("Pair", *headers[:3]),
+        [row[:4] for row in rows(pairs)],
+        "Those who share the most items.",
+    )
+    found["Annotators"] = Grid(
+        "Annotators",
+        (
+            "Name",
+            "Decisions",
+            "With a suggestion",
+            "Took it",
+            "Blind",
+            "Changed, sighted",
+            "Changed, blind",
+            "Verdicts",
+        ),
+        [(name, *astuple(each)) for name, each in report.annotators.items()],
+        "Changed is the share that contradicts the distant label. Suspects are wrong more often than a blind sample.",
+    )
+    return found
