@@ -143,7 +143,7 @@ class Trainer:
     def gradients(self, stage: Stage, step: Examples) -> Tensor:
         """Accumulate a step's gradients, and return its loss.
 
-        `adversarial` adds those with the word vectors pushed that far the way that raises the loss (Miyato et al. 2017).
+        `adversarial` adds those with the word vectors pushed that far to raise the loss (Miyato et al. 2017).
         """
         (loss := self.objective.loss(stage, step)).backward()
         words = next((each for each in self.model.parameters() if each.grad is not None and each.grad.is_sparse), None)

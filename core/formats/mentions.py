@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice, product
+from unicodedata import normalize
 
 from core.errors import BadRow
 from core.text import LETTER, UNSPACED, Span, has_token, readable
@@ -59,12 +60,23 @@ def _whole_tokens(text: str, name: str) -> list[Span]:
     return spans
 
 
+def _unaccented(text: str) -> str:
+    return text if text.isascii() else normalize("NFC", re.sub("[\u0300-\u036f]", "", normalize("NFD", text)))
+
+
+def _spelled(word: str) -> str:
+    if word.isascii():
+        return re.escape(word)
+    forms = word, normalize("NFC", word), normalize("NFD", word), _unaccented(word)
+    return f"(?:{'|'.join(map(re.escape, forms))})"
+
+
 def _whole_words(text: str, name: str) -> list[Span]:
-    """Occurrences that split no word, whatever the spacing, underscores and (for longer names) case."""
+    """Occurrences that split no word, whatever the spacing, underscores, lost accents and (for longer names) case."""
     parts = name.replace("_", " ").split()
     if not parts:
         return []
-    pattern = re.compile(r"[\s_]*".join(map(re.escape, parts)), re.IGNORECASE if len(name) > 2 else 0)
+    pattern = re.compile(r"[\s_]*".join(map(_spelled, parts)), re.IGNORECASE if len(name) > 2 else 0)
     spans = (match.span() for match in pattern.finditer(text))
     whole = (span for span in spans if not any(edge and _TWO_LETTERS.match(text, edge - 1) for edge in span))
     return list(islice(whole, _MAX_OCCURRENCES))
@@ -76,7 +88,7 @@ def from_utf16(text: str, offset: int) -> int:
 
 
 def _words(text: str) -> list[str]:
-    return _WORDS.findall(" ".join(map(readable, text.split())).casefold())
+    return _WORDS.findall(_unaccented(" ".join(map(readable, text.split())).casefold()))
 
 
 def same_name(marked: str, name: str) -> bool:

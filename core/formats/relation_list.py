@@ -16,7 +16,6 @@ _NEGATIVE_IF_ALONE = {
     "norel",
     "not_related",
     "unrelated",
-    "negative",
     "false",
     "nil",
     "null",
@@ -34,13 +33,12 @@ def may_mean_no_relation(label: str) -> bool:
 
 
 def negatives_among(labels: Iterable[str]) -> list[str]:
-    """The labels that spell "no relation", NA first. `Other` and `None` count only if nothing else does."""
+    """The labels that spell "no relation", NA first. `Other`, `None` and the like count only if nothing else does."""
     labels = sorted(set(labels), key=lambda label: (label != NA, label))
     plain = [label for label in labels if means_no_relation(label)]
     if {label.lower() for label in labels if label not in plain} <= _YES_OR_NO:
         return [label for label in labels if label in plain or label.lower() in ("0", "false", "no")]
-    doubtful = [label for label in labels if may_mean_no_relation(label)]
-    return plain or [label for label in doubtful if label.lower() != "other"] or doubtful
+    return plain or [label for label in labels if may_mean_no_relation(label)]
 
 
 def split_relations(cell: str) -> list[str]:

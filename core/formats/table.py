@@ -55,7 +55,7 @@ def _whole(text: str) -> int:
 def _span(text: str, unit: str, start: int, end: int | None, name: str) -> Span:
     if unit.startswith("characters"):
         return start, start + len(name) if end is None else end + (unit != "characters")
-    tokens = [found.span() for found in re.finditer(r"\S+", text)]
+    tokens = [found.span() for found in re.finditer(r"[^ \t\n]+", text)]
     last = start + len(name.split()) - 1 if end is None else end - (unit == "tokens")
     return (tokens[start][0], tokens[last][1]) if 0 <= start <= last < len(tokens) else (0, 0)
 

@@ -40,6 +40,7 @@ class CNN(Encoder[Words]):
         self.size = self.pooled_size + settings.lexical * arity * 3 * vectors.shape[1]
         self.words = nn.Parameter(vectors)
         self.positions = nn.Parameter(torch.randn(arity, 2 * settings.max_length, settings.position_size))
+        self.positions.data *= min(5 / settings.position_size, 1)  # so that wider ones do not drown the words
         width = vectors.shape[1] + arity * settings.position_size
         bound = (settings.window * width) ** -0.5
         self.weight = nn.Parameter(torch.empty(settings.window, settings.filters, width).uniform_(-bound, bound))
