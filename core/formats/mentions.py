@@ -93,7 +93,7 @@ def _words(text: str) -> list[str]:
 
 def same_name(marked: str, name: str) -> bool:
     """Whether the marked text spells the name, apart from case, spacing and punctuation."""
-    return marked == name or "".join(_words(marked)) == "".join(_words(name)) != ""
+    return marked.replace(" ", "") == name.replace(" ", "") or "".join(_words(marked)) == "".join(_words(name)) != ""
 
 
 def part_of_name(marked: str, name: str) -> bool:

@@ -153,7 +153,7 @@ def _gold(fields: dict[str, Any]) -> tuple[str, ...] | None:
     gold = fields.pop(GOLD, None) if GOLD in fields else fields.pop(TRAINING_GOLD, None)
     if gold is None:
         return None
-    if not isinstance(gold, list):
+    if not isinstance(gold, list | tuple):
         raise BadRow("the gold labels are not a list")
     return tuple(_name(label, "gold label") for label in gold)
 

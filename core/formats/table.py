@@ -202,7 +202,7 @@ def unnamed(file: TextFile, table: Table, choices: Mapping[str, str]) -> NeedsCo
     first = [entry for entry in table.first if isinstance(entry.value, list) and sum(map(bool, entry.value)) > 1]
     widths = [len(entry.value) for entry in first]
     width = max(widths, key=widths.count, default=0)
-    if width < 2 or widths.count(width) < 0.8 * len(table.first) - 2:
+    if width < 2 or (len(first) < 2 and width < 4) or widths.count(width) < 0.8 * len(table.first) - 2:
         return None
     header, *rows = first[widths.index(width) :]
     known = chosen_columns(header.value, choices)

@@ -46,7 +46,9 @@ def protocol(pool: Pool) -> str:
         "separating": "separating facts first",
         "sample": f"a sample of about {plan.sample:,} a run, stratified by rank",
     }
-    return f"the top {plan.top:,} facts on {pool.split}, judged blind, {how[plan.order]}, seed {plan.seed}"
+    return (
+        f"the top {plan.top:,} facts on {pool.split}, judged blind, {how.get(plan.order, 'shuffled')}, seed {plan.seed}"
+    )
 
 
 def results(pool: Pool, marks: np.ndarray) -> dict[str, Judged]:

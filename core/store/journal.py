@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from msgspec import json
 from sqlalchemy import Connection
 
 from core.store.db import Database
@@ -38,7 +39,7 @@ class Journal(NamedTuple):
     def add(self, connection: Connection, entries: Iterable[tuple[Any, ...]]) -> int:
         """Store the entries that are new here, and return how many they are."""
         run, entries = connection.exec_driver_sql, list(entries)
-        ids: dict[str, int] = dict(run(f"SELECT uid, id FROM {self.table}").tuples().all())
+        ids: dict[str, int] = json.decode(run(f"SELECT json_group_object(uid, id) FROM {self.table}").scalar_one())
         new = sorted({each[0]: each for each in entries if each[0] not in ids}.values(), key=lambda each: each[1::-1])
         ids.update((each[0], id_) for id_, each in enumerate(new, self.last(connection) + 1))
         plain, names = 2 + len(self.columns), ("id", "uid", "clock", *self.columns, *self.references)

@@ -86,7 +86,7 @@ def test_the_whole_loop(tmp_path, folder):
         ("train {} --resume att --seed 5", "cannot change seed"),
         ("evaluate {} nope", "no run 'nope'"),
         ("evaluate {} att --split train --against gold", "no gold labels"),
-        ("export {} out --format brat", "no export format"),
+        ("export {} out --format docx", "no export format"),
         ("hypotheses {} born_in born", "with {head} and {tail}"),
         ("bulk {} --like nope", "'nope' is not in the project"),
         ("sample {} --split train", "needs dev or test"),

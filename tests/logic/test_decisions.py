@@ -66,7 +66,7 @@ def test_one_annotators_undo_leaves_the_others_decision(folder):
     import_records(folder, births(1))
     decide(folder, [{"id": "s0", "relations": ["a"]}], annotator="first")
     decide(folder, [{"id": "s0", "relations": ["b"]}], annotator="second")
-    assert (standing(folder), api.info(folder).decisions) == ({0: ("b",)}, 1)
+    assert (api.info(folder).outcomes.disputed, api.info(folder).decisions) == (1, 1)
     with Project(folder) as project:
         project.decisions.undo("second")
     assert standing(folder) == {0: ("a",)}

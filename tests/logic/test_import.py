@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from core import api
 from core.errors import BadRow, BagwiseError
 from core.formats import CorpusFile, opennre
-from core.formats.lines import MAX_LINE, Line
+from core.formats.lines import MAX_LINE
 from core.formats.mentions import locate
 from core.formats.relation_list import read_relations
 from core.records import Row
@@ -190,7 +190,7 @@ def test_a_file_named_test_does_not_land_in_train_and_leaks_are_listed(tmp_path,
     ],
 )
 def test_names_without_offsets_take_the_closest_whole_occurrences(text, head, tail, marked):
-    assert locate(text, head, tail) == marked
+    assert locate(text, head, tail)[0] == marked
 
 
 def test_inclusive_ends_are_noticed_from_the_names(folder):
@@ -211,7 +211,7 @@ JSON = st.recursive(
 @given(st.dictionaries(st.sampled_from(["text", "token", "h", "t", "relation", "heads", "split", "fields_json"]), JSON))
 def test_any_json_line_gives_a_sound_row_or_a_cause(changes):
     try:
-        row = opennre.parse(Line(1, json.dumps(births(1)[0] | changes), True), lambda remark: None)
+        row = opennre.row_of(1, json.loads(json.dumps(births(1)[0] | changes)), lambda remark: None)
     except BadRow as cause:
         assert str(cause)
     else:
@@ -224,7 +224,7 @@ def test_tokens_cover_each_entity_exactly(text, data):
     edges = st.lists(st.integers(0, len(text)), min_size=2, max_size=2, unique=True).map(sorted)
     line = {"text": text, "h": {"pos": data.draw(edges)}, "t": {"pos": data.draw(edges)}, "relation": "r"}
     try:
-        row = opennre.parse(Line(1, json.dumps(line), True), lambda remark: None)
+        row = opennre.row_of(1, line, lambda remark: None)
     except BadRow:
         return
     spans = token_spans(row)
