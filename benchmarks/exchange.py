@@ -25,7 +25,7 @@ def formats(scratch: Path, start: float) -> None:
 
     rows = []
     for size in (SMALL, LARGE):
-        api.import_files(scratch / f"{size}", write_corpus(scratch / f"{size}.jsonl", size), split="train")
+        api.import_files(scratch / f"{size}", write_corpus(scratch, size), split="train")
     for name in WRITERS:
         out = [bagwise("export", scratch / f"{n}", scratch / f"{name}{n}", "--format", name) for n in (SMALL, LARGE)]
         back = [bagwise("import", scratch / f"{name}{n}-copy", scratch / f"{name}{n}") for n in (SMALL, LARGE)]
@@ -55,10 +55,8 @@ def labelling(scratch: Path) -> None:
             )
     done = bagwise("label", scratch / "labelled", scratch / "facts.tsv", scratch / "text.txt")
     read, rows = done.result["read"], sum(done.result["rows"].values())
-    print(
-        f"Labelling: {read:,} sentences against {FACTS:,} facts gave {rows:,} rows in {done.seconds:.1f} s, start included:"
-    )
-    print(f"{read / done.seconds:,.0f} a second, in {done.megabytes:,.0f} MB.")
+    print(f"Labelling {read:,} sentences against {FACTS:,} facts gave {rows:,} rows. Start included, it took")
+    print(f"{done.seconds:.1f} s: {read / done.seconds:,.0f} a second, in {done.megabytes:,.0f} MB.")
 
 
 def merging(scratch: Path) -> None:
@@ -78,7 +76,7 @@ def merging(scratch: Path) -> None:
 def main() -> None:
     require_data()
     with tempfile.TemporaryDirectory() as name:
-        api.import_files(Path(name) / "tiny", write_corpus(Path(name) / "tiny.jsonl", 10))
+        api.import_files(Path(name) / "tiny", write_corpus(Path(name), 100))
         start = min(bagwise("info", Path(name) / "tiny").seconds for _ in range(3))
         print(f"The program starts in {start:.1f} s.")
         formats(Path(name), start)

@@ -15,7 +15,7 @@ from core.events import Reporter
 from core.formats import CorpusFile
 from core.formats.columns import check_choices
 from core.formats.reading import Record
-from core.formats.relation_list import negatives_among, read_relations
+from core.formats.relation_list import negatives_among, read_descriptions, read_relations
 from core.formats.semeval import dependencies_of
 from core.project import Project, new_or_kept
 from core.records import NA, SPLIT_WORDS, SPLITS, Document, Problem, Row
@@ -88,7 +88,8 @@ def import_files(folder: Path, sources: Sequence[Source], options: Options, repo
             raise BagwiseError(f"The split must be train, dev or test, not {split!r}.")
         check_choices(columns)
         files += [(CorpusFile(path, columns), split) for path in corpus_files(Path(each.path) for each in group)]
-    listed = read_relations(Path(options.relations)) if options.relations else []
+    described = read_descriptions(Path(options.relations)) if options.relations else {}
+    listed = read_relations(Path(options.relations)) if options.relations and not described else []
     with new_or_kept(folder), Project(folder, create=True) as project:
         with writing(project.corpus) as writer:
             job = _Import(writer, reporter, sum(file.path.stat().st_size for file, _ in files))
@@ -98,6 +99,8 @@ def import_files(folder: Path, sources: Sequence[Source], options: Options, repo
                 raise FileError(files[0][0].path, "it gives no relation between two entities")
             gone = writer.drop_older(job.splits, project.decisions.keys()) if options.replace else 0
             result = job.finish(listed, options.negatives, project.decisions.renames())
+        for name in (described.keys() & project.relations()) - project.decisions.guidelines().keys():
+            project.decisions.set_guideline(name, described[name])
         if not options.replace:
             return result
         carried, orphans = carry_decisions(project), orphans_of(project)

@@ -1,5 +1,6 @@
 """What a run says of single sentences, in the words that the window, `suspects` and export share."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,7 +11,7 @@ from core.analysis.metrics import ranking
 from core.analysis.noise import Flag, Status
 from core.errors import BagwiseError
 from core.outputs import rows_of
-from core.records import NA, Choice
+from core.records import NA, Choice, Decision
 from core.store.runs import Run
 
 CHOICES = 5
@@ -33,6 +34,14 @@ def choice_text(choice: Choice) -> str:
     if choice.verdict == "relations":
         return listed(choice.relations)
     return f"reversed {listed(choice.relations)}" if choice.verdict == "reversed" else choice.verdict.replace("_", " ")
+
+
+def by_choice(decisions: Iterable[Decision]) -> list[tuple[Choice, list[Decision]]]:
+    """Who said what, the commonest choice first."""
+    groups = defaultdict(list)
+    for each in decisions:
+        groups[Choice(each.choice.verdict, each.choice.relations)].append(each)
+    return sorted(groups.items(), key=lambda group: -len(group[1]))
 
 
 class Finding(Struct, frozen=True):
@@ -129,6 +138,12 @@ def supporting(support: np.void) -> dict[int, float]:
     """The sentences of a document that a model takes as a pair's evidence: its best, and any other that is likely."""
     found = zip(support["sentence"].tolist(), support["chance"].tolist())
     return {sentence: chance for place, (sentence, chance) in enumerate(found) if not place or chance >= 0.3}
+
+
+def tints_of(amounts: np.ndarray, run: Run) -> list[float]:
+    """Every word gets some attention, so there only what exceeds the usual word's is tinted."""
+    usual = 0 if run.info.evidence_by_relation else float(np.median(amounts))
+    return ((amounts - usual) / max(1 - usual, 0.25)).tolist()
 
 
 def tint_method(run: Run, row: int, for_suggestion: bool) -> str:

@@ -19,7 +19,7 @@ from core.jobs import PredictJob, requests
 from core.new_text import Extraction, Passage, passage_of, read_passages
 from core.project import Project
 from core.records import Sentence
-from core.review import CHOICES
+from core.review import CHOICES, tints_of
 from core.store.runs import Run
 
 CHUNK = 2000
@@ -62,7 +62,7 @@ class Extractor:
                     scores,
                     passage.is_ordered,
                     next(iter(third), None),
-                    tint.tolist(),
+                    tints_of(tint, self.run) if with_tints else [],
                 )
             )
         return extractions

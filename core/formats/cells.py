@@ -66,7 +66,10 @@ def sheets(file: TextFile) -> dict[str, list[Entry]]:
     try:
         with file.path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
-        found = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        found = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except CalamineError:
         raise FileError(file.path, "this is not a spreadsheet, or it is cut short") from None
     texts = {name: [list(map(_text, row)) for row in rows] for name, rows in found.items()}

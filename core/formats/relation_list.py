@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from msgspec import ValidationError, convert
+
 from core.errors import BadRow, FileError
 from core.formats.lines import TextFile, json_value
 from core.records import NA
@@ -21,6 +23,7 @@ _NEGATIVE_IF_ALONE = {
     "null",
 }
 _YES_OR_NO = {"0", "1", "true", "false", "yes", "no"}
+MOST_DESCRIBED = 10_000_000
 _ENTRY = re.compile(r'"?(.+?)"?\s*[\s,;|]\s*"?(\d+)"?[\s,;|]*')
 
 
@@ -44,6 +47,19 @@ def negatives_among(labels: Iterable[str]) -> list[str]:
 def split_relations(cell: str) -> list[str]:
     """A comma inside brackets belongs to the name, as in SemEval's "Cause-Effect(e1,e2)"."""
     return [name.strip() for name in re.split(r"[;|]|,(?![^(]*\))", cell) if name.strip()]
+
+
+def read_descriptions(path: Path) -> dict[str, str]:
+    """What DocRED's `rel_info.json` and FewRel's `pid2name.json` say of each relation. Other lists say nothing."""
+    try:
+        found = convert(json_value(TextFile(path).read(MOST_DESCRIBED)), dict[str, str | list[str]])
+    except (BadRow, ValidationError):
+        return {}
+    return {
+        name: text if isinstance(text, str) else ": ".join(text)
+        for name, text in found.items()
+        if not str(text).isdecimal()
+    }
 
 
 def read_relations(path: Path) -> list[str]:

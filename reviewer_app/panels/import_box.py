@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFrame, QGridLa
 
 from core.errors import BagwiseError
 from core.formats import CorpusFile, docbin
-from core.formats.relation_list import negatives_among, read_relations, split_relations
+from core.formats.relation_list import negatives_among, read_descriptions, read_relations, split_relations
 from core.formats.table import NeedsColumns, Sample
 from core.importing import ImportResult, Options, Source, corpus_files, first_records, split_in_name
 from core.jobs import ImportJob
@@ -45,7 +45,7 @@ def _stage(path: Path, columns: dict[str, str]) -> Staged:
         return Staged(path, file.format, first_records(file, LOOKED_AT), file.sample, columns)
     except BagwiseError as refusal:
         try:
-            return Staged(path, f"list of {len(read_relations(path))} relations", None)
+            return Staged(path, f"list of {len(read_descriptions(path) or read_relations(path))} relations", None)
         except BagwiseError:
             if isinstance(refusal, NeedsColumns):
                 return Staged(path, "✕ a table whose columns have to be named", [], refusal.sample, columns)

@@ -149,8 +149,8 @@ class TrainWorkspace(Workspace):
         self.resume_button.setEnabled(idle and isinstance(entry, Run) and entry.info.status == "stopped")
         self.review_button.setEnabled(isinstance(entry, Run) and not entry.is_imported)
         self.retrain_about.setText(
-            f"Trains {session.run.name if session.run else 'DCRE'} again, on your decisions and what the queue "
-            "learned from them. Before and after is scored on blind labels, beside a same-seed control."
+            f"Trains {session.run.name if session.run else 'DCRE'} again on your decisions, and scores it on blind "
+            "labels beside a control."
             if "train" in session.summary.splits
             else "There are no training sentences yet. Import some in Data."
         )

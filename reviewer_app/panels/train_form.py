@@ -12,7 +12,7 @@ from core.presets import ENCODER_TRAITS, PRESETS
 from core.project import Project
 from core.training_requests import estimated_seconds, new_run, settings_for, with_control
 from core.wording import duration
-from reviewer_app.widgets.basic import choice_box, column, label, tooltip
+from reviewer_app.widgets.basic import choice_box, column, label, row, tooltip
 from reviewer_app.widgets.path_field import PathField
 
 SOURCES = {"vectors": "Word vectors", "types": "Entity types", "aliases": "Aliases", "pretrained": "Pretrained"}
@@ -26,8 +26,10 @@ class TrainForm(QWidget):
         self.model.setMaxVisibleItems(len(PRESETS))
         self.labels = choice_box("Labels", [("Distant", "distant"), ("With my corrections", "corrected")])
         self.name = QLineEdit()
-        self.seed = QSpinBox(maximum=2**31 - 1)
+        self.seed = QSpinBox(maximum=2**31 - 1, prefix="seed ", minimumWidth=70)
+        self.seed.setAccessibleName("Seed")
         self.epochs = QSpinBox(minimum=1, maximum=10_000, value=Settings().epochs, prefix="at most ")
+        self.epochs.setAccessibleName("Epochs")
         self.sources = {key: PathField(name, key == "pretrained", hint="optional") for key, name in SOURCES.items()}
         self.more = QLineEdit(placeholderText="dropout=0.5 device=cpu")
         self.more.setToolTip(tooltip(", ".join(Settings.__struct_fields__)))
@@ -36,8 +38,8 @@ class TrainForm(QWidget):
         form.addRow("Model", self.model)
         form.addRow("Labels", self.labels)
         form.addRow("Name", self.name)
-        form.addRow("Seed", self.seed)
-        form.addRow("Epochs", self.epochs)
+        form.addRow("Epochs", row((self.epochs, 3), (self.seed, 2), spacing=4))
+        form.setVerticalSpacing(4)
         self._usual_epochs = Settings().epochs
         for key, field in self.sources.items():
             form.addRow(SOURCES[key], field)

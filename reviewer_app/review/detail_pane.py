@@ -1,14 +1,13 @@
 """The right pane: the selected sentence's suggestions, the choices with their keys, and the reasons."""
 
-from collections import defaultdict
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea
 
 from core.bulk import more_alike
-from core.records import Choice
-from core.review import CHOICES, choice_text, listed, short, spoken
+from core.records import Choice, Decision
+from core.review import CHOICES, by_choice, choice_text, listed, short, spoken
 from core.suspects.features import premise
 from reviewer_app.actions import first_key
 from reviewer_app.review.state import Reviewer
@@ -28,13 +27,15 @@ def choices(reviewer: Reviewer, session: Session) -> list[tuple[str, float | Non
     return [(name, None) for name, _ in sorted(counts, key=lambda entry: -sum(entry[1].values()))[:CHOICES]]
 
 
-def disputed_choices(reviewer: Reviewer) -> list[tuple[Choice, str]]:
-    """While adjudicating, the digits stand for the people's choices, commonest first, each with who made it."""
-    names = defaultdict(list)
-    for each in reviewer.bag.others_on(reviewer.cursor) if reviewer.bag and reviewer.bag.is_adjudicating else ():
-        if each.choice.labels is not None:
-            names[Choice(each.choice.verdict, each.choice.relations)].append(each.annotator)
-    return [(choice, ", ".join(names[choice])) for choice in sorted(names, key=lambda c: -len(names[c]))[:CHOICES]]
+def disputed_choices(reviewer: Reviewer) -> list[tuple[Choice, int]]:
+    """While adjudicating, the digits stand for the people's choices, each with how many made it."""
+    others = reviewer.bag.others_on(reviewer.cursor) if reviewer.bag and reviewer.bag.is_adjudicating else []
+    return [(choice, len(made)) for choice, made in by_choice(others) if choice.labels is not None][:CHOICES]
+
+
+def _who_chose(choice: Choice, made: list[Decision]) -> str:
+    names = (each.annotator + f" ({each.choice.note})" * bool(each.choice.note) for each in made)
+    return f"• {choice_text(choice)} — {', '.join(names)}"
 
 
 class DetailPane(QFrame):
@@ -125,7 +126,7 @@ class DetailPane(QFrame):
 
         if rivals := disputed_choices(reviewer):
             self.choices_heading.setText("Settle on a choice")
-            texts = [f"{choice_text(choice)} ({names})" for choice, names in rivals] + [""] * CHOICES
+            texts = [f"{count}× {choice_text(choice)}" for choice, count in rivals] + [""] * CHOICES
             for widget, text in zip(self.choices, texts):
                 widget.show_choice(text, None, text, bool(text))
             self._explain(reviewer, [*labels, *(name for choice, _ in rivals for name in choice.relations)])
@@ -150,13 +151,7 @@ class DetailPane(QFrame):
         bag = reviewer.bag
         others = bag.others_on(reviewer.cursor) if bag and not bag.hides(reviewer.cursor) else []
         texts = {
-            "others": (
-                "What others chose",
-                [
-                    f"{e.annotator}: {choice_text(e.choice)}{f' ({e.choice.note})' * bool(e.choice.note)}"
-                    for e in others
-                ],
-            ),
+            "others": ("What others chose", [_who_chose(*group) for group in by_choice(others)]),
             "why": (f"{short(advice.label)}: {advice.wrong:.0%} suspect" if advice else "", why),
             "alike": ("Similar, already judged", judged),
             "run": (

@@ -76,7 +76,9 @@ def button(text: str, action: Callable[[], object], role: str = "") -> QPushButt
 def dialog_buttons(dialog: QDialog, caption: str) -> QDialogButtonBox:
     """Cancel, and a default button that accepts."""
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-    buttons.addButton(caption, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    accept = buttons.addButton(caption, QDialogButtonBox.ButtonRole.AcceptRole)
+    accept.setDefault(True)
+    set_role(accept, "primary")
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     return buttons

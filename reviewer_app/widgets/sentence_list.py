@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView
 
-from core.review import listed, short, tint_method, word_evidence
+from core.review import listed, short, tint_method, tints_of, word_evidence
 from reviewer_app.open_bag import OpenBag
 from reviewer_app.theme import colours
 from reviewer_app.widgets.marked_text import as_shown, lay_out
@@ -109,7 +109,7 @@ class SentenceList(PaintedRows):
                 self._layouts.clear()
             tints, run, row = [], self.bag.run, self.bag.rows[place]
             if run and row >= 0 and self.tints:
-                tints = word_evidence(run, row, self.tints == "suggestion")[1].tolist()
+                tints = tints_of(word_evidence(run, row, self.tints == "suggestion")[1], run)
             font = QFont(self.font())
             font.setPointSizeF(font.pointSizeF() + 1.5)
             width = self.viewport().width() - self.gutter - PADDING
@@ -135,7 +135,8 @@ class SentenceList(PaintedRows):
         others = self.bag.others_on(place)
         if self.bag.hides(place):
             return f"undecided · others' choices show once you have made yours{own}", c.muted
-        own += "".join(f" · {each.annotator}: {choice_text(each.choice)}" for each in others)
+        own += "".join(f" · {each.annotator}: {choice_text(each.choice)}" for each in others[:3])
+        own += f" · and {len(others) - 3} more" * (len(others) > 3)
         if decision:
             note = f" · {decision.choice.note}" if decision.choice.note else ""
             sign, colour = ("?", c.muted) if decision.outcome == "unsure" else ("✓", c.done)

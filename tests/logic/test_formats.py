@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from core import api
 from core.errors import BagwiseError
 from core.formats import WRITERS
+from core.formats.marks import mark
 from core.formats.mentions import same_name
 from core.project import Project
 from core.text import marked, tokenize
@@ -167,10 +168,7 @@ def inclusive(text, head, tail):
 
 
 def inline(text, head, tail):
-    return {
-        "sentence": f"{text[: head[0]]}<e1>{text[slice(*head)]}</e1>{text[head[1] : tail[0]]}<e2>{text[tail[0] :]}</e2>",
-        "relation": "r",
-    }
+    return {"sentence": mark(text, [head, tail]), "relation": "r"}
 
 
 def save_csv(path, rows, **dialect):

@@ -104,7 +104,9 @@ def test_a_json_list_names_the_line_and_record_at_fault(folder, tmp_path):
 
 def test_fewrel_takes_the_closest_mentions(folder, tmp_path):
     line = {"tokens": ["A", "x", "x", "A", "B", "C"], "h": ["a", "Q1", [[0], [3]]], "t": ["b c", "Q2", [[4, 5]]]}
-    api.import_files(folder, write_json(tmp_path / "few.json", {"P1": [line]}))
+    names = write_json(tmp_path / "pid2name.json", {"P1": ["crosses", "of a bridge"], "P2": ["unused", ""]})
+    api.import_files(folder, write_json(tmp_path / "few.json", {"P1": [line]}), relations=names)
+    assert [each.guideline for each in api.relations(folder)] == ["", "crosses: of a bridge"]
     assert [(marked(each), each.labels, each.pair) for each in sentences(folder)] == [
         ("A x x [A] [B C]", ("P1",), "Q1\x1fQ2")
     ]
