@@ -61,7 +61,7 @@ def _whole_tokens(text: str, name: str) -> list[Span]:
 
 
 def _unaccented(text: str) -> str:
-    return text if text.isascii() else normalize("NFC", re.sub("[\u0300-\u036f]", "", normalize("NFD", text)))
+    return text if text.isascii() else normalize("NFC", re.sub("[\u0300-\u036f]", "", normalize("NFKD", text)))
 
 
 def _spelled(word: str) -> str:

@@ -47,9 +47,11 @@ class Table(NamedTuple):
 
 def _whole(text: str) -> int:
     try:
-        return int(text.strip().removesuffix(".0"))
+        if (number := float(text)).is_integer():
+            return int(number)
     except ValueError:
-        raise BadRow(f"the offset {text!r:.20} is not a whole number") from None
+        pass
+    raise BadRow(f"the offset {text!r:.20} is not a whole number")
 
 
 def _span(text: str, unit: str, start: int, end: int | None, name: str) -> Span:

@@ -19,9 +19,9 @@ def _convert(prefixes: Sequence[str], record: dict[str, Any], remark: Remark) ->
         if role == ROLES[2] and f"{prefix}_start" not in record:
             break
         try:
-            start, end = shaped([record.pop(f"{prefix}_start"), record.pop(f"{prefix}_end")], tuple[int, int])
-        except KeyError as missing:
-            raise BadRow(f"{missing} is missing") from None
+            start, end = shaped([record.pop(f"{prefix}_{edge}", None) for edge in ("start", "end")], tuple[int, int])
+        except BadRow:
+            raise BadRow(f"{prefix}_start and {prefix}_end must be whole numbers") from None
         record[role] = {"pos": [start, end + 1], "type": record.pop(f"{prefix}_type", "")}
         record[role] |= {part: record.pop(f"{prefix}_{part}", None) for part in ("id", "name")}
     if "token" not in record:

@@ -16,8 +16,9 @@ class GCN(WordEncoder):
     def build(self, inputs: int) -> int:
         size = self.settings.hidden_size
         self.context = Recurrent(inputs, self.settings, self.hardware) if self.contextual else None
-        self.build_graph(self.context.size if self.context else inputs)
-        widths = [(1 + self.vocabulary.arity) * size, *[size] * (self.readout_layers - 1)]
+        words, arity = self.words.weight.shape[1] * self.settings.lexical, self.vocabulary.arity
+        self.build_graph(self.context.size + inputs * self.settings.lexical if self.context else inputs)
+        widths = [(1 + arity) * size + arity * words, *[size] * (self.readout_layers - 1)]
         self.readout = nn.Sequential(*(layer for width in widths for layer in (nn.Linear(width, size), nn.ReLU())))
         return size
 
@@ -38,9 +39,11 @@ class GCN(WordEncoder):
         return states, None
 
     def encode(self, batch: Graphs, explaining: bool) -> Encoded:
-        settings, hardware, states = self.settings, self.hardware, self.embed(batch)
+        settings, hardware = self.settings, self.hardware
+        inputs = states = self.embed(batch)
         if self.context:
-            states = self.dropout(self.context(states, batch.sizes))
+            states = self.dropout(self.context(inputs, batch.sizes))
+            states = torch.cat([states, inputs], 1) if settings.lexical else states
         is_kept = (batch.away <= settings.prune) | (settings.prune < 0)
         kept, node, (heads, dependents) = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1, batch.arcs()
         inside, sizes = is_kept[heads] & is_kept[dependents], np.bincount(batch.owner[kept])
@@ -50,7 +53,9 @@ class GCN(WordEncoder):
         sentences, winners = max_pool(states, np.arange(len(kept)), sizes, hardware)
         tokens, slots = batch.entity_tokens()
         entities, _ = max_pool(states, node[tokens], np.bincount(slots), hardware)
-        vectors = self.readout(torch.cat([sentences, entities.view(len(sizes), -1)], 1))
+        names = [batch.entity_means(hardware)(inputs[:, : self.words.weight.shape[1]])] if settings.lexical else []
+        pooled = torch.cat([each.view(len(sizes), -1) for each in (sentences, entities, *names)], 1)
+        vectors = self.readout(self.dropout(pooled) if settings.lexical else pooled)
         if not explaining:
             return Encoded(vectors, None, settings.pooling_penalty * sentences.float().square().sum(1).mean())
         shares = torch.bincount(hardware.tensor(kept)[winners[sentences != 0]], minlength=len(is_kept))
