@@ -8,11 +8,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from core.analysis import episodes
 from core.analysis.metrics import Ranked
-from core.documents import entities_of, key_of, sentence_at
-from core.ignoring import ign_f1
-from core.outputs import Role
+from core.corpus.documents import entities_of, key_of, sentence_at
+from core.models.outputs import Role
 from core.project import Project
-from core.truth import Truth, truth_for
+from core.scoring.ignoring import ign_f1
+from core.scoring.truth import Truth, truth_for
 
 
 def word_overlap(folder: Path, name: str) -> list[float]:

@@ -8,7 +8,7 @@ from cleanlab.rank import get_label_quality_scores
 from benchmarks.common import GLOVE
 from benchmarks.judged import Judged, make_project
 from core import api
-from core.outputs import rows_of
+from core.models.outputs import rows_of
 from core.project import Project
 
 FOLDS = 4

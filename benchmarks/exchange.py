@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.common import DATA, Measured, bagwise, require_data, table
 from benchmarks.synthetic import write_corpus
 from core import api
-from core.formats import WRITERS
+from core.formats.writing import writers
 from core.project import Project
 from core.records import Choice
 
@@ -26,7 +26,7 @@ def formats(scratch: Path, start: float) -> None:
     rows = []
     for size in (SMALL, LARGE):
         api.import_files(scratch / f"{size}", write_corpus(scratch, size), split="train")
-    for name in WRITERS:
+    for name in writers():
         out = [bagwise("export", scratch / f"{n}", scratch / f"{name}{n}", "--format", name) for n in (SMALL, LARGE)]
         back = [bagwise("import", scratch / f"{name}{n}-copy", scratch / f"{name}{n}") for n in (SMALL, LARGE)]
         assert back[1].result["rows"] == out[1].result["rows"]

@@ -21,7 +21,8 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.common import DATA, require_data
 from core import api
-from core.formats import CorpusFile, opennre
+from core.formats import opennre
+from core.formats.corpus_file import CorpusFile
 from core.records import NA, Mention, Row, sentence_key
 from core.suspects.listing import Suspect
 

@@ -15,9 +15,9 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_se
 
 from core.engine.encoders.document import BLOCK, DISTANCES, Pairs
 from core.engine.encoders.reside import SYNTAX_SIZE
-from core.engine.encoders.worded import Graphs
-from core.engine.layers import REACH
-from core.engine.subwords import Padded
+from core.engine.encoding.layers import REACH
+from core.engine.encoding.subwords import Padded
+from core.engine.encoding.worded import Graphs
 
 
 class Dense(NamedTuple):

@@ -18,13 +18,13 @@ from benchmarks.common import GLOVE, measure, table
 from benchmarks.corpora import SIDE, project_of
 from benchmarks.plain import plain
 from benchmarks.speed import PEER, write_identical_rows
-from core import hub
-from core.engine.runner import prepare
+from core.engine.tasks.runner import prepare
 from core.engine.training import Trainer
 from core.events import Reporter
-from core.presets import ENCODER_TRAITS, PRESETS, preset
+from core.models import hub
+from core.models.presets import ENCODER_TRAITS, PRESETS, preset
+from core.models.training_requests import new_run
 from core.project import Project
-from core.training_requests import new_run
 
 SECONDS = 2.5
 BERT = "google-bert/bert-base-uncased"

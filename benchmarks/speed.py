@@ -17,10 +17,10 @@ import numpy as np
 from benchmarks.common import CORPORA, GLOVE, ROOT, bagwise, import_corpus, measure, table
 from core import api
 from core.analysis.metrics import held_out
-from core.config import Settings
-from core.dataset import TEST, Table, make_plan
 from core.formats import opennre
-from core.outputs import Role
+from core.models.dataset import TEST, Table, make_plan
+from core.models.outputs import Role
+from core.models.settings import Settings
 from core.project import Project
 from core.records import NA, SPLITS, Mention, Row
 from core.text import spans_of_lengths, tokenize

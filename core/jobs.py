@@ -15,12 +15,12 @@ from filelock import FileLock, Timeout
 from msgspec import DecodeError, Struct, json
 
 from core.compare.request import Request
-from core.config import Settings
+from core.corpus.importing import Options, Source
+from core.corpus.labelling import Labelling
 from core.errors import BagwiseError, Stopped
 from core.events import Done, Event, Failed, Listener
-from core.folds import By
-from core.importing import Options, Source
-from core.labelling import Labelling
+from core.models.folds import By
+from core.models.settings import Settings
 from core.project import JOBS
 from core.records import Choice
 from core.store.journal import now

@@ -1,11 +1,11 @@
 """Figures and results in words, the same in the window and on the command line."""
 
-from core.evaluation import BeforeAndAfter
+from core.corpus.importing import ImportResult
+from core.corpus.labelling import Labelled
 from core.events import Epoch
-from core.importing import ImportResult
-from core.labelling import Labelled
-from core.predictions import PredictionsResult
+from core.models.predictions import PredictionsResult
 from core.records import SPLITS, Tally
+from core.scoring.evaluation import BeforeAndAfter
 from core.team.merging import Merged
 from core.team.packets import Written
 

@@ -12,12 +12,13 @@ from typing import Any
 import psutil
 from msgspec import json
 
-from core import jobs, maps
+from core import jobs
+from core.corpus.exporting import export, writer_of
+from core.corpus.importing import import_files
 from core.errors import BagwiseError, Stopped, explain
 from core.events import Done, Event, Failed, Reporter
-from core.exporting import export, writer_of
-from core.importing import import_files
-from core.predictions import import_predictions
+from core.models import maps
+from core.models.predictions import import_predictions
 from core.project import Project
 
 
@@ -27,7 +28,7 @@ def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) ->
         return import_files(folder, spec.sources, spec.options, reporter)
     if isinstance(spec, jobs.LabelJob):
         reporter.progress("Loading spaCy")
-        from core.engine.matching import label
+        from core.engine.tasks.matching import label
 
         return label(folder, spec, staging, reporter)
     with Project(folder) as project:
@@ -48,7 +49,7 @@ def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) ->
 
             return serve(project, reporter)
         if isinstance(spec, jobs.RankJob):
-            from core.engine.ranking import rank
+            from core.engine.tasks.ranking import rank
 
             return rank(project, spec, staging, reporter)
         if isinstance(spec, jobs.MapJob):
@@ -61,8 +62,8 @@ def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) ->
                 parsing.parse(project, spec, reporter) if isinstance(spec, jobs.ParseJob) else parsing.fetch(reporter)
             )
         reporter.progress("Loading the engine")
-        from core.engine import crossing, extracting, finding, runner
         from core.engine.device import is_out_of_memory
+        from core.engine.tasks import crossing, extracting, finding, runner
 
         try:
             if isinstance(spec, jobs.ApplyJob):

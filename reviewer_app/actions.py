@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from core.review import CHOICES
+from core.reviewing.opinions import CHOICES
 
 
 class Action(NamedTuple):

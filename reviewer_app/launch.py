@@ -4,7 +4,8 @@ import sys
 from difflib import get_close_matches
 from pathlib import Path
 
-from core import cli
+from core.commands import main as cli
+from core.commands.options import COMMANDS
 
 
 def main() -> int:
@@ -20,6 +21,6 @@ def main() -> int:
 def _is_command(arguments: list[str]) -> bool:
     """A mistyped command gets the command line's message and not a window."""
     first = arguments[0]
-    if len(arguments) > 1 or first in cli.COMMANDS or first.startswith("-"):
+    if len(arguments) > 1 or first in COMMANDS or first.startswith("-"):
         return True
-    return not Path(first).exists() and bool(get_close_matches(first, [*cli.COMMANDS, "help"], cutoff=0.75))
+    return not Path(first).exists() and bool(get_close_matches(first, [*COMMANDS, "help"], cutoff=0.75))

@@ -6,14 +6,14 @@ from typing import Literal
 import numpy as np
 
 from core.analysis.metrics import ranking
-from core.consensus import adjudicating
-from core.outputs import rows_of
+from core.models.outputs import rows_of
 from core.project import Project
-from core.queue import Queue
 from core.records import Bag, Decision, Sentence
-from core.review import Opinion, opinion
+from core.reviewing.opinions import Opinion, opinion
+from core.reviewing.queue import Queue
 from core.store.decisions import consensus
 from core.store.runs import Run
+from core.team.consensus import adjudicating
 
 Order = Literal["suspicion", "attention", "file"]
 PAGE = 24

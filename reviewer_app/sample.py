@@ -6,9 +6,9 @@ from msgspec import json
 
 from core import api
 from core.jobs import TrainJob
+from core.models.training_requests import new_run
 from core.preferences import home
 from core.project import Project, is_project
-from core.training_requests import new_run
 
 # So small a corpus has no sentences to spare for a dev split.
 SETTINGS = {"epochs": 10, "dev_share": 0}

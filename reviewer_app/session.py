@@ -5,13 +5,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.candidates import define
 from core.errors import BagwiseError, explain
 from core.events import Done, Failed
 from core.jobs import ApplyJob, FindJob, Spec, TrainJob
 from core.project import Project
-from core.queue import View
-from core.review import reviewable
+from core.reviewing.candidates import define
+from core.reviewing.opinions import reviewable
+from core.reviewing.queue import View
 from core.store.corpus import Matches
 from core.store.runs import Run
 from core.team.brief import brief_of

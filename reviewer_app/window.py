@@ -31,18 +31,18 @@ from core.team.packets import unpack
 from reviewer_app import sample
 from reviewer_app.actions import ACTIONS, WORKSPACES, Action
 from reviewer_app.compare.workspace import CompareWorkspace
-from reviewer_app.dialogs.commands import KeysDialog, Palette
+from reviewer_app.data.workspace import DataWorkspace
 from reviewer_app.judge.workspace import JudgeWorkspace
 from reviewer_app.map.workspace import MapWorkspace
-from reviewer_app.panels.data import DataWorkspace
-from reviewer_app.panels.job_strip import JobStrip
-from reviewer_app.panels.team import TeamWorkspace
-from reviewer_app.panels.train import TrainWorkspace
-from reviewer_app.panels.welcome import Welcome
-from reviewer_app.panels.workspace import Workspace
 from reviewer_app.review.workspace import ReviewWorkspace
 from reviewer_app.session import Session
+from reviewer_app.shell.commands import KeysDialog, Palette
+from reviewer_app.shell.job_strip import JobStrip
+from reviewer_app.shell.welcome import Welcome
+from reviewer_app.team.workspace import TeamWorkspace
+from reviewer_app.train.workspace import TrainWorkspace
 from reviewer_app.widgets.basic import column, holder
+from reviewer_app.workspace import Workspace
 
 BUILDERS: dict[str, Callable[[Session], Workspace]] = {
     "Data": DataWorkspace,

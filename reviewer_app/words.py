@@ -2,7 +2,7 @@
 
 from core.analysis.noise import Flag
 from core.records import Bag, Choice, Decision
-from core.review import Opinion, choice_text, listed, short
+from core.reviewing.opinions import Opinion, choice_text, listed, short
 
 
 def entity_name(name: str) -> str:

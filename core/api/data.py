@@ -8,20 +8,21 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from core import editing, exporting, importing, review
 from core.api.common import Location, current_run
-from core.deciding import Named
-from core.editing import Orphan, Relation
+from core.corpus import editing, exporting, importing
+from core.corpus.editing import Orphan, Relation
+from core.corpus.exporting import ExportResult
+from core.corpus.importing import ImportResult, Options, Source
+from core.corpus.labelling import Labelled, Labelling
+from core.corpus.new_facts import write_facts
 from core.errors import BagwiseError
 from core.events import Listener, Reporter
-from core.exporting import ExportResult
-from core.importing import ImportResult, Options, Source
 from core.jobs import FetchParserJob, LabelJob, ParseJob, failed_runs, run_job
-from core.labelling import Labelled, Labelling
-from core.new_facts import write_facts
-from core.parser_model import is_installed, missing_parser_message, parser_model
+from core.models.parser_model import is_installed, missing_parser_message, parser_model
 from core.project import Project, new_or_kept
 from core.records import Tally
+from core.reviewing.deciding import Named
+from core.reviewing.opinions import reviewable
 from core.store.corpus import Leak, SplitSize
 from core.store.runs import Labels
 from core.text import marked
@@ -180,7 +181,7 @@ def export(
     """Write the corpus with its `rel2id.json`. With `run`, each line also gets that run's view of it."""
     kind = exporting.writer_of(format, Path(out))
     with Project(project) as opened:
-        applied = review.reviewable(current_run(opened, run, listener)) if run else None
+        applied = reviewable(current_run(opened, run, listener)) if run else None
         return exporting.export(opened, Path(out), kind, split, labels, applied, Reporter(listener))
 
 

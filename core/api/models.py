@@ -7,24 +7,25 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from core import evaluation, training_requests
 from core.api.common import Location, current_run
 from core.compare.comparison import Comparison
 from core.compare.request import Request
 from core.errors import BagwiseError
-from core.evaluation import BeforeAndAfter, Evaluation
 from core.events import Epoch, Listener, Notice, Reporter
-from core.folds import By, CrossValidation, check_folds
 from core.formats.grid import Grid
 from core.jobs import CrossValidateJob, PredictionsJob, PredictJob, run_job
 from core.judge import pool, results
 from core.judge.results import Judged
 from core.judge.sheet import import_sheet, write_sheet
-from core.new_text import Extraction, read_passages
-from core.predictions import PredictionsResult
+from core.models import training_requests
+from core.models.folds import By, CrossValidation, check_folds
+from core.models.new_text import Extraction, read_passages
+from core.models.predictions import PredictionsResult
 from core.project import Project
+from core.scoring import evaluation
+from core.scoring.evaluation import BeforeAndAfter, Evaluation
+from core.scoring.truth import Against
 from core.store.runs import Labels
-from core.truth import Against
 
 
 class TrainResult(Struct, frozen=True):

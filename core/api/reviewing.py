@@ -8,18 +8,18 @@ from typing import get_args
 
 from msgspec import Struct, convert
 
-from core import bulk as grouping
-from core import review
 from core.api.common import Location, current_run
-from core.blind import blind_sample
-from core.bulk import Kind
-from core.candidates import Candidates, define, examples_in
-from core.deciding import DecideResult, Named, decide_from_file, new_relations, spelled, spellings_in
 from core.errors import BagwiseError
 from core.events import Listener, Notice, Reporter
 from core.jobs import RankJob, run_job
 from core.project import Project
 from core.records import SPLITS, Choice, Sentence
+from core.reviewing import bulk as grouping
+from core.reviewing.blind import blind_sample
+from core.reviewing.bulk import Kind
+from core.reviewing.candidates import Candidates, define, examples_in
+from core.reviewing.deciding import DecideResult, Named, decide_from_file, new_relations, spelled, spellings_in
+from core.reviewing.opinions import reviewable
 from core.suspects import upkeep
 from core.suspects.audit import ALL, Progress
 from core.suspects.beliefs import Beliefs
@@ -99,7 +99,7 @@ def suspects(
     with Project(project) as opened:
         _require(opened, split)
         if run:
-            return list(islice(run_suspects(opened, review.reviewable(current_run(opened, run, listener)), split), top))
+            return list(islice(run_suspects(opened, reviewable(current_run(opened, run, listener)), split), top))
         beliefs = _beliefs(opened, listener, quick, read, fetch)
         advice = ["`suspects --fetch` tries the download again."] * beliefs.signals.about.failed
         for notice in upkeep.notices(beliefs.signals) + advice:

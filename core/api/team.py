@@ -7,11 +7,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from core.api.common import Location
-from core.deciding import DecideResult, decide_from_file
 from core.formats.grid import Grid
 from core.project import Project
-from core.queue import Filter
 from core.records import Choice
+from core.reviewing.deciding import DecideResult, decide_from_file
+from core.reviewing.queue import Filter
 from core.team import merging, packets
 from core.team.agreement import TeamReport, grids, team_report
 from core.team.merging import Merged

@@ -14,13 +14,13 @@ from core.compare import slices
 from core.compare.evidence import Difference, Group, differences, group_seeds
 from core.compare.overlays import read_overlays
 from core.compare.request import Request
-from core.dataset import SAMPLE_SEED
 from core.errors import BagwiseError
-from core.evaluation import Evaluation, evaluation_of
-from core.outputs import rows_of
+from core.models.dataset import SAMPLE_SEED
+from core.models.outputs import rows_of
 from core.project import Project
+from core.scoring.evaluation import Evaluation, evaluation_of
+from core.scoring.truth import require_facts, truth_for
 from core.store.runs import Run
-from core.truth import require_facts, truth_for
 
 BAG_PROTOCOLS = ("ONE", "TWO", "ALL")
 Precisions = dict[str, dict[str, float | None]]

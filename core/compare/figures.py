@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from core.compare.comparison import Comparison
 from core.compare.slices import Slice, Slicing
-from core.review import short
+from core.reviewing.opinions import short
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#56b4e9", "#555555")
 MARKERS = "os^Dv<>"

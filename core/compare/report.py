@@ -14,7 +14,7 @@ from core.formats.grid import Grid
 from core.judge import results
 from core.judge.pool import Plan, make_pool
 from core.project import Project
-from core.review import short
+from core.reviewing.opinions import short
 from core.store.files import replacing
 
 EXAMPLES = 30

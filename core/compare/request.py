@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from core.truth import Against
+from core.scoring.truth import Against
 
 
 class Request(Struct, frozen=True):

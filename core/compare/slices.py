@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from core.analysis.metrics import Ranked, trapezoid
-from core.outputs import rows_of
+from core.models.outputs import rows_of
 from core.project import Project
-from core.review import spoken
+from core.reviewing.opinions import spoken
+from core.scoring.truth import Truth
 from core.store.runs import Run
-from core.truth import Truth
 
 
 class Slicing(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from core.compare.comparison import BAG_PROTOCOLS, Comparison
 from core.compare.slices import Slice, Slicing
 from core.formats.grid import Cell, Cells, Grid
-from core.review import spoken
+from core.reviewing.opinions import spoken
 
 
 def _signed(value: float) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from core.config import Settings
-from core.documents import key_of
-from core.parser_model import is_installed, parser_model
-from core.presets import ENCODER_TRAITS
+from core.corpus.documents import key_of
+from core.models.parser_model import is_installed, parser_model
+from core.models.presets import ENCODER_TRAITS
+from core.models.settings import Settings
 from core.project import Project
 from core.records import Sentence, Tree
 from core.text import tokenize

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from core.config import Settings
 from core.errors import BagwiseError
 from core.jobs import is_parallel
+from core.models.settings import Settings
 
 
 class Hardware(NamedTuple):

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from core.config import Settings
 from core.engine.device import Hardware
 from core.engine.encoders import ENCODERS
-from core.engine.encoders.base import Start
+from core.engine.encoding.base import Start
 from core.engine.model import Model
 from core.engine.optimizer import LazyAdamW
+from core.models.settings import Settings
 from core.suspects.reading import relations_asked
 from core.suspects.survey import Survey
 

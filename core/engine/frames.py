@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from core.dataset import Table
 from core.engine.objectives import BagObjective
-from core.maps import DIMENSIONS, FRAMES, SAMPLE, SAMPLE_SEED
+from core.models.dataset import Table
+from core.models.maps import DIMENSIONS, FRAMES, SAMPLE, SAMPLE_SEED
 
 
 class FrameRecorder:

@@ -9,14 +9,14 @@ from torch import Tensor
 
 from core.analysis import noise
 from core.analysis.segments import Groups, offsets_of
-from core.dataset import Table
 from core.engine.aggregators import Readings
 from core.engine.clustering import Clustering, generate
-from core.engine.encoders.base import Inputs
+from core.engine.encoding.base import Inputs
 from core.engine.model import Model
 from core.engine.objectives.bags import NEGATIVE
 from core.events import Reporter
-from core.outputs import ITEM, Outputs, Role
+from core.models.dataset import Table
+from core.models.outputs import ITEM, Outputs, Role
 
 
 @torch.no_grad()

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from core.errors import BagwiseError
 from core.events import Parsed, Reporter
 from core.jobs import ParseJob, requests
-from core.parser_model import DEFAULT_PARSER, missing_parser_message
+from core.models.parser_model import DEFAULT_PARSER, missing_parser_message
 from core.project import Project
 from core.records import Sentence, Tree
 from core.text import as_read

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from core.errors import BadRow
+from core.formats.corpora.named_pairs import NO_RELATION_GIVEN
 from core.formats.mentions import MAX_TEXT, from_utf16
-from core.formats.named_pairs import NO_RELATION_GIVEN
 from core.formats.opennre import ROLES, Remark, in_own_text
 from core.formats.reading import Found
 

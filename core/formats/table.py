@@ -1,4 +1,4 @@
-"""Any table of sentences, whose entities are given by name, by offsets or by marks in the text."""
+"""Any table of sentences: finding its header and its columns."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -7,22 +7,15 @@ from typing import Any, NamedTuple
 
 from core.errors import BadRow, FileError
 from core.formats import cells
-from core.formats.columns import ENTITIES, PARTS, ROLES, UNITS, chosen_columns, plain
-from core.formats.grid import unguarded
-from core.formats.line_table import END
+from core.formats.columns import ENTITIES, ROLES, UNITS, chosen_columns, plain
 from core.formats.lines import TextFile
-from core.formats.marks import has_marks, unmark
-from core.formats.mentions import same_name
-from core.formats.opennre import ROLES as KEYS
-from core.formats.opennre import Remark, in_own_text
-from core.formats.reading import Entry, Found, Reader, parsed
-from core.formats.relation_list import split_relations
-from core.records import SPLIT_WORDS
-from core.text import LETTER, Span
+from core.formats.marks import has_marks
+from core.formats.reading import Entry, Reader, parsed
+from core.formats.table_row import RowParser
+from core.text import LETTER
 
 TITLE_ROWS, SAMPLE, SHEET = 20, 30, "Sheet "
 _INSIDE_WORD = re.compile(LETTER * 2)
-_SEVERAL = ("relations", "labels", "seedrelation")
 
 
 class Sample(NamedTuple):
@@ -43,88 +36,6 @@ class Table(NamedTuple):
     """Enough rows to find the header in."""
     after: Callable[[int, int], Iterable[Entry]]
     """The rows after a line, given the header's width."""
-
-
-def _whole(text: str) -> int:
-    try:
-        if (number := float(text)).is_integer():
-            return int(number)
-    except ValueError:
-        pass
-    raise BadRow(f"the offset {text!r:.20} is not a whole number")
-
-
-def _span(text: str, unit: str, start: int, end: int | None, name: str) -> Span:
-    if unit.startswith("characters"):
-        return start, start + len(name) if end is None else end + (unit != "characters")
-    tokens = [found.span() for found in re.finditer(r"[^ \t\n]+", text)]
-    last = start + len(name.split()) - 1 if end is None else end - (unit == "tokens")
-    return (tokens[start][0], tokens[last][1]) if 0 <= start <= last < len(tokens) else (0, 0)
-
-
-class RowParser:
-    """Turns a row's cells into OpenNRE's fields. Offsets with names are read in whichever unit marks those names."""
-
-    def __init__(self, header: Sequence[str], columns: Mapping[str, int], unit: str | None) -> None:
-        self.header, self.columns, self.units = header, columns, [unit] if unit else list(UNITS)
-        self.others = [(at, name.strip()) for at, name in enumerate(header) if at not in columns.values()]
-        self.entities: list[Any] = [
-            (key, *(columns.get(entity + part, -1) for part in PARTS))
-            for key, entity in zip(KEYS, ENTITIES)
-            if entity != "third" or {"third_start"} <= columns.keys()
-        ]
-        self.has_several = plain(header[columns["relation"]]) in _SEVERAL
-        self.needed, self.labels = max(columns.values()) + 1, set[str]()
-
-    def _place(self, text: str, name: str, start: str, end: str) -> Span:
-        offsets = _whole(start), _whole(end) if end.strip() else None
-        if not name:
-            if offsets[1] is None:
-                raise BadRow("an entity has a start, but neither an end nor a name")
-            return _span(text, self.units[0], *offsets, name)
-        spans = []
-        for unit in self.units:
-            spans.append(span := _span(text, unit, *offsets, name))
-            if text[slice(*span)] == name and span[0] >= 0:
-                self.units.insert(0, self.units.pop(self.units.index(unit)))
-                return span
-        return next((span for span in spans if same_name(text[slice(*span)].strip(), name)), spans[0])
-
-    def __call__(self, entry: Entry, remark: Remark) -> Iterator[Found]:
-        row, columns = entry.value, self.columns
-        if len(row) != len(self.header):
-            if any(map(str.strip, row[len(self.header) :])) and END not in row[len(self.header)]:
-                raise BadRow("there are more cells than columns; put a cell that holds the separator in quotes")
-            if len(row) < len(self.header) and not entry.ended:
-                raise BadRow(f"the last row has {len(row)} of {len(self.header)} cells")
-            row = (row + [""] * len(self.header))[: len(self.header)]
-        if row[columns["sentence"]] == self.header[columns["sentence"]] and row == self.header:
-            return
-        row = [*(unguarded(cell) if cell[:1] == "'" else cell for cell in row), ""]
-        text, label, marked = row[columns["sentence"]], row[columns["relation"]].strip(), list[Span]()
-        if not entry.ended and label not in self.labels and any(each.startswith(label) for each in self.labels):
-            raise BadRow(f"the last row's relation {label!r} is only the start of one")
-        self.labels.add(label)
-        if "head_start" not in columns:
-            text = text.strip().removesuffix(END).rstrip()
-            text, marked = unmark(text) if has_marks(text) or "head" not in columns else (text, marked)
-        fields: dict[str, Any] = {name: row[at] for at, name in self.others if name and row[at]} | {"text": text}
-        for key, name, start, end, id_, kind in self.entities:
-            fields[key] = entity = {"name": row[name].strip(), "id": row[id_].strip(), "type": row[kind].strip()}
-            if row[start].strip():
-                entity["pos"] = self._place(text, entity["name"], row[start], row[end])
-        for key, span in zip(KEYS, marked):
-            fields[key] = fields.get(key, {}) | {"pos": span}
-        if "id" in columns:
-            fields["id"] = row[columns["id"]].strip()
-        if split := row[columns.get("split", -1)].strip():
-            fields["split"] = SPLIT_WORDS.get(split.lower(), split)
-        fields = fields if fields["h"]["name"] or not marked else in_own_text(fields)
-        if not self.has_several:
-            fields["relation"] = label
-            yield fields
-        for each in split_relations(label) or [""] if self.has_several else ():
-            yield fields | {key: dict(fields[key]) for key in KEYS if key in fields} | {"relation": each}
 
 
 def _is_enough(columns: Mapping[str, int], rows: Sequence[Sequence[str]]) -> bool:

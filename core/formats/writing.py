@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from msgspec import json
 
 from core.formats import opennre
+from core.formats.corpora import defined
 from core.records import Row
 from core.store.files import replacing
 
@@ -76,8 +77,5 @@ class ListWriter(Writer):
         return [self.path]
 
 
-class OpenNREWriter(Writer):
-    suffix, most_entities = ".jsonl", 3
-
-    def write(self, row: Row) -> None:
-        self.stream.write(opennre.write(row, for_training=row.split == "train"))
+def writers() -> dict[str, type[Writer]]:
+    return {name: writer for each in defined("WRITERS") for name, writer in each.items()}

@@ -11,12 +11,12 @@ from msgspec import Struct
 
 from core.analysis.metrics import Ranked
 from core.analysis.sampling import allocate
-from core.consensus import adjudicating
 from core.errors import BagwiseError
 from core.project import Project
 from core.records import SPLITS
+from core.scoring.truth import truth_for
 from core.store.marks import RIGHT, WRONG, Key
-from core.truth import truth_for
+from core.team.consensus import adjudicating
 
 Order = Literal["shuffled", "separating", "sample", "second", "disputed"]
 LADDER = (100, 200, 300, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000)

@@ -4,13 +4,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from core.deciding import spellings_of
 from core.errors import BadRow, BagwiseError, FileError
 from core.formats.grid import Grid, unguarded
 from core.formats.record_file import RecordFile, at_line
 from core.judge.pool import Fact, Pool
-from core.predictions import PairIndex
+from core.models.predictions import PairIndex
 from core.project import Project
+from core.reviewing.deciding import spellings_of
 from core.store.marks import RIGHT, UNSURE, WRONG, Key, Mark
 from core.text import marked
 

@@ -9,10 +9,10 @@ from msgspec import json
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from core.consensus import is_adjudication, settled
 from core.records import NA, Choice, Decision, Mode, Tally
 from core.store.db import Database, among
 from core.store.journal import HISTORY, MARKS, Entries, now
+from core.team.consensus import is_adjudication, settled
 
 _decision = json.Decoder(Decision).decode
 

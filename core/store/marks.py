@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 from uuid import uuid4
 
-from core.consensus import settled
 from core.store.db import Database
 from core.store.journal import MARKS, now
+from core.team.consensus import settled
 
 Key = tuple[str, str]
 """An entity pair with a relation (for a verdict) or a run's name (for a tag); or a sentence's key."""

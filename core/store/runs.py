@@ -12,10 +12,11 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, json
 
-from core.config import Settings
 from core.errors import BagwiseError, FileError
 from core.events import Epoch
-from core.outputs import Outputs
+from core.models.outputs import Outputs
+from core.models.presets import ENCODER_TRAITS
+from core.models.settings import Settings
 from core.records import Choice
 from core.store.files import publish_folder
 
@@ -71,6 +72,8 @@ class Run:
             self.info = msgspec.structs.replace(msgspec.convert(content, RunInfo), name=folder.name)
         except (OSError, msgspec.MsgspecError) as error:
             raise FileError(folder, f"the run is damaged ({error})") from None
+        if self.info.settings.encoder not in ENCODER_TRAITS:
+            raise FileError(folder, f"this version of Bagwise lacks the run's encoder, {self.info.settings.encoder!r}")
         self.name, self.relations = self.info.name, tuple(renames.get(name, name) for name in self.info.relations)
         """Its classes under today's names. Two that were merged since have the same one."""
         unchecked = tuple(renames.get(name, name) for name in self.info.unchecked)

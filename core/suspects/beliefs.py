@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 import numpy as np
 from msgspec import MsgspecError, Struct, json
 
-from core.outputs import rows_of
+from core.models.outputs import rows_of
 from core.records import Choice
 from core.store.files import replacing
 from core.suspects.audit import Progress

@@ -6,9 +6,9 @@ import numpy as np
 
 from core.analysis.metrics import ranking
 from core.analysis.segments import ranges
-from core.outputs import rows_of
+from core.models.outputs import rows_of
 from core.records import Row, Sentence
-from core.review import short
+from core.reviewing.opinions import short
 from core.suspects.beliefs import Beliefs, Proposal
 from core.suspects.features import premise
 from core.suspects.hypotheses import filled, turned

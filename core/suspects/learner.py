@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from core.analysis.segments import ranges
 from core.events import Ranked, Reporter
 from core.jobs import requests
-from core.outputs import rows_of
+from core.models.outputs import rows_of
 from core.project import Project
 from core.records import SPLITS, Decision
 from core.store.runs import Run

@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from core.analysis.metrics import ranking
 from core.analysis.noise import Status
-from core.outputs import rows_of
+from core.models.outputs import rows_of
 from core.project import Project
 from core.records import NA, SPLITS, Row
-from core.review import opinion
+from core.reviewing.opinions import opinion
 from core.store.runs import Run
 from core.suspects import audit
 from core.suspects.beliefs import Beliefs

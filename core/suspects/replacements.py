@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from core.outputs import rows_of
+from core.models.outputs import rows_of
 from core.records import Decision
 from core.store.runs import Run
 from core.suspects.beliefs import REVERSED

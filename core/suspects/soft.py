@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.dataset import Examples, Plan, Table
 from core.events import Reporter
-from core.outputs import Role
+from core.models.dataset import Examples, Plan, Table
+from core.models.outputs import Role
 from core.project import Project
 from core.suspects import reading
 from core.suspects.learner import Learner, by_row

@@ -11,8 +11,8 @@ from sklearn.preprocessing import normalize
 
 from core.analysis.noise import doubt
 from core.analysis.segments import offsets_of
-from core.dataset import Table, pair_draws
 from core.events import Reporter
+from core.models.dataset import Table, pair_draws
 from core.project import Project
 from core.records import Sentence
 from core.suspects import features

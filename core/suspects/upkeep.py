@@ -1,7 +1,7 @@
 """Whether the queue's signals are up to date, and what they lack."""
 
 from core.analysis.noise import unchecked_notice
-from core.hub import local_folder
+from core.models.hub import local_folder
 from core.project import Project
 from core.suspects.entailment_model import entailment_model
 from core.suspects.hypotheses import offered

@@ -8,13 +8,13 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from core.analysis.agreement import Judgements
-from core.consensus import Judgement, is_adjudication, settled
 from core.formats.grid import Grid
 from core.project import Project
 from core.records import Decision
-from core.review import spoken
+from core.reviewing.opinions import spoken
 from core.store.decisions import answer
 from core.store.marks import verdict_of
+from core.team.consensus import Judgement, is_adjudication, settled
 
 
 class Figures(Struct, frozen=True):

@@ -11,14 +11,14 @@ import numpy as np
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from core.documents import key_of
+from core.corpus.documents import key_of
+from core.corpus.importing import Options, import_rows
 from core.errors import BagwiseError, FileError
 from core.events import Reporter
-from core.importing import Options, import_rows
 from core.judge.pool import Plan, make_pool
 from core.project import Project, is_project, new_or_kept
-from core.queue import Filter, build_queue
 from core.records import NA, Row
+from core.reviewing.queue import Filter, build_queue
 from core.store.files import replacing
 from core.store.journal import HISTORY, MARKS
 from core.store.marks import Key

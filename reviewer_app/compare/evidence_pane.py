@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from core.compare.comparison import Comparison
-from core.outputs import rows_of
-from core.queue import Queue
+from core.models.outputs import rows_of
 from core.records import NA, Bag
-from core.review import listed, short
+from core.reviewing.opinions import listed, short
+from core.reviewing.queue import Queue
 from core.store.runs import Run
-from reviewer_app.dialogs.tag_picker import TagPicker
+from reviewer_app.compare.tag_picker import TagPicker
 from reviewer_app.open_bag import OpenBag
 from reviewer_app.session import Session
 from reviewer_app.theme import colours

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from core.compare import tables
 from core.compare.slices import Slice, Slicing, rows_in
-from core.review import short
+from core.reviewing.opinions import short
 from reviewer_app.compare.evidence_pane import EvidencePane
 from reviewer_app.compare.view import View
 from reviewer_app.theme import colours, faded, series_colour

@@ -16,11 +16,11 @@ from core.records import SPLITS
 from reviewer_app.compare.curves_view import CurvesView
 from reviewer_app.compare.evidence_pane import EvidencePane
 from reviewer_app.compare.table_views import ConfusionView, ErrorsView, MetricsView, SlicesView
-from reviewer_app.panels.workspace import Workspace
 from reviewer_app.places import load_place, save_place
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import button, card, choice_box, choose, column, label, row
 from reviewer_app.widgets.run_list import RunList
+from reviewer_app.workspace import Workspace
 
 LABELS = [("Against distant labels", "distant"), ("Against gold and blind decisions", "gold")]
 

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from core.judge.sheet import each_verdict
-from core.queue import Queue
+from core.reviewing.queue import Queue
 from core.store.marks import RIGHT, UNSURE, WRONG
 from reviewer_app.actions import first_key
 from reviewer_app.judge.state import Judge

@@ -15,11 +15,11 @@ from core.store.marks import RIGHT, UNSURE, WRONG, Key
 from reviewer_app.judge.fact_pane import FactPane
 from reviewer_app.judge.results_pane import ResultsPane
 from reviewer_app.judge.state import Judge
-from reviewer_app.panels.workspace import Workspace
 from reviewer_app.places import load_place, save_place
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import button, card, choice_box, choose, column, label, row
 from reviewer_app.widgets.run_list import RunList
+from reviewer_app.workspace import Workspace
 
 ORDERS = {
     "shuffled": ("All, shuffled", "Every pooled fact once. A verdict counts for every run, later ones too."),

@@ -11,17 +11,17 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSlider
 
 from core.events import Event, Progress
 from core.jobs import MapJob
-from core.maps import SAMPLE_SEED, Map, can_map, load_map
-from core.outputs import rows_of
+from core.models.maps import SAMPLE_SEED, Map, can_map, load_map
+from core.models.outputs import rows_of
 from core.project import Project
-from core.review import listed, short
+from core.reviewing.opinions import listed, short
 from core.store.runs import Run
 from reviewer_app.map.canvas import SIGNS, Canvas
-from reviewer_app.panels.workspace import Workspace
 from reviewer_app.session import Session
 from reviewer_app.theme import colours, series_colour
 from reviewer_app.widgets.basic import Line, button, card, choice_box, column, label, row, set_options
 from reviewer_app.widgets.marked_text import SentenceLabel
+from reviewer_app.workspace import Workspace
 
 STEPS = 12
 """Positions of the slider between two frames."""

@@ -5,8 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from core.jobs import RankJob, TrainJob
+from core.models.training_requests import new_run
 from core.suspects.entailment_model import DEFAULT_MODEL, DEFAULT_SIZE, entailment_model
-from core.training_requests import new_run
 from reviewer_app.review.ranking import Ranking
 from reviewer_app.review.state import Reviewer
 from reviewer_app.session import Session

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QLineEdit
 
 from core.errors import BagwiseError
 from core.records import NA, RELATED, Choice, Sentence, Source, Verdict
-from core.review import CHOICES
-from reviewer_app.dialogs.bulk import BulkDialog
-from reviewer_app.dialogs.relation_picker import RelationPicker
-from reviewer_app.dialogs.spans import SpanDialog
+from core.reviewing.opinions import CHOICES
+from reviewer_app.review.bulk import BulkDialog
 from reviewer_app.review.detail_pane import choices, disputed_choices
+from reviewer_app.review.relation_picker import RelationPicker
+from reviewer_app.review.spans import SpanDialog
 from reviewer_app.review.state import Reviewer
 from reviewer_app.session import Session
 from reviewer_app.words import decision_text

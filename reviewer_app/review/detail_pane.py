@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea
 
-from core.bulk import more_alike
 from core.records import Choice, Decision
-from core.review import CHOICES, by_choice, choice_text, listed, short, spoken
+from core.reviewing.bulk import more_alike
+from core.reviewing.opinions import CHOICES, by_choice, choice_text, listed, short, spoken
 from core.suspects.features import premise
 from reviewer_app.actions import first_key
 from reviewer_app.review.state import Reviewer

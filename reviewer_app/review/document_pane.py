@@ -4,9 +4,9 @@ from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView, QFrame
 
-from core.documents import entities_of, sentence_spans
+from core.corpus.documents import entities_of, sentence_spans
 from core.records import Document, Sentence
-from core.review import supporting
+from core.reviewing.opinions import supporting
 from core.store.runs import Run
 from core.text import spans_of_lengths
 from reviewer_app.theme import colours, faded

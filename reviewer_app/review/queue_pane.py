@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from core.outputs import rows_of
-from core.queue import Filter
+from core.models.outputs import rows_of
 from core.records import Tally
-from core.review import spoken
+from core.reviewing.opinions import spoken
+from core.reviewing.queue import Filter
 from core.suspects import audit
 from core.wording import outcomes
 from reviewer_app.review.state import Reviewer

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from core.consensus import adjudicating
 from core.project import Project
-from core.queue import Filter, Queue
 from core.records import Choice, Decision, Mode, Sentence, Shown, Source
-from core.review import Opinion
+from core.reviewing.opinions import Opinion
+from core.reviewing.queue import Filter, Queue
 from core.store.runs import Run
 from core.suspects.audit import ALL
 from core.suspects.explaining import Advice, advise
+from core.team.consensus import adjudicating
 from reviewer_app.open_bag import OpenBag, Order
 
 

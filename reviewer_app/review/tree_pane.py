@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame
 from core.analysis.trees import tree_fault
 from core.events import Done, Event, Failed, Parsed
 from core.jobs import FetchParserJob, ParseJob
-from core.parser_model import DEFAULT_PARSER, is_installed, parser_model
+from core.models.parser_model import DEFAULT_PARSER, is_installed, parser_model
 from core.preferences import load_preferences, save_preferences
 from core.records import Sentence
-from core.review import syntax_seen, word_evidence
+from core.reviewing.opinions import syntax_seen, word_evidence
 from core.store.runs import Run
 from core.text import tokenize
 from reviewer_app.processes import JobProcess

@@ -9,29 +9,29 @@ from msgspec import Struct
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QSplitter, QStackedWidget
 
-from core.documents import key_of
+from core.corpus.documents import key_of
 from core.jobs import RankJob
-from core.queue import Filter, Queue, View, build_queue
 from core.records import Sentence
+from core.reviewing.queue import Filter, Queue, View, build_queue
 from core.store.corpus import Matches
 from core.suspects.beliefs import load_beliefs
 from core.suspects.signals import load_signals
-from reviewer_app.dialogs.new_relation import NewRelationDialog
-from reviewer_app.dialogs.try_text import TryDialog
-from reviewer_app.panels.workspace import Workspace
 from reviewer_app.places import load_place, save_place
 from reviewer_app.review.advice import empty_message, next_step
 from reviewer_app.review.bag_pane import BagPane
 from reviewer_app.review.deciding import Deciding
 from reviewer_app.review.detail_pane import DetailPane
 from reviewer_app.review.document_pane import DocumentPane
+from reviewer_app.review.new_relation import NewRelationDialog
 from reviewer_app.review.queue_pane import QueuePane
 from reviewer_app.review.ranking import Ranking
 from reviewer_app.review.state import Reviewer
 from reviewer_app.review.tree_pane import TreePane
+from reviewer_app.review.try_text import TryDialog
 from reviewer_app.session import Session
 from reviewer_app.widgets.banner import Banner
 from reviewer_app.widgets.basic import choose, column, set_options
+from reviewer_app.workspace import Workspace
 
 PARSE_AHEAD = 24
 

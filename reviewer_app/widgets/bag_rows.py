@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter
 
 from core.records import Bag
-from core.review import listed, spoken
+from core.reviewing.opinions import listed, spoken
 from core.store.corpus import Corpus
 from reviewer_app.theme import colours
 from reviewer_app.widgets.rows import PaintedRows, draw_text

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QListWidget, QListWidgetItem, QWidget
 
 from core.jobs import PredictionsJob
-from core.predictions import PredictionsResult
+from core.models.predictions import PredictionsResult
 from core.wording import predictions_summary
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import button, column, label, row

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView
 
-from core.review import listed, short, tint_method, tints_of, word_evidence
+from core.reviewing.opinions import listed, short, tint_method, tints_of, word_evidence
 from reviewer_app.open_bag import OpenBag
 from reviewer_app.theme import colours
 from reviewer_app.widgets.marked_text import as_shown, lay_out

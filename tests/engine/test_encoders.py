@@ -7,13 +7,13 @@ import pytest
 import torch
 
 from benchmarks.plain import plain
-from core.documents import make_document, pairs_of
+from core.corpus.documents import make_document, pairs_of
 from core.engine.device import choose_hardware
 from core.engine.encoders import ENCODERS
-from core.engine.encoders.base import Start
-from core.engine.subwords import NOWHERE, names_first, with_markers
+from core.engine.encoding.base import Start
+from core.engine.encoding.subwords import NOWHERE, names_first, with_markers
 from core.events import Reporter
-from core.presets import preset
+from core.models.presets import preset
 from core.records import Entity, Mention, Sentence, Tree
 from tests.engine.test_model import DEVICES
 

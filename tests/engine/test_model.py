@@ -5,18 +5,18 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from core.config import Settings
 from core.engine.aggregators import Readings
 from core.engine.clustering import Clustering, fit_clustering, generate, resample, sharpened
 from core.engine.device import choose_hardware
 from core.engine.encoders import ENCODERS
-from core.engine.encoders.base import Start
-from core.engine.features import kept_tokens
+from core.engine.encoding.base import Start
+from core.engine.encoding.features import kept_tokens
 from core.engine.model import Model
 from core.engine.ops import dropout
 from core.engine.optimizer import LazyAdamW
 from core.events import Reporter
-from core.presets import ENCODER_TRAITS
+from core.models.presets import ENCODER_TRAITS
+from core.models.settings import Settings
 from core.records import Mention, Sentence
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]

@@ -9,16 +9,16 @@ import pytest
 
 from core import api
 from core.analysis.noise import Status
-from core.candidates import define
-from core.engine import crossing, extracting, finding
+from core.engine.tasks import crossing, extracting, finding
 from core.errors import BagwiseError
-from core.evaluation import evaluate
 from core.events import Reporter
 from core.jobs import CrossValidateJob, PredictJob
-from core.presets import PRESETS, preset
+from core.models.presets import PRESETS, preset
 from core.project import Project
 from core.records import RELATED, Choice
-from core.review import supporting
+from core.reviewing.candidates import define
+from core.reviewing.opinions import supporting
+from core.scoring.evaluation import evaluate
 from tests.engine.test_model import DEVICES
 from tests.engine.test_training import train
 from tests.helpers import (

@@ -3,12 +3,13 @@ import pytest
 import torch
 
 from core import api
-from core.config import Settings
-from core.engine import entailment, ranking
+from core.engine import entailment
 from core.engine.device import choose_hardware
+from core.engine.tasks import ranking
 from core.errors import Stopped
 from core.events import Reporter
 from core.jobs import RankJob
+from core.models.settings import Settings
 from core.project import Project
 from core.suspects import reading
 from core.suspects.features import Premise

@@ -6,13 +6,13 @@ import torch
 
 from core import api
 from core.analysis.noise import Flag, Status
-from core.engine import runner
-from core.engine.vectors import read_vectors
+from core.engine.encoding.vectors import read_vectors
+from core.engine.tasks import runner
 from core.errors import BagwiseError
-from core.evaluation import evaluate
 from core.events import Epoch, Reporter
+from core.models.training_requests import new_run, resumed_run
 from core.project import Project
-from core.training_requests import new_run, resumed_run
+from core.scoring.evaluation import evaluate
 from tests.helpers import DATA, births, decide, import_records, needs_data, record
 
 

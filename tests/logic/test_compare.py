@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core import api, maps
+from core import api
 from core.analysis.bootstrap import _Resampler
 from core.analysis.metrics import Ranked
 from core.compare import slices, tables
@@ -15,6 +15,7 @@ from core.compare.evidence import differences, group_seeds
 from core.errors import BagwiseError
 from core.events import Reporter
 from core.formats.grid import Grid
+from core.models import maps
 from tests.helpers import add_run, bagwise, facts_project
 
 SEEDS = st.integers(0, 2**32 - 1)

@@ -5,7 +5,7 @@ import pytest
 from core import api
 from core.errors import BagwiseError
 from core.project import Project
-from core.queue import Filter, build_queue
+from core.reviewing.queue import Filter, build_queue
 from core.text import marked, tokenize
 from tests.helpers import births, decide, exported, import_records, noisy, record, sentences, write_lines
 

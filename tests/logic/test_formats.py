@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 from core import api
 from core.errors import BagwiseError
-from core.formats import WRITERS
 from core.formats.marks import mark
 from core.formats.mentions import same_name
+from core.formats.writing import writers
 from core.project import Project
 from core.text import marked, tokenize
 from tests.helpers import (
@@ -57,7 +57,7 @@ def through(folder, name):
     return copy, done
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", writers())
 def test_corrections_spans_and_ids_come_back_from_every_format(folder, name):
     import_records(folder, [record(*each, "/located in") for each in TRICKY] + births(4))
     import_records(folder, [record('=1+1, "A"\tsaid B', "A", "B", "r", anno_relation_list=["r"])], "test")
@@ -82,7 +82,7 @@ def test_corrections_spans_and_ids_come_back_from_every_format(folder, name):
 WORDS = st.text("aÉ北📉'=\",;|<e1>.#\\", min_size=1, max_size=4)
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", writers())
 @settings(max_examples=8)
 @given(st.lists(st.tuples(st.lists(WORDS, min_size=2, max_size=5), WORDS, WORDS), min_size=1, max_size=4))
 def test_any_text_makes_the_round_trip(name, rows):

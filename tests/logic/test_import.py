@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from core import api
 from core.errors import BadRow, BagwiseError
-from core.formats import CorpusFile, opennre
+from core.formats import opennre
+from core.formats.corpus_file import CorpusFile
 from core.formats.lines import MAX_LINE
 from core.formats.mentions import locate
 from core.formats.relation_list import read_relations

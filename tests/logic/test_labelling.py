@@ -3,12 +3,12 @@
 import pytest
 
 from core import api
-from core.engine.matching import label
+from core.corpus.labelling import Labelling
+from core.engine.tasks.matching import label
 from core.errors import BagwiseError
 from core.events import Reporter
 from core.formats.knowledge import KnowledgeBase
 from core.jobs import LabelJob
-from core.labelling import Labelling
 from core.project import Project
 from core.text import marked
 from tests.helpers import add_run, bagwise, decide, facts_project, read_lines, sentences, write_lines

@@ -1,9 +1,9 @@
 import pytest
 
-from core.config import Settings
-from core.dataset import Table, make_plan
 from core.errors import BagwiseError
-from core.outputs import Role
+from core.models.dataset import Table, make_plan
+from core.models.outputs import Role
+from core.models.settings import Settings
 from core.records import Choice
 from tests.helpers import births, import_records, record, sentences
 

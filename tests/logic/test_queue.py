@@ -1,8 +1,8 @@
 import pytest
 
 from core.project import Project
-from core.queue import Filter, build_queue
 from core.records import Choice
+from core.reviewing.queue import Filter, build_queue
 from tests.helpers import births, import_records, record, sentences
 
 TEXTS = ["A the U.S. co-founder B", "A met O'Brien AND B", "A 在北京大学 B", "A saw new_york with Zoë B"]

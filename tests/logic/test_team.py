@@ -18,9 +18,9 @@ from sklearn.metrics import cohen_kappa_score
 from core import api
 from core.analysis.agreement import Judgements
 from core.errors import BagwiseError
+from core.models.training_requests import new_run
 from core.project import Project
 from core.records import Choice, Shown
-from core.training_requests import new_run
 from tests.helpers import (
     DATA,
     add_run,

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from core.project import Project
-from core.queue import Filter
+from core.reviewing.queue import Filter
 from reviewer_app import theme
 from reviewer_app.places import save_place
 from reviewer_app.review.workspace import Place

@@ -2,8 +2,8 @@
 
 from core import api
 from core.project import Project
-from reviewer_app.dialogs.new_relation import NewRelationDialog
-from reviewer_app.dialogs.try_text import TryDialog
+from reviewer_app.review.new_relation import NewRelationDialog
+from reviewer_app.review.try_text import TryDialog
 from tests.engine.test_presets import SMALL
 from tests.engine.test_training import train
 from tests.helpers import documents, import_records, noisy, parsed, triples, write_json

@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
 from core.jobs import FetchParserJob
-from core.outputs import rows_of
+from core.models.outputs import rows_of
 from core.records import Tree
 from core.text import Tokens
 from reviewer_app import theme
 from reviewer_app.actions import ACTIONS
-from reviewer_app.dialogs.commands import KeysDialog
+from reviewer_app.shell.commands import KeysDialog
 from reviewer_app.widgets.basic import choose
 from reviewer_app.widgets.tree_layout import diagram
 from tests.helpers import births, import_records, inject, record, sentences

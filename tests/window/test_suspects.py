@@ -1,6 +1,6 @@
 from core import api
 from core.records import Choice
-from reviewer_app.dialogs.bulk import BulkDialog
+from reviewer_app.review.bulk import BulkDialog
 from tests.helpers import import_records, noisy, record
 
 

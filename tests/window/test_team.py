@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QInputDialog
 from core import api
 from core.project import Project
 from core.text import marked
-from reviewer_app.dialogs.columns import ColumnsDialog
-from reviewer_app.dialogs.labelling import LabellingDialog
-from reviewer_app.dialogs.packets import PacketsDialog
-from reviewer_app.dialogs.spans import SpanDialog
+from reviewer_app.data.columns import ColumnsDialog
+from reviewer_app.data.labelling import LabellingDialog
+from reviewer_app.review.spans import SpanDialog
+from reviewer_app.team.packets import PacketsDialog
 from reviewer_app.widgets.basic import choose
 from tests.helpers import add_run, births, exported, facts_project, import_records, sentences, write_lines
 from tests.logic.test_team import say

@@ -1,30 +1,14 @@
-"""Sentence encoders, by the name that the `encoder` setting uses."""
+"""A module for each family of encoders. A class with a `name` of its own is found, and is that `encoder` setting."""
 
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
-from core.engine.encoders.aggcn import AGGCN, ContextualAGGCN
-from core.engine.encoders.base import Encoder
-from core.engine.encoders.bert import BertCLS, BertEntity
-from core.engine.encoders.bgwa import BGWA
-from core.engine.encoders.cnn import CNN, PCNN
-from core.engine.encoders.document import DocumentEncoder
-from core.engine.encoders.gcn import GCN, ContextualGCN
-from core.engine.encoders.gpt import GPT
-from core.engine.encoders.graph_lstm import GraphStateLSTM
-from core.engine.encoders.reside import RESIDE
+from core.engine.encoding.base import Encoder
 
 ENCODERS: dict[str, type[Encoder[Any]]] = {
-    "cnn": CNN,
-    "pcnn": PCNN,
-    "bgwa": BGWA,
-    "reside": RESIDE,
-    "gcn": GCN,
-    "c-gcn": ContextualGCN,
-    "aggcn": AGGCN,
-    "c-aggcn": ContextualAGGCN,
-    "gs-lstm": GraphStateLSTM,
-    "bert-cls": BertCLS,
-    "bert-entity": BertEntity,
-    "gpt": GPT,
-    "document": DocumentEncoder,
+    each.name: each
+    for module in iter_modules(__path__)
+    for each in vars(import_module(f"{__name__}.{module.name}")).values()
+    if isinstance(each, type) and issubclass(each, Encoder) and "name" in vars(each)
 }

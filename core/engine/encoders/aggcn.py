@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from core.analysis.segments import ranges
 from core.engine.encoders.gcn import GCN
-from core.engine.layers import Padding
+from core.engine.encoding.layers import Padding
 from core.engine.ops import Dropout
 
 SUBLAYERS = (2, 4)
@@ -41,6 +41,7 @@ class DenseLayer(nn.Module):
 
 
 class AGGCN(GCN):
+    name = "aggcn"
     pads, readout_layers = True, 1
 
     def build_graph(self, inputs: int) -> None:
@@ -74,4 +75,5 @@ class AGGCN(GCN):
 
 
 class ContextualAGGCN(AGGCN):
+    name = "c-aggcn"
     contextual = True

@@ -1,11 +1,12 @@
 """A BiGRU with word attention (Zhou et al. 2016; Jat et al. 2018)."""
 
-from core.engine.encoders.worded import Encoded, Graphs, WordEncoder
-from core.engine.layers import Recurrent, WordAttention
+from core.engine.encoding.layers import Recurrent, WordAttention
+from core.engine.encoding.worded import Encoded, Graphs, WordEncoder
 from core.engine.ops import Segments
 
 
 class BGWA(WordEncoder):
+    name = "bgwa"
     evidence_method = "word attention"
 
     def build(self, inputs: int) -> int:

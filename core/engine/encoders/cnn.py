@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from core.analysis.segments import offsets_of
-from core.config import Settings
-from core.engine.convolution import ConvolveAndPool, Layout, convolve, input_gradient, pool, pool_with_winners
 from core.engine.device import Hardware
-from core.engine.encoders.base import VOCABULARY, Encoder, Explanation, Start
-from core.engine.features import PAD, PIECES, Batch, Packed, Words, read_words
+from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start
+from core.engine.encoding.convolution import ConvolveAndPool, Layout, convolve, input_gradient, pool, pool_with_winners
+from core.engine.encoding.features import PAD, PIECES, Batch, Packed, Words, read_words
+from core.engine.encoding.vectors import starting_vectors
 from core.engine.ops import dropout
-from core.engine.vectors import starting_vectors
+from core.models.settings import Settings
 
 
 def _rounded(rows: int) -> int:
@@ -26,6 +26,7 @@ def _rounded(rows: int) -> int:
 
 
 class CNN(Encoder[Words]):
+    name = "cnn"
     pieces = 1
     evidence_method = "gradient × input"
     evidence_by_relation, pads, tokens_per_batch = True, False, 24_000
@@ -158,4 +159,5 @@ class CNN(Encoder[Words]):
 class PCNN(CNN):
     """Pools separately up to the first entity, up to the second, and after it."""
 
+    name = "pcnn"
     pieces = PIECES

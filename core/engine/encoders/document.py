@@ -11,17 +11,17 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from core.analysis.segments import offsets_of, ranges
-from core.config import Settings
-from core.documents import MAX_ENTITIES, entities_of, sentence_at
+from core.corpus.documents import MAX_ENTITIES, entities_of, sentence_at
 from core.engine.device import Hardware
-from core.engine.encoders.base import VOCABULARY, Encoder, Explanation, Start
-from core.engine.encoders.worded import Vocabulary
-from core.engine.features import Words, lookup_of, pack_words, read_words
-from core.engine.layers import Recurrent, Table, WordTable
+from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start
+from core.engine.encoding.features import Words, lookup_of, pack_words, read_words
+from core.engine.encoding.layers import Recurrent, Table, WordTable
+from core.engine.encoding.vectors import starting_vectors
+from core.engine.encoding.worded import Vocabulary
 from core.engine.ops import Dropout, Edges
-from core.engine.vectors import starting_vectors
 from core.errors import BagwiseError
-from core.outputs import SUPPORT
+from core.models.outputs import SUPPORT
+from core.models.settings import Settings
 from core.records import Document, Sentence
 from core.text import Tokens
 
@@ -106,6 +106,7 @@ def _unit(document: Document, words: np.ndarray, types: list[str]) -> Unit:
 class DocumentEncoder(Encoder[Documents]):
     """A pair's vector holds the products of blocks of its entities' vectors, so a linear classifier is bilinear."""
 
+    name = "document"
     evidence_method, pads = "", False
     read = staticmethod(read_documents)
 

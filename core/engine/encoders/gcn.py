@@ -4,12 +4,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from core.engine.encoders.worded import Encoded, Graphs, WordEncoder, syntax_of
-from core.engine.layers import Recurrent
+from core.engine.encoding.layers import Recurrent
+from core.engine.encoding.worded import Encoded, Graphs, WordEncoder, syntax_of
 from core.engine.ops import Edges, max_pool
 
 
 class GCN(WordEncoder):
+    name = "gcn"
     evidence_method = "share of the pooling"
     contextual, pads, readout_layers = False, False, 2
 
@@ -69,4 +70,5 @@ class GCN(WordEncoder):
 
 
 class ContextualGCN(GCN):
+    name = "c-gcn"
     contextual = pads = True

@@ -9,16 +9,16 @@ from torch import nn
 from torch.nn import functional as F
 
 from core.analysis.segments import chunks
-from core.engine.encoders.base import Start
-from core.engine.encoders.worded import Encoded, GraphInputs, Graphs, Vocabulary, WordEncoder, syntax_of
-from core.engine.features import UNKNOWN
-from core.engine.graphs import Parsed
-from core.engine.layers import Recurrent, WordAttention
+from core.engine.encoding.base import Start
+from core.engine.encoding.features import UNKNOWN
+from core.engine.encoding.graphs import Parsed
+from core.engine.encoding.layers import Recurrent, WordAttention
+from core.engine.encoding.worded import Encoded, GraphInputs, Graphs, Vocabulary, WordEncoder, syntax_of
 from core.engine.ops import Edges, Segments
 from core.errors import FileError
 from core.formats.side_information import coarse_type, read_lists
 from core.records import Mention
-from core.review import short
+from core.reviewing.opinions import short
 
 SYNTAX_SIZE, ALIAS_SIZE, TYPE_SIZE = 16, 32, 50
 MATCH = 0.65
@@ -30,6 +30,7 @@ def _types(mention: Mention, by_entity: dict[str, list[str]]) -> list[str]:
 
 
 class RESIDE(WordEncoder):
+    name = "reside"
     evidence_method = "word attention"
 
     @classmethod

@@ -10,11 +10,11 @@ from torch.nn import functional as F
 
 from core.analysis.metrics import held_out
 from core.analysis.segments import Groups, chunks
-from core.dataset import Examples, Plan
 from core.engine.aggregators import Aggregator
 from core.engine.clustering import Clustering
-from core.engine.encoders.base import Inputs
+from core.engine.encoding.base import Inputs
 from core.engine.model import Model
+from core.models.dataset import Examples, Plan
 
 NEGATIVE = 0
 """NA's place among a run's relations."""

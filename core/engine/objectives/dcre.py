@@ -4,10 +4,10 @@ import numpy as np
 import torch
 
 from core.analysis.noise import Status, detect
-from core.dataset import Examples
 from core.engine.aggregators import Attention
 from core.engine.clustering import Clustering, fit_clustering, generate, resample
 from core.engine.objectives.bags import NEGATIVE, BagObjective, Stage
+from core.models.dataset import Examples
 
 
 class DCRE(BagObjective):

@@ -6,8 +6,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from core.analysis.segments import Groups
-from core.dataset import Examples
 from core.engine.objectives.bags import BagObjective, Stage
+from core.models.dataset import Examples
 
 
 class MultiLabel(BagObjective):

@@ -7,9 +7,9 @@ from torch.nn import functional as F
 
 from core.analysis import episodes
 from core.analysis.segments import Groups
-from core.dataset import Examples
 from core.engine.objectives.bags import BagObjective, Stage
 from core.errors import BagwiseError
+from core.models.dataset import Examples
 
 QUERIES, DEV_EPISODES, MOST_PER_RELATION = 3, 500, 200
 NEVER = -1e4

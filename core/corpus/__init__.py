@@ -1,0 +1,1 @@
+"""Getting a corpus in and out of a project, and changing it."""

@@ -1,0 +1,169 @@
+"""Writing the corpus back out, with distant or corrected labels."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from msgspec import DecodeError, Struct, json
+from msgspec.structs import replace
+
+from core.errors import BagwiseError, FileError
+from core.events import Reporter
+from core.formats.columns import plain
+from core.formats.writing import Writer, writers
+from core.project import Project
+from core.records import NA, SPLITS, Decision, Row, exchanged
+from core.reviewing.opinions import run_fields
+from core.store.files import replacing
+from core.store.runs import Labels, Run
+
+CHUNK = 2000
+
+
+class ExportResult(Struct, frozen=True):
+    sentences: int
+    rows: int
+    files: list[str]
+    notices: list[str]
+
+
+def writer_of(name: str | None, out: Path) -> type[Writer]:
+    """Without a name, the format is the one that only this extension has, and else OpenNRE's."""
+    name = name or {".csv": "csv", ".parquet": "parquet", ".spacy": "docbin"}.get(out.suffix.lower(), "opennre")
+    known = {plain(each): writer for each, writer in writers().items()} | {"spacy": writers()["docbin"]}
+    if plain(name) not in known:
+        raise BagwiseError(f"There is no export format {name!r}. Choose one of: {', '.join(writers())}.")
+    return known[plain(name)]
+
+
+def export(
+    project: Project,
+    out: Path,
+    kind: type[Writer],
+    split: str | None,
+    labels: Labels,
+    run: Run | None,
+    reporter: Reporter,
+) -> ExportResult:
+    """Write one file, or a file for each split if `out` is a folder or has no extension."""
+    summary = project.corpus.summary()
+    if labels not in ("distant", "corrected"):
+        raise BagwiseError(f"The labels must be distant or corrected, not {labels!r}.")
+    splits = [name for name in summary.splits if split in (None, name)]
+    if not splits:
+        raise BagwiseError(f"The project has no {split + ' ' if split else ''}sentences to export.")
+    if summary.arity > kind.most_entities:
+        raise BagwiseError(
+            "That format holds two entities, and this corpus has three. Choose opennre, tacred, csv or parquet."
+        )
+    is_folder = out.is_dir() or not (out.suffix or out.exists()) or not kind.suffix
+    paths = {name: out / f"{name}{kind.suffix}" if is_folder else out for name in splits}
+    if any(map(project.owns, paths.values())):
+        raise FileError(out, "this is one of the project's own files; export somewhere else")
+    relations = project.relations() if labels == "corrected" else list(summary.relations)
+    negative = next(name for name in (kind.negative, *summary.negatives, NA) if name and name not in relations[1:])
+    total, written, disputed = sum(summary.splits[name].sentences for name in splits), 0, 0
+
+    paths[splits[0]].parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        opened = {path: kind(path, stack) for path in dict.fromkeys(paths.values())}
+        for done, (rows, decision) in enumerate(_sentences(project, split, labels, run, kind.wants_trees)):
+            if done % CHUNK == 0:
+                reporter.check()
+                reporter.progress("Exporting", done / total)
+            writer, written = opened[paths[rows[0].split or SPLITS[0]]], written + len(rows)
+            disputed += bool(decision and decision.disputed)
+            for row in rows:
+                row.label = negative if row.label == NA else row.label
+                writer.write(row)
+        files = [path for writer in opened.values() for path in writer.finish()]
+    listing, notices = _write_relations(paths[splits[0]], [negative, *relations[1:]], set(files))
+    if len(splits) > 1 and not is_folder:
+        notices.append(f"{out.name} holds {' and '.join(splits)} together. To train on it, export one split at a time.")
+    notices += [f"This format does not hold {kind.lacks}."] * bool(kind.lacks)
+    notices += ["This format holds each pair's passage, and not its whole document."] * bool(summary.documents)
+    changes = sum((writer.changes for writer in opened.values()), Counter[str]())
+    notices += [f"{count:,} rows {change}." for change, count in changes.items()]
+    if disputed:
+        notices.append(
+            f"Annotators disagree on {disputed:,} sentences. They keep their distant labels, marked as disputed."
+        )
+    return ExportResult(project.corpus.count_keys(split), written, [*map(str, files), str(listing)], notices)
+
+
+def _sentences(
+    project: Project, split: str | None, labels: Labels, run: Run | None, with_trees: bool
+) -> Iterator[tuple[list[Row], Decision | None]]:
+    """Each sentence's rows as they are to be written, and the decision behind them."""
+    ambiguous, renames = project.corpus.ambiguous_own_ids(), project.decisions.renames()
+    stream, is_decided = project.corpus.rows(split, corrected=labels == "corrected"), labels == "corrected"
+    while chunk := list(islice(stream, CHUNK)):
+        decisions = project.decisions.of_keys(key for _, key, _ in chunk) if is_decided else {}
+        given = project.corpus.file_trees(id_ for id_, _, _ in chunk) if with_trees else {}
+        parsed = project.parses.get(key for _, key, _ in chunk) if with_trees else {}
+        for sentence, key, rows in chunk:
+            rows = list(corrected(rows, decisions[key])) if key in decisions else rows
+            for row in rows:
+                own_id = row.own_id
+                row.extra = {"id": key if own_id is None else own_id} | row.extra
+                if ambiguous and own_id is not None and str(own_id).strip() in ambiguous:
+                    row.extra["content_key"] = key
+                if run:
+                    row.extra["model"] = run_fields(run, sentence, row.label)
+                if row.gold and renames:
+                    row.gold = tuple(renames.get(name, name) for name in row.gold)
+                row.tree = given.get(sentence) or parsed.get(key)
+            yield rows, decisions.get(key)
+
+
+def corrected(rows: list[Row], decision: Decision) -> Iterator[Row]:
+    """A decided sentence's rows: one for each decided label, keeping every id that the file gave.
+
+    A row whose label was confirmed stays as it is. The others take the labels that no row has yet.
+    """
+    choice, distant = decision.choice, list(dict.fromkeys(row.label for row in rows))
+    is_reversed = choice.verdict == "reversed"
+    wanted = list(choice.relations if is_reversed else choice.labels or distant)
+    missing = [label for label in wanted if label not in distant]
+    labelled = [(row, row.label if row.label in wanted else missing.pop(0) if missing else None) for row in rows]
+    kept_ids = {row.own_id for row, label in labelled if label}
+    verdict, outcome = ("disputed", "disputed") if decision.disputed else (choice.verdict, decision.outcome)
+    about: dict[str, Any] = {"verdict": verdict, "outcome": outcome, "annotator": decision.annotator}
+    about |= {
+        name: text
+        for name, text in (("mode", decision.mode), ("note", choice.note), ("accepted", decision.accepted))
+        if text
+    }
+    for row, label in [*labelled, *((rows[0], label) for label in missing)]:
+        if label is None and row.own_id in kept_ids:
+            continue
+        kept_ids.add(row.own_id)
+        extra = row.extra | {"distant_relations": distant, "decision": about}
+        if is_reversed:
+            extra = {{"h": "t", "t": "h"}.get(name, name): value for name, value in extra.items()}
+        # The file's gold labels were given for the other direction, so they cannot follow a reversal.
+        mentions, gold = (exchanged(row.mentions), None) if is_reversed else (row.mentions, row.gold)
+        if is_reversed and row.gold is not None:
+            extra["gold_before_reversal"] = list(row.gold)
+        yield replace(row, label=label or wanted[0], mentions=mentions, gold=gold, extra=extra)
+
+
+def _write_relations(beside: Path, relations: list[str], written: set[Path]) -> tuple[Path, list[str]]:
+    """Write `rel2id.json`, unless that would renumber one that other files depend on."""
+    ids = {name: number for number, name in enumerate(relations)}
+    path, notices = beside.with_name("rel2id.json"), []
+    try:
+        compatible = json.decode(path.read_bytes(), type=dict[str, int]).items() <= ids.items()
+    except FileNotFoundError:
+        compatible = True
+    except DecodeError:
+        compatible = False
+    if not compatible and set(path.parent.iterdir()) - written - {path}:
+        path = beside.with_name(f"{beside.stem}.rel2id.json")
+        notices.append(f"A different rel2id.json is already there, so this export's is {path.name}.")
+    with replacing(path) as stream:
+        stream.write(json.format(json.encode(ids)) + b"\n")
+    return path, notices

@@ -1,0 +1,237 @@
+"""Importing corpus files into a project."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import groupby, islice
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from core.corpus.editing import Orphan, carry_decisions, orphans_of
+from core.errors import BagwiseError, FileError
+from core.events import Reporter
+from core.formats.columns import check_choices
+from core.formats.corpora.semeval import dependencies_of
+from core.formats.corpus_file import CorpusFile
+from core.formats.reading import Record
+from core.formats.relation_list import negatives_among, read_descriptions, read_relations
+from core.project import Project, new_or_kept
+from core.records import NA, SPLIT_WORDS, SPLITS, Document, Problem, Row
+from core.store.corpus_writer import Added, CorpusWriter, writing
+
+CHUNK = 5000
+REPORTED_PROBLEMS = 1000
+_LISTING = re.compile(r"(rel2id\.json|relation2id\.txt|\.xml|\.md)$")
+
+
+class Source(Struct, frozen=True):
+    path: str
+    split: str | None = None
+    """None takes each row's own `split` field, else the split in the file's name, else train."""
+    columns: dict[str, str] = {}
+    """For a table: which column is which, where its header does not say."""
+
+
+class Options(Struct, frozen=True):
+    relations: str | None = None
+    """The path of a relation list."""
+    negatives: list[str] | None = None
+    """The labels that mean no relation, in place of the usual spellings."""
+    replace: bool = False
+    """Whether the files take the place of the splits that they fill."""
+
+
+class ImportResult(Struct, frozen=True):
+    rows: int
+    """Rows that were kept."""
+    sentences: int
+    bags: int
+    rejected: int
+    problems: list[Problem]
+    notices: list[str]
+    orphans: list[Orphan] = []
+
+
+def split_in_name(path: Path) -> str:
+    """brat's many files take the split of their folder."""
+    name = path.resolve().parent.name if path.suffix.lower() == ".ann" else path.name
+    found = {SPLIT_WORDS.get(word) for word in re.findall("[a-z]+", name.lower())}
+    return next((split for split in SPLITS if split in found), "train")
+
+
+def corpus_files(paths: Iterable[Path]) -> list[Path]:
+    """Folders opened, without the files that only go with another: brat's texts, parses, an export's listings."""
+    found: list[Path] = []
+    for path in paths:
+        inside = sorted(path.rglob("*.ann")) if path.is_dir() else [path.with_suffix(".ann")] * (path.suffix == ".txt")
+        if not (inside := [each for each in inside if each.is_file()]) and path.is_dir():
+            inside = [each for each in sorted(path.glob("[!.]*")) if each.is_file() and not _LISTING.search(each.name)]
+            if not inside:
+                raise FileError(path, "the folder holds no files")
+        found += inside or [path]
+    folders, parses = {path.parent for path in found if path.suffix == ".ann"}, set(map(dependencies_of, found))
+    spare = {path for path in found if path.parent in folders and path.suffix in (".txt", ".conf")}
+    return [path for path in dict.fromkeys(found) if path not in parses | spare]
+
+
+def first_records(file: CorpusFile, count: int) -> list[Row | Problem]:
+    return list(islice((record for record in file if not isinstance(record, Document)), count))
+
+
+def import_files(folder: Path, sources: Sequence[Source], options: Options, reporter: Reporter) -> ImportResult:
+    """Import all the files or none, creating the project if need be. Bad rows are reported and skipped."""
+    files = []
+    for (split, columns), group in groupby(sources, lambda source: (source.split, source.columns)):
+        if split not in (None, *SPLITS):
+            raise BagwiseError(f"The split must be train, dev or test, not {split!r}.")
+        check_choices(columns)
+        files += [(CorpusFile(path, columns), split) for path in corpus_files(Path(each.path) for each in group)]
+    described = read_descriptions(Path(options.relations)) if options.relations else {}
+    listed = read_relations(Path(options.relations)) if options.relations and not described else []
+    with new_or_kept(folder), Project(folder, create=True) as project:
+        with writing(project.corpus) as writer:
+            job = _Import(writer, reporter, sum(file.path.stat().st_size for file, _ in files))
+            for file, split in files:
+                job.read(file, split)
+            if not job.splits:
+                raise FileError(files[0][0].path, "it gives no relation between two entities")
+            gone = writer.drop_older(job.splits, project.decisions.keys()) if options.replace else 0
+            result = job.finish(listed, options.negatives, project.decisions.renames())
+        for name in (described.keys() & project.relations()) - project.decisions.guidelines().keys():
+            project.decisions.set_guideline(name, described[name])
+        if not options.replace:
+            return result
+        carried, orphans = carry_decisions(project), orphans_of(project)
+    notices = [f"{gone:,} sentences of {' and '.join(sorted(job.splits))} are not in these files, and were removed."]
+    notices += [f"{carried:,} decided sentences changed only in spacing or ids, and keep their decisions."] * bool(
+        carried
+    )
+    notices += [
+        f"{len(orphans):,} decided sentences are gone. Their decisions are kept, and return if they do."
+    ] * bool(orphans)
+    return replace(result, notices=result.notices + notices, orphans=orphans)
+
+
+def import_rows(
+    folder: Path, name: str, rows: Iterable[Row | Document], options: Options, reporter: Reporter
+) -> ImportResult:
+    """Import rows that come from no file, and that each have their split."""
+    with Project(folder, create=True) as project, writing(project.corpus) as writer:
+        job = _Import(writer, reporter, 1)
+        writer.begin_file(name, "")
+        job.add(rows, Path(name), None, lambda: None)
+        return job.finish([], options.negatives, project.decisions.renames())
+
+
+class _Import:
+    def __init__(self, writer: CorpusWriter, reporter: Reporter, total_bytes: int) -> None:
+        self.writer, self.reporter = writer, reporter
+        self.total_bytes, self.bytes_done = max(total_bytes, 1), 0
+        self.labels: Counter[str] = Counter()
+        self.gold_labels, self.splits, self.guessed = set[str](), set[str](), 0
+        self.rejected, self.arity = 0, writer.before.arity if writer.before.rows else 0
+        self.problems: list[Problem] = []
+        self.notices: list[str] = []
+
+    def read(self, file: CorpusFile, split: str | None) -> None:
+        self.writer.begin_file(file.path.name, file.format)
+        size = file.path.stat().st_size
+        splits, rejections = self.add(
+            file, file.path, split, lambda: (self.bytes_done + size * file.text.fraction_read) / self.total_bytes
+        )
+        is_one_of_many = file.format == "brat"
+        if not splits and not rejections and not is_one_of_many:
+            raise FileError(file.path, "it gives no relation between two entities")
+        if not splits and rejections and not (is_one_of_many and self.total_bytes > size):
+            raise FileError(file.path, f"no row can be used: {rejections[0].cause}", rejections[0].line)
+        self.bytes_done += size
+        name = file.path.resolve().parent.name if is_one_of_many else file.path.name
+        notice = f"{name} went to {' and '.join(s for s in SPLITS if s in splits)}."
+        self.notices += [notice] * bool(split is None and splits and notice not in self.notices)
+
+    def add(
+        self, found: Iterable[Record], path: Path, split: str | None, fraction: Callable[[], float | None]
+    ) -> tuple[set[str], list[Problem]]:
+        """Returns the splits that got rows, and the first rejections."""
+        splits, rejections, default, records = set[str](), list[Problem](), split_in_name(path), iter(found)
+        while chunk := list(islice(records, CHUNK)):
+            self.reporter.check()
+            rows = [record for record in chunk if type(record) is Row]
+            problems = [record for record in chunk if type(record) is Problem]
+            for row in rows:
+                row.split = split or row.split or default
+                self.gold_labels.update(row.gold or ())
+                self.arity = self.arity or len(row.mentions)
+                if len(row.mentions) != self.arity:
+                    cause = f"this row has {len(row.mentions)} entities, and the project's others have {self.arity}"
+                    raise FileError(path, f"{cause}. Keep the two kinds in separate projects", row.line)
+            self.writer.add_documents([record for record in chunk if type(record) is Document])
+            self.writer.add_rows(rows)
+            self.writer.add_problems(problems)
+            self.labels.update(row.label for row in rows)
+            splits.update(row.split or "" for row in rows)
+            self.guessed += sum(row.guessed for row in rows)
+            rejected = [problem for problem in problems if not problem.kept]
+            self.rejected += len(rejected)
+            rejections = rejections or rejected
+            self.problems = sorted(self.problems + problems, key=lambda p: p.kept)[:REPORTED_PROBLEMS]
+            self.reporter.progress("Importing", fraction())
+        self.splits |= splits
+        return splits, rejections
+
+    def finish(self, listed: list[str], negatives: list[str] | None, renames: Mapping[str, str]) -> ImportResult:
+        self.reporter.progress("Counting bags and leaks")
+        before = self.writer.before
+        listed = list(dict.fromkeys([*listed, *before.listed]))
+        labels = {*self.labels, *self.gold_labels, *listed}
+        if negatives is None:  # a label that the project has as a relation stays one
+            found = negatives_among([*labels, *before.negatives])
+            negatives = [*before.negatives, *(name for name in found if name == NA or name not in before.relations)]
+        elif absent := [name for name in negatives if name not in (NA, *labels, *before.relations, *before.negatives)]:
+            raise BagwiseError(
+                f"No row has the label {absent[0]!r}, which was given as no relation. Nothing was imported."
+            )
+        else:
+            negatives = [*(name for name in before.negatives if name not in labels), *negatives]
+        added = self.writer.finish(listed, list(dict.fromkeys(negatives)), renames)
+        self.reporter.check()
+        notices = self.notices + self._findings(added)
+        return ImportResult(self.labels.total(), added.sentences, added.bags, self.rejected, self.problems, notices)
+
+    def _findings(self, added: Added) -> list[str]:
+        summary = added.summary
+        found = [
+            f"The label {name!r} ({self.labels[name]:,} rows) is read as no relation."
+            for name in summary.negatives
+            if name != NA and self.labels[name]
+        ]
+        found += [
+            f"The relation list lacks {name!r}, which {count:,} rows have. It was added as a relation."
+            for name, count in self.labels.items()
+            if summary.listed and name not in summary.listed and name not in (*summary.negatives, *summary.renames)
+        ]
+        found += [
+            f"The label {name!r} is read as {new!r}, which it was renamed to."
+            for name, new in summary.renames.items()
+            if self.labels[name]
+        ]
+        if self.guessed:
+            found.append(
+                f"In {self.guessed:,} rows an entity has no offsets and occurs more than once. The two occurrences "
+                "closest to each other were taken, and Review marks these sentences."
+            )
+        spellings: dict[str, list[str]] = {}
+        for name in summary.relations:
+            spellings.setdefault(name.casefold(), []).append(name)
+        found += [
+            f"{' and '.join(map(repr, names))} differ only in letter case, and are separate relations."
+            for names in spellings.values()
+            if len(names) > 1
+        ]
+        if added.repeated_rows:
+            found.append(f"{added.repeated_rows:,} rows were already in the project and were not added again.")
+        if summary.leaks:
+            found.append(f"{summary.leaks:,} entity pairs are in more than one split. `bagwise info` lists them.")
+        return found

@@ -1,0 +1,100 @@
+"""Layers that several word-level encoders share. They take and give packed tokens."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from core.analysis.segments import ranges
+from core.engine.device import Hardware
+from core.engine.encoding.features import UNKNOWN
+from core.engine.ops import Segments
+from core.models.settings import Settings
+
+REACH = 60
+"""Distances beyond this count as this."""
+
+
+class WordTable(nn.Module):
+    def __init__(self, vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
+        super().__init__()
+        self.weight, self.forgetting, self.hardware = nn.Parameter(vectors), settings.word_dropout, hardware
+
+    def forward(self, words: np.ndarray) -> Tensor:
+        """Each word is looked up once, so the optimiser gets a sparse gradient with no repeated rows."""
+        if self.training and self.forgetting:
+            words = np.where(torch.rand(len(words)).numpy() < self.forgetting, UNKNOWN, words)
+        used, rows = (self.hardware.tensor(each.astype(np.int64)) for each in np.unique(words, return_inverse=True))
+        return F.embedding(used, self.weight, sparse=True).index_select(0, rows)
+
+
+class Table(nn.Module):
+    """A small embedding. It gives a vector for each column of its [row, column] indices, end to end."""
+
+    def __init__(self, rows: int, size: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(rows, size) * 0.3)
+
+    def forward(self, indices: Tensor) -> Tensor:
+        return self.weight.index_select(0, indices.reshape(-1)).view(len(indices), -1)
+
+
+class Positions(Table):
+    def __init__(self, arity: int, size: int) -> None:
+        super().__init__(arity * (2 * REACH + 1), size)
+        with torch.no_grad():  # a random walk, so that near distances start alike
+            walk = self.weight.view(arity, -1, size).cumsum(1)
+            self.weight.add_((walk - walk[:, REACH, None]).view_as(self.weight) / 4).mul_(0.7)
+
+    def forward(self, indices: Tensor) -> Tensor:
+        """From [token, entity] signed distances."""
+        first = torch.arange(indices.shape[1], device=indices.device) * (2 * REACH + 1)
+        return super().forward(indices.clamp(-REACH, REACH) + REACH + first)
+
+
+class Padding:
+    """Between packed tokens and [sentence, place]. Padding repeats a real token, and must be masked or dropped."""
+
+    def __init__(self, sizes: np.ndarray, hardware: Hardware, backwards: bool = False) -> None:
+        width = -(-int(sizes.max()) // 4) * 4  # a CPU compiles kernels for each shape, so there must be few
+        self.shape, ends = (len(sizes), width), np.cumsum(sizes)[:, None]
+        steps, slots = np.minimum(np.arange(width), sizes[:, None] - 1), ranges(np.arange(len(sizes)) * width, sizes)
+        tokens = (ends - 1 - steps if backwards else ends - sizes[:, None] + steps).ravel()
+        self._tokens, self._slots = hardware.tensor(tokens), hardware.tensor(slots[tokens[slots]])
+        self.real = hardware.tensor(np.arange(width) < sizes[:, None])
+
+    def pad(self, tokens: Tensor) -> Tensor:
+        return tokens.index_select(0, self._tokens).view(*self.shape, -1)
+
+    def pack(self, padded: Tensor) -> Tensor:
+        return padded.flatten(0, 1).index_select(0, self._slots)
+
+
+class Recurrent(nn.Module):
+    """A bidirectional GRU or LSTM.
+
+    Each direction reads its own copy, with the padding last, where it can affect no real token. On a CPU that is
+    three times as fast as torch's packed sequences.
+    """
+
+    def __init__(self, inputs: int, settings: Settings, hardware: Hardware) -> None:
+        super().__init__()
+        cell = {"gru": nn.GRU, "lstm": nn.LSTM}[settings.cell]
+        self.directions = nn.ModuleList(cell(inputs, settings.context_size, batch_first=True) for _ in range(2))
+        self.size, self.hardware = 2 * settings.context_size, hardware
+
+    def forward(self, tokens: Tensor, sizes: np.ndarray) -> Tensor:
+        paddings = (Padding(sizes, self.hardware, backwards) for backwards in (False, True))
+        return torch.cat([p.pack(read(p.pad(tokens))[0]).float() for read, p in zip(self.directions, paddings)], 1)
+
+
+class WordAttention(nn.Module):
+    """Zhou et al. 2016. Gives the sentences' vectors and the [token, 1] weights."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.query = nn.Parameter(torch.randn(size) / size**0.5)
+
+    def forward(self, states: Tensor, sentences: Segments) -> tuple[Tensor, Tensor]:
+        weights = sentences.softmax((states.tanh() * self.query).sum(1, keepdim=True))
+        return sentences.sum(weights * states), weights

@@ -1,0 +1,70 @@
+"""The job that ranks the corpus by likeness to a relation's examples."""
+
+import numpy as np
+import torch
+
+from core.engine.annotating import Annotator
+from core.engine.model import Model
+from core.engine.tasks.detecting import Detector
+from core.engine.tasks.runner import read_corpus, restored
+from core.events import Reporter
+from core.jobs import FindJob
+from core.models.dataset import Table
+from core.project import CACHE, Project
+from core.reviewing.candidates import (
+    KEPT,
+    Candidates,
+    by_likeness,
+    example_passage,
+    examples_in,
+    load_candidates,
+    save_candidates,
+)
+from core.store.files import replacing
+from core.store.runs import WEIGHTS, Run
+
+
+def _corpus_vectors(project: Project, run: Run, model: Model, annotator: Annotator, reporter: Reporter) -> np.ndarray:
+    """A prototypical network keeps them. For another run they are made once, and the latest are cached."""
+    summary = project.corpus.summary()
+    if "vectors" in run.outputs.extras and not run.is_behind(summary.revision):
+        return run.outputs.extras["vectors"]
+    path = project.folder / CACHE / f"vectors-{run.info.checksums[WEIGHTS][:16]}-{summary.revision}.npy"
+    if not path.exists():
+        inputs = model.encoder.prepare(read_corpus(annotator, summary, Table(run.relations, {}), reporter))
+        vectors, done = np.empty((len(inputs.sizes), model.encoder.size), dtype=np.float16), 0
+        for part in model.encode(inputs, np.arange(len(vectors))):
+            reporter.check()
+            reporter.progress("Encoding every sentence", done / len(vectors))
+            vectors[done : (done := done + len(part))] = part.half().cpu().numpy()
+        path.parent.mkdir(exist_ok=True)
+        for stale in path.parent.glob("vectors-*.npy"):
+            stale.unlink()
+        with replacing(path) as stream:
+            np.save(stream, vectors, allow_pickle=False)
+    return np.load(path, mmap_mode="r", allow_pickle=False)
+
+
+def find(project: Project, job: FindJob, reporter: Reporter) -> Candidates:
+    """Candidates of the last search that were decided as something else count against."""
+    run, arity, before = project.runs.get(job.run), project.corpus.summary().arity, load_candidates(project)
+    model, annotator = restored(project, run)
+    vectors, decisions = _corpus_vectors(project, run, model, annotator, reporter), project.decisions.all()
+    decided = {id_: decisions[key].choice.labels for key, id_ in project.corpus.ids_of_keys(decisions)}
+    ids = np.sort(project.corpus.match_bags(project.corpus.bag_ids().tolist()).sentences)
+    accepted = [id_ for id_, labels in decided.items() if job.relation in (labels or ())]
+    offered = before.sentences + before.rejected if before and before.relation == job.relation else []
+    rejected = sorted({id_ for id_ in offered if (labels := decided.get(id_)) and job.relation not in labels})
+    examples = vectors[np.searchsorted(ids, accepted)].astype(np.float32)
+    if typed := examples_in(project.decisions.guidelines().get(job.relation, "")):
+        detector = Detector(arity, run.info.settings.encoder == "document")
+        sentences = [each for text in typed for each in detector.candidates(example_passage(text, arity))]
+        inputs = model.encoder.prepare(model.encoder.read(annotator(sentences, are_stored=False), model.settings))
+        examples = np.concatenate([examples, torch.cat(list(model.encode(inputs, np.arange(len(sentences))))).cpu()])
+    order, likeness = by_likeness(vectors, examples, vectors[np.searchsorted(ids, rejected)])
+    top = np.flatnonzero(~np.isin(ids[order], list(decided)))[:KEPT]
+    found = Candidates(
+        job.relation, run.name, len(examples), ids[order[top]].tolist(), likeness[top].tolist(), rejected
+    )
+    save_candidates(project, found)
+    return found

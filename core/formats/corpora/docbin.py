@@ -1,0 +1,100 @@
+"""spaCy's DocBin, with relations in `doc._.rel` as in spaCy's own relation component. It takes seconds to load."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from core.errors import BadRow, FileError
+from core.formats.json_file import shaped
+from core.formats.lines import TextFile
+from core.formats.opennre import Remark
+from core.formats.reading import Entry, Found, Reader, parsed
+from core.formats.standoff import Link, Marked, rows_of_links
+from core.formats.writing import UNTYPED, Writer, carried
+from core.records import Row
+from core.text import token_spans, tokenize
+
+SUFFIX = ".spacy"
+RELATIONS: Any = "._.", "rel", None, None
+OWN = "bagwise"
+SURE = 0.5
+
+
+def _docs(path: Path) -> Iterator[Entry]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    try:
+        for number, doc in enumerate(DocBin(store_user_data=True).from_bytes(path.read_bytes()).get_docs(Vocab()), 1):
+            yield Entry(number, doc)
+    except (ValueError, KeyError, TypeError, IndexError, AssertionError):
+        raise FileError(path, "this is not a spaCy DocBin, or it is cut short") from None
+
+
+def _parse(entry: Entry, remark: Remark) -> Iterator[Found]:
+    doc, links = entry.value, []
+    fields = dict(shaped(doc.user_data.get(OWN, {}), dict[str, Any]))
+    pair, names = doc.spans.get(OWN), [*shaped(fields.pop("names", []), list[str]), None, None]
+    spans = {
+        number if pair else each.start: Marked(
+            each.start_char, each.end_char, each.label_ * (each.label_ != UNTYPED), None, each.kb_id_ or None, name
+        )
+        for number, each in enumerate(pair or doc.ents)
+        for name in [names[min(number, 2)]]
+    }
+    try:
+        for ends, labels in doc.user_data.get(RELATIONS, {}).items():
+            links += [Link((0, 1) if pair else ends[:2], label) for label, score in labels.items() if score >= SURE]
+    except (AttributeError, TypeError):
+        raise BadRow("doc._.rel must map pairs of first tokens to each label's score") from None
+    yield from rows_of_links(doc.text, spans, links, fields, remark)
+
+
+def by_name(file: TextFile) -> Reader | None:
+    is_docbin = file.path.suffix.lower() == SUFFIX
+    return Reader("spaCy DocBin", lambda: parsed(file.path, _docs(file.path), _parse)) if is_docbin else None
+
+
+class DocBinWriter(Writer):
+    """A Doc for each row. `doc.spans["bagwise"]` has the head and the tail even where they overlap."""
+
+    suffix, lacks = SUFFIX, "parses"
+
+    def begin(self) -> None:
+        from spacy import tokens, vocab
+
+        super().begin()
+        self._tokens, self._vocab = tokens, vocab.Vocab()
+        self._docs = tokens.DocBin(["ENT_IOB", "ENT_TYPE", "ENT_KB_ID"], store_user_data=True)
+
+    def write(self, row: Row) -> None:
+        text, spans, words, spaces, first = row.text, token_spans(row), list[str](), list[bool](), dict[int, int]()
+        starts = {start for start, _ in spans}
+        for start, end in pairwise(sorted({0, len(text), *starts, *(end for _, end in spans)})):
+            if text[start:end] == " " and start not in starts and spaces and not spaces[-1]:
+                spaces[-1] = True
+            else:
+                first[start] = len(words)
+                words.append(text[start:end])
+                spaces.append(False)
+        doc = self._tokens.Doc(self._vocab, words, spaces)
+        pair = [
+            self._tokens.Span(doc, first[spans[start][0]], first[spans[end - 1][0]] + 1, m.type or UNTYPED, kb_id=m.id)
+            for m, (start, end) in zip(row.mentions, tokenize(row).entities)
+        ]
+        doc.spans[OWN] = pair
+        if max(each.start for each in pair) >= min(each.end for each in pair):
+            doc.set_ents(pair)
+        else:
+            self.changes["have entities that overlap, which are in doc.spans but not in doc.ents"] += 1
+        doc.user_data[RELATIONS] = {(pair[0].start, pair[1].start): {row.label: 1.0}}
+        doc.user_data[OWN] = carried(row) | {"names": [mention.name for mention in row.mentions]}
+        self._docs.add(doc)
+
+    def finish(self) -> list[Path]:
+        self.stream.write(self._docs.to_bytes())
+        return [self.path]
+
+
+WRITERS = {"docbin": DocBinWriter}

@@ -1,0 +1,1 @@
+"""Deciding labels: queues, bulk and blind decisions, and what a run says of a sentence."""

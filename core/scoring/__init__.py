@@ -1,0 +1,1 @@
+"""Scoring a run against one named kind of label."""

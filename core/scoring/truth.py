@@ -1,0 +1,231 @@
+"""What runs are scored against: one split's bags with one named kind of label."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from core.analysis.classification import Instances, has_directions
+from core.analysis.metrics import THRESHOLD, Ranked
+from core.errors import BagwiseError
+from core.models.outputs import Role, rows_of
+from core.project import Project
+from core.records import NA, RELATED, SPLITS
+from core.store.runs import Run
+
+Against = Literal["distant", "gold"]
+NO_GOLD = "Label a sample blind (in Review, or with `bagwise sample`), or import a file with anno_relation_list."
+FEWEST_GOLD = 30
+
+
+class NoGold(BagwiseError):
+    """Blind labelling would help."""
+
+
+@dataclass(frozen=True)
+class Truth:
+    split: str
+    against: Against
+    relations: list[str]
+    bags: np.ndarray
+    """Ascending bag ids; or, where `by_sentence`, sentence ids."""
+    matrix: np.ndarray
+    by_sentence: bool = False
+    instances: Instances | None = None
+    """Set where the corpus was labelled sentence by sentence."""
+    dev: "Truth | None" = None
+    """For documents: where the threshold is chosen."""
+
+    @property
+    def counting(self) -> str:
+        """How F1 and accuracy are counted."""
+        if not self.instances:
+            return f"micro and macro F1 are at {'the best threshold on dev' if self.dev else f'threshold {THRESHOLD}'}"
+        official = ", and macro F1 is SemEval's official one" * has_directions(self.relations)
+        return f"F1 and accuracy count the best relation for each row of the files{official}"
+
+    def ranked(self, run: Run) -> Ranked:
+        threshold = self.dev.ranked(run).best_threshold() if self.dev and not run.is_imported else THRESHOLD
+        return Ranked(self.scores(run), self.matrix, self.instances, threshold)
+
+    def of(self, chosen: np.ndarray) -> "Truth":
+        """The rows that a mask chooses, without the files' repeats."""
+        part = replace(self, bags=self.bags[chosen], matrix=self.matrix[chosen])
+        return replace(part, instances=self.instances and Instances.of(part.matrix, self.relations))
+
+    @property
+    def protocol(self) -> str:
+        why = ", since only some have gold labels" * (self.instances is None)
+        unit = f"single sentences{why}" if self.by_sentence else "bags by entity pair"
+        return f"held-out on {self.split}, against {self.against} labels, over {unit}"
+
+    def aligned(self, run: Run, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Rows of one of a run's matrices under these relations, with NaN for what the run lacks."""
+        columns = np.array([run.relations.index(name) if name in run.relations else -1 for name in self.relations])
+        scores = values[rows][:, columns].astype(np.promote_types(values.dtype, np.float32), order="C")
+        for column, name in enumerate(run.relations):
+            if run.relations.index(name) != column and name in self.relations:  # merged into another since
+                merged = scores[:, self.relations.index(name)]
+                merged[:] = (
+                    np.fmax(merged, values[rows, column])
+                    if run.is_imported
+                    else (merged + values[rows, column]).clip(max=1)
+                )
+        scores[rows < 0] = scores[:, columns < 0] = np.nan
+        return scores
+
+    def scores(self, run: Run) -> np.ndarray:
+        outputs = run.outputs
+        values, table = (
+            (outputs.probabilities, outputs.sentences) if self.by_sentence else (outputs.scores, outputs.bags)
+        )
+        scores = self.aligned(run, values, rows_of(table, self.bags))
+        if np.isnan(scores).all():
+            raise BagwiseError(f"{run.name} has no score for the {self.split} split.")
+        return scores
+
+    def bag_rows(self, run: Run) -> np.ndarray:
+        """The row, among the run's bags, of each thing that is scored."""
+        outputs = run.outputs
+        if self.by_sentence:
+            return outputs.sentences["bag"][rows_of(outputs.sentences, self.bags)]
+        return rows_of(outputs.bags, self.bags)
+
+    def notices(self, run: Run, scores: np.ndarray) -> list[str]:
+        """Whatever makes this run's figures less than they seem."""
+        outputs, notices = run.outputs, []
+        rows = self.bag_rows(run)
+        bags = outputs.bags[rows[rows >= 0]]
+        if (bags["role"] == Role.TRAINED).any():
+            notices.append(f"{run.name} was trained on these bags, so its scores are not held out.")
+        elif (bags["role"] == Role.SELECTED).any():
+            notices.append(f"{run.name}'s best epoch was chosen on these bags, so its scores are a little high.")
+        if self.split != "train" and (leaked := int((bags["leaked"] & (bags["role"] != Role.SELECTED)).sum())):
+            notices.append(
+                f"{run.name} was also trained or selected on {leaked:,} of these pairs, which inflates its scores."
+            )
+        if len(set(run.relations)) < len(run.relations):
+            notices.append(f"Relations were merged after {run.name} was made, so its scores for them are combined.")
+        if self.against == "gold" and len(self.bags) < FEWEST_GOLD:
+            notices.append(f"Only {len(self.bags)} gold labels are too few to rely on. {NO_GOLD}")
+        if missing := int(np.isnan(scores).all(1).sum()):
+            notices.append(
+                f"{run.name} has no score for {missing:,} of {len(scores):,} pairs; their facts count as not found."
+            )
+        return notices
+
+
+def default_split(project: Project, runs: Sequence[Run]) -> str:
+    """Test if the project has it; else dev, which a trained run may have carved out of train; else train."""
+    splits = project.corpus.summary().splits
+    has_dev = "dev" in splits or any((run.outputs.bags["role"] == Role.SELECTED).any() for run in runs)
+    return "test" if "test" in splits else "dev" if has_dev else "train"
+
+
+def bags_of(project: Project, runs: Sequence[Run], split: str) -> np.ndarray:
+    """A split's ascending bag ids, counting what the runs carved out of train as dev."""
+    bags = np.sort(project.corpus.bags_in(split))
+    carved = [bags[:0], *(run.outputs.bags["id"][run.outputs.bags["role"] == Role.SELECTED] for run in runs)]
+    if split == "dev" and not len(bags):
+        return np.unique(np.concatenate(carved))
+    return np.setdiff1d(bags, np.concatenate(carved)) if split == "train" else bags
+
+
+def truth_for(
+    project: Project, runs: Sequence[Run], split: str | None, against: Against, sentences: bool = False
+) -> Truth:
+    """Gold truth covers the bags whose every sentence has gold labels.
+
+    With `sentences`, a split that has gold labels only in part is scored sentence by sentence instead.
+    """
+    if split not in (None, *SPLITS) or against not in ("distant", "gold"):
+        raise BagwiseError("The split must be train, dev or test, and the labels distant or gold.")
+    summary, split = project.corpus.summary(), split or default_split(project, runs)
+    for run in runs:
+        if run.is_behind(summary.revision):
+            raise BagwiseError(f"{run.name} has not been applied to the sentences imported since it was trained.")
+    if not len(bags := bags_of(project, runs, split)):
+        raise BagwiseError(f"The project has no {split} sentences to score.")
+    relations = list(dict.fromkeys([*summary.relations, *(name for run in runs for name in run.relations)]))
+    if len(kinds := {RELATED in run.relations for run in runs}) > 1:
+        raise BagwiseError("A run on two classes cannot be scored beside one on all the relations.")
+    if against == "gold":
+        truth = _gold(project, split, relations, bags, sentences)
+        truth = replace(
+            truth, instances=Instances.of(truth.matrix, truth.relations) if summary.is_by_sentence else None
+        )
+    elif summary.is_by_sentence:
+        truth = _by_row(project, split, relations, bags, sentences)
+    else:
+        matrix = np.zeros((project.corpus.last_ids()[0] + 1, len(relations)), dtype=bool)
+        for column, relation in enumerate(relations):
+            matrix[project.corpus.match_label(relation).bags, column] = True
+        dev = bags_of(project, runs, "dev") if summary.documents else bags[:0]
+        held = Truth("dev", against, relations, dev, matrix[dev]) if len(dev) else None
+        truth = Truth(split, against, relations, bags, matrix[bags], dev=held)
+    return _in_two_classes(truth) if True in kinds else truth
+
+
+def _by_row(project: Project, split: str, relations: list[str], bags: np.ndarray, by_sentence: bool) -> Truth:
+    index, wanted = {name: number for number, name in enumerate(relations)}, set(bags.tolist())
+    found = [
+        (id_ if by_sentence else bag, index[label])
+        for id_, bag, label, _ in project.corpus.instances()
+        if bag in wanted
+    ]
+    ids, labels = np.array(found).T
+    ids, rows = np.unique(ids, return_inverse=True)
+    matrix = np.zeros((len(ids), len(relations)), dtype=bool)
+    matrix[rows, labels] = True
+    return Truth(split, "distant", relations, ids, matrix, by_sentence, Instances(rows, labels, relations))
+
+
+def _in_two_classes(truth: Truth) -> Truth:
+    names, given = [NA, RELATED], truth.instances
+    return replace(
+        truth,
+        relations=names,
+        matrix=np.c_[truth.matrix[:, 0], truth.matrix[:, 1:].any(1)],
+        instances=given and Instances(given.rows, given.labels.clip(max=1), names),
+        dev=truth.dev and _in_two_classes(truth.dev),
+    )
+
+
+def require_facts(truth: Truth) -> Truth:
+    if not truth.matrix[:, 1:].any():
+        raise BagwiseError(
+            f"No {truth.against} label of the {truth.split} split names a relation, so there is nothing to find."
+        )
+    return truth
+
+
+def _gold(project: Project, split: str, relations: list[str], bags: np.ndarray, by_sentence: bool) -> Truth:
+    """Gold is the file's own labels and blind decisions. A decision made beside a suggestion never counts."""
+    summary = project.corpus.summary()
+    labels: dict[int, set[str]] = defaultdict(set)
+    for sentence, gold in project.corpus.gold():
+        labels[sentence].update(
+            NA if label in summary.negatives else summary.renames.get(label, label) for label in gold
+        )
+    blind = {key: d.choice.labels for key, d in project.decisions.blind().items()}
+    for found in project.corpus.with_keys(blind):
+        if (decided := blind[found.key]) is not None:
+            labels[found.id] = set(decided)
+
+    ids, owners = project.corpus.match_sentences(sorted(labels))
+    ids, owners = ids[np.isin(owners, bags)], owners[np.isin(owners, bags)]
+    if not len(ids):
+        raise NoGold(f"The {split} split has no gold labels. {NO_GOLD}")
+    relations = list(dict.fromkeys([*relations, *sorted(set().union(*(labels[id_] for id_ in ids.tolist())))]))
+    matrix = np.array([[name in labels[id_] for name in relations] for id_ in ids.tolist()])
+    touched, rows, counts = np.unique(owners, return_inverse=True, return_counts=True)
+    whole = counts == project.corpus.bag_sizes(touched)
+    if by_sentence and whole.sum() < len(bags):
+        return Truth(split, "gold", relations, ids, matrix, by_sentence=True)
+    if not whole.any():
+        raise NoGold(f"No {split} bag has gold labels for all its sentences. {NO_GOLD}")
+    by_bag = np.zeros((len(touched), len(relations)), dtype=bool)
+    np.logical_or.at(by_bag, rows, matrix)
+    return Truth(split, "gold", relations, touched[whole], by_bag[whole])

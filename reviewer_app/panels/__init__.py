@@ -1,1 +1,0 @@
-"""The workspaces other than Review, and the parts of the window around them."""

@@ -1,0 +1,52 @@
+"""Choosing one or several relations by name, or making a new one."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from core.records import NA, Sentence
+from core.reviewing.opinions import listed, spoken
+from reviewer_app.widgets.type_ahead import TypeAhead, matching
+from reviewer_app.words import entity_name
+
+HINT = "Enter decides · Tab adds this one and picks another · Esc cancels"
+
+
+class RelationPicker(TypeAhead):
+    picked = Signal(object)
+
+    def __init__(
+        self, parent: QWidget, sentence: Sentence, relations: list[str], guidelines: dict[str, str], reverse: bool
+    ) -> None:
+        names = [entity_name(mention.name) for mention in sentence.mentions]
+        super().__init__(parent, f"Relations of {' → '.join(names[::-1] if reverse else names)}", HINT)
+        self.relations = {spoken(name): name for name in relations if not (reverse and name == NA)}
+        self.guidelines = guidelines
+        self.marked: list[str] = []
+        self._shown: list[str | None] = []
+        self.narrow()
+
+    def rows(self, typed: str) -> list[tuple[str, str]]:
+        found = [self.relations[text] for text in matching(list(self.relations), typed)]
+        found = [name for name in found if name not in self.marked]
+        rows = [(spoken(name), self.guidelines.get(name, "")) for name in found]
+        self._shown = [*found]
+        if self.marked and not typed:
+            rows.insert(0, (f"Done: {listed(self.marked)}", ""))
+            self._shown.insert(0, None)
+        elif typed and typed.casefold() not in map(str.casefold, self.relations):
+            rows.append((f"New relation: {typed}", ""))
+            self._shown.append(typed)
+        return rows
+
+    def mark(self) -> None:
+        if self._shown and (name := self._shown[self.table.currentIndex().row()]):
+            self.marked = list(dict.fromkeys([*self.marked, name]))
+            self.hint.setText(f"Chosen: {listed(self.marked)} · {HINT}")
+            self.field.clear()
+            self.narrow()
+
+    def confirm(self) -> None:
+        self.mark()
+        if self.marked:
+            self.close()
+            self.picked.emit(tuple(self.marked))

@@ -1,0 +1,131 @@
+"""Team: who you are, packets out and back, and how far everyone agrees."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
+
+from core.formats.grid import Grid
+from core.preferences import load_preferences, save_preferences
+from core.team.agreement import TeamReport, grids, team_report
+from core.team.merging import Merged, merge
+from core.team.packet_file import SUFFIX
+from core.wording import merge_summary
+from reviewer_app.session import Session
+from reviewer_app.team.packets import PacketsDialog
+from reviewer_app.widgets.basic import Line, button, card, column, label, row
+from reviewer_app.widgets.grid_table import GridTable
+from reviewer_app.workspace import Workspace
+
+EMPTY = {
+    "Sentences": "No sentence has two judges yet. Cut packets with an overlap, or give second opinions.",
+    "Facts": "No fact has two verdicts yet.",
+    "Annotators": "Nobody has decided anything yet.",
+    "Pairs": "No two annotators share an item yet.",
+}
+
+
+class TeamWorkspace(Workspace):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.setAcceptDrops(True)
+        self._reading, self._writing = session.task(), session.task()
+        self.report: TeamReport | None = None
+        self.name = QLineEdit(session.project.annotator)
+        self.name.setAccessibleName("Your name")
+        self.name.editingFinished.connect(self._rename)
+        self.outcome = label(role="muted", wrap=True)
+        self.sentences_button = button("", partial(session.show_queue, "disputed"), "primary")
+        self.facts_button = button("", self._adjudicate_facts, "primary")
+        side = card(
+            column(
+                label("Team", "title"),
+                label("Your name, saved with each decision", "section"),
+                self.name,
+                label("Share out", "section"),
+                button("Cut packets…", self.cut),
+                button("Give second opinions here", partial(session.show_queue, "second")),
+                label("Bring back, or drop files here", "section"),
+                row(button("Merge packets…", self.choose_packets), button("Merge a copy…", self._choose_copy)),
+                label("Settle", "section"),
+                self.sentences_button,
+                self.facts_button,
+                self.outcome,
+                None,
+                button("Export the tables…", self._export),
+                margin=12,
+            )
+        )
+        side.setFixedWidth(290)
+        self.tables, grid = (
+            {name: (GridTable(name, empty), Line("muted")) for name, empty in EMPTY.items()},
+            QGridLayout(),
+        )
+        places = (0, 0, 2, 1), (0, 1, 1, 1), (2, 0, 1, 2), (1, 1, 1, 1)
+        for (name, (table, note)), place in zip(self.tables.items(), places):
+            grid.addWidget(card(column(row(label(name, "title"), (note, 1)), (table, 1), margin=10, spacing=2)), *place)
+        self.setLayout(row(side, (grid, 1), margin=8))
+        self._show(None)
+
+    def handlers(self) -> dict[str, Callable[[], object]]:
+        return {"packets": self.cut, "merge": self.choose_packets}
+
+    def _rename(self) -> None:
+        if (name := " ".join(self.name.text().split())) and name != self.session.project.annotator:
+            preferences = load_preferences()
+            self.session.project.annotator = preferences.annotator = name
+            save_preferences(preferences)
+            self.session.say(f"From now on, your decisions are saved as {name}'s.")
+            self.session.team_changed.emit()
+        self.name.setText(self.session.project.annotator)
+
+    def cut(self) -> None:
+        PacketsDialog(self, self.session, self._writing).open()
+
+    def choose_packets(self) -> None:
+        self.merge(list(map(Path, QFileDialog.getOpenFileNames(self, "Packets to merge", "", f"*{SUFFIX}")[0])))
+
+    def _choose_copy(self) -> None:
+        self.merge([Path(name) for name in [QFileDialog.getExistingDirectory(self, "A copy of this project")] if name])
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.merge([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def merge(self, paths: list[Path]) -> None:
+        if self._writing.busy:
+            self.session.complain("The last merge or cut is still running. Try again in a moment.")
+        elif paths:
+            self._writing.start(partial(merge, self.session.project, paths), self._merged)
+
+    def _merged(self, merged: Merged) -> None:
+        self.outcome.setText("\n".join([merge_summary(merged), *merged.notices]))
+        self.session.team_changed.emit()
+        self.session.decisions_changed.emit()
+        self.reload()
+
+    def _adjudicate_facts(self) -> None:
+        self.session.workspace_wanted.emit("Judge")
+        self.session.facts_wanted.emit("disputed")
+
+    def _export(self) -> None:
+        if self.report and (name := QFileDialog.getExistingDirectory(self, "A folder for the tables")):
+            Grid.write_all({key.lower(): grid for key, grid in grids(self.report, None).items()}, Path(name))
+            self.session.say(f"Wrote the tables as CSV and LaTeX to {name}.")
+
+    def reload(self) -> None:
+        self._reading.start(partial(team_report, self.session.project), self._show)
+
+    def _show(self, report: TeamReport | None) -> None:
+        self.report, counts = report, (report.disputed, report.facts.disputed) if report else (0, 0)
+        for each, unit, count in zip((self.sentences_button, self.facts_button), ("sentences", "facts"), counts):
+            each.setText(f"Adjudicate {unit} ({count:,})")
+            each.setEnabled(count > 0)
+        for name, grid in grids(report, 200).items() if report else ():
+            self.tables[name][0].show_grid(grid)
+            self.tables[name][1].setText(grid.note)
