@@ -123,9 +123,10 @@ def _guided(encoder: Any, states: Tensor, adjacency: Tensor, kept: Tensor) -> Te
 
 
 def gcn(encoder: Any, batch: Dense) -> Tensor:
-    states, prune = _embed(encoder, batch), encoder.settings.prune
+    inputs = states = _embed(encoder, batch)
+    prune, lexical = encoder.settings.prune, encoder.settings.lexical
     if encoder.context:
-        states = _drop(encoder, _recur(encoder.context, states, batch.real))
+        states = torch.cat([_drop(encoder, _recur(encoder.context, states, batch.real)), *[inputs] * lexical], 2)
     kept = batch.real & ((batch.away <= prune) | (prune < 0))
     adjacency = (batch.arcs + batch.arcs.transpose(1, 2)) * kept[:, None] * kept[:, :, None]
     if hasattr(encoder, "guided"):
@@ -134,7 +135,12 @@ def gcn(encoder: Any, batch: Dense) -> Tensor:
         states = _drop(encoder, states) if number else states
         states = layer((adjacency @ states + states) / (adjacency.sum(2, keepdim=True) + 1)).relu()
     masks = [kept, *((batch.distances == 0) & batch.real[..., None]).unbind(2)]
-    return encoder.readout(torch.cat([states.masked_fill(~m[..., None], -torch.inf).max(1).values for m in masks], 1))
+    pooled = [states.masked_fill(~m[..., None], -torch.inf).max(1).values for m in masks]
+    if not lexical:
+        return encoder.readout(torch.cat(pooled, 1))
+    words = inputs[..., : encoder.words.weight.shape[1]]
+    names = [(words * m[..., None]).sum(1) / m.sum(1, keepdim=True) for m in masks[1:]]
+    return encoder.readout(_drop(encoder, torch.cat([*pooled, *names], 1)))
 
 
 def graph_lstm(encoder: Any, batch: Dense) -> Tensor:

@@ -66,7 +66,7 @@ def drive(project: Path, scene: str) -> dict:
         result["keys"].append(time.perf_counter() - due)
     for _ in range(20 if scene != "open" else 0):
         QTest.keyClicks(review.bag_pane.sentences, "n")
-        began, count = time.perf_counter(), window.session.project.decisions.tally().total
+        began, count = time.perf_counter(), window.session.project.standing.tally().total
         while review.reviewer.queue.beliefs.notes.progress["all"].undecided > window.session.summary.sentences - count:
             pause(5)
         result["refits"].append(time.perf_counter() - began)

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -17,11 +18,11 @@ from msgspec import DecodeError, Struct, json
 from core.compare.request import Request
 from core.corpus.importing import Options, Source
 from core.corpus.labelling import Labelling
-from core.errors import BagwiseError, Stopped
+from core.errors import DISK_FULL, BagwiseError, Stopped
 from core.events import Done, Event, Failed, Listener
 from core.models.folds import By
 from core.models.settings import Settings
-from core.project import JOBS
+from core.project import JOBS, require_writable
 from core.records import Choice
 from core.store.journal import now
 from core.store.runs import Labels
@@ -139,6 +140,9 @@ OUT_OF_MEMORY = (
     "Memory ran out. Lower batch_size, max_length or bag_size, choose a smaller model, or close other programs."
 )
 
+NEARLY_FULL = 100_000
+"""Bytes. Libraries report a full disk in many ways, and a full disk takes no log."""
+
 _decode_event = json.Decoder(Event).decode
 
 
@@ -191,6 +195,7 @@ class Job:
 
     def __init__(self, project: Path, spec: Spec, background: bool = False) -> None:
         """A `background` worker gives way to the window for the processor."""
+        require_writable(project)
         _sweep(project / JOBS)
         self.spec, self.folder = spec, project / JOBS / uuid4().hex[:12]
         self.log = self.folder / LOG
@@ -226,14 +231,19 @@ class Job:
         elif end is None:
             lines = self.log.read_text("utf-8", "replace").strip().splitlines() if self.log.exists() else []
             end = Failed(f"The job crashed: {lines[-1] if lines else 'no cause was logged'}")
+        with suppress(OSError):
+            if isinstance(end, Failed) and not end.stopped and shutil.disk_usage(self.folder).free < NEARLY_FULL:
+                end = Failed(f"The job failed because {DISK_FULL}.")
         if isinstance(end, Failed) and not end.stopped and isinstance(self.spec, TrainJob):
             shutil.rmtree(self.folder / STAGING, ignore_errors=True)
             failure = FailedRun(self.spec.name, self.spec.model, now(), end.message, self.folder.name)
-            (self.folder / FAILURE).write_bytes(json.encode(failure))
+            with suppress(OSError):
+                (self.folder / FAILURE).write_bytes(json.encode(failure))
         else:
             shutil.rmtree(self.folder, ignore_errors=True)
         self._lock.release()
-        Path(self._lock.lock_file).unlink(missing_ok=True)
+        with suppress(OSError):  # on Windows, while another process has it open
+            Path(self._lock.lock_file).unlink()
         return end
 
 
@@ -245,12 +255,10 @@ def _sweep(jobs: Path) -> None:
     """Remove what jobs left behind when their callers were killed."""
     for folder in jobs.glob("*/"):
         if folder.is_dir() and not (folder / FAILURE).exists():
-            try:
+            with suppress(Timeout, OSError):
                 with _lock_of(folder):
                     shutil.rmtree(folder, ignore_errors=True)
-            except Timeout:
-                continue
-            folder.with_suffix(".lock").unlink(missing_ok=True)
+                folder.with_suffix(".lock").unlink()
 
 
 def failed_runs(project: Path) -> list[FailedRun]:

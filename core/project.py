@@ -4,25 +4,27 @@ import getpass
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from msgspec import json
 
-from core.errors import BagwiseError, FileError
+from core.errors import READ_ONLY, BagwiseError, Damaged, FileError
 from core.formats.relation_list import may_mean_no_relation, means_no_relation
 from core.preferences import load_preferences
 from core.records import RELATED, Choice, Decision, Mode, Outcome, Sentence, Shown, Source, Tree
 from core.store.corpus import Corpus
 from core.store.corpus_writer import writing
+from core.store.db import Database, is_writable
 from core.store.decisions import Decisions
 from core.store.journal import now
 from core.store.marks import Marks, Verdicts
 from core.store.parses import Parses
 from core.store.readings import Readings
 from core.store.runs import Runs
+from core.store.standing import Standing
 from core.team.brief import brief_of
 from core.text import Span
 
@@ -31,6 +33,11 @@ CORPUS, DECISIONS, RUNS, CACHE, JOBS = "corpus.db", "decisions.db", "runs", "cac
 
 def is_project(folder: Path) -> bool:
     return (folder / CORPUS).is_file()
+
+
+def require_writable(folder: Path) -> None:
+    if folder.is_dir() and not is_writable(folder / DECISIONS):
+        raise FileError(folder, READ_ONLY)
 
 
 def default_annotator() -> str:
@@ -52,6 +59,17 @@ def new_or_kept(folder: Path) -> Iterator[None]:
         raise
 
 
+def cache_faults(folder: Path) -> list[str]:
+    faults = []
+    for path in (folder / CACHE / name for name in ("parses.db", "readings.db")):
+        try:
+            with closing(Database(path)) if path.exists() else nullcontext() as db:
+                faults += db.faults() if db else []
+        except Damaged as error:
+            faults.append(str(error))
+    return faults
+
+
 class Project:
     """An open project. Several processes may have one open at once."""
 
@@ -62,18 +80,31 @@ class Project:
         if not is_project(self.folder):
             if self.folder.suffix == ".bagwise" and self.folder.is_file():
                 raise FileError(Path(folder), "this is a packet. `bagwise unpack` gives the folder to work in")
+            if not create and (self.folder / RUNS).is_dir() and (self.folder / DECISIONS).is_file():
+                raise Damaged(self.folder / CORPUS, "it is missing")
             if not create:
                 raise FileError(Path(folder), "there is no Bagwise project here; `bagwise import` creates one")
             if self.folder.is_file():
                 raise FileError(Path(folder), "this is a file, and a project is a folder")
             self.folder.mkdir(parents=True, exist_ok=True)
-        elif not (self.folder / DECISIONS).is_file():
-            raise FileError(self.folder / DECISIONS, "the project's decisions are missing; put this file back")
-        self.decisions = Decisions(self.folder / DECISIONS)
+        with ExitStack() as opened:
+            self._open(opened, is_new=not is_project(self.folder))
+            self._opened = opened.pop_all()
+
+    def _open(self, opened: ExitStack, is_new: bool) -> None:
+        """The decisions are made first, so a project that has a corpus and lacks them has lost them."""
+        if is_new and (self.folder / DECISIONS).exists():  # the caches go by the ids of a corpus that is gone
+            shutil.rmtree(self.folder / CACHE, ignore_errors=True)
+        self.decisions = Decisions(self.folder / DECISIONS, create=is_new)
+        opened.callback(self.decisions.db.close)
+        if self.decisions.backup.is_ahead_of(self.decisions.db):
+            raise Damaged(self.decisions.db.path, "it lacks decisions that its backup has")
         self.verdicts = Verdicts(self.decisions.db, self.decisions.renames)
         self.tags, self.spans, self.assigned = (Marks(self.decisions.db, kind) for kind in ("tag", "span", "assigned"))
-        self.corpus = Corpus(self.folder / CORPUS)
-        self.runs = Runs(self.folder / RUNS, self.folder / CACHE / "applied", self.decisions.renames)
+        self.corpus = Corpus(self.folder / CORPUS, create=is_new or not self.decisions.last())
+        opened.callback(self.corpus.db.close)
+        self.standing = Standing(self.corpus, self.decisions)
+        self.runs = Runs(self.folder / RUNS, self.folder / CACHE / "applied", self.decisions.renames, self.corpus)
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -90,26 +121,32 @@ class Project:
         self.close()
 
     def close(self) -> None:
-        self.corpus.db.close()
-        self.decisions.db.close()
-        for cache in {"parses", "readings"} & vars(self).keys():
-            getattr(self, cache).db.close()
+        self._opened.close()
+
+    def _cache(self, name: str) -> Path:
+        if not (path := self.folder / CACHE / name).exists():
+            require_writable(self.folder)
+            path.parent.mkdir(exist_ok=True)
+        return path
 
     @cached_property
     def parses(self) -> Parses:
-        (self.folder / CACHE).mkdir(exist_ok=True)
-        return Parses(self.folder / CACHE / "parses.db")
+        self._opened.callback((parses := Parses(self._cache("parses.db"))).db.close)
+        return parses
 
     @cached_property
     def readings(self) -> Readings:
-        (self.folder / CACHE).mkdir(exist_ok=True)
-        return Readings(self.folder / CACHE / "readings.db")
+        self._opened.callback((readings := Readings(self._cache("readings.db"))).db.close)
+        return readings
 
     def owns(self, path: Path) -> bool:
         """Whether a path is one of the project's own files."""
         path = path.resolve()
         top = path.relative_to(self.folder).parts[:1] if path.is_relative_to(self.folder) else ()
-        return any(name.startswith((CORPUS, DECISIONS)) or name in (RUNS, CACHE, JOBS) for name in top)
+        return any(
+            name.startswith((CORPUS, DECISIONS)) or name in (RUNS, CACHE, JOBS, self.decisions.backup.path.parent.name)
+            for name in top
+        )
 
     def relations(self) -> list[str]:
         """The corpus's relations, NA first, then those that only decisions or guidelines name."""
@@ -195,7 +232,7 @@ class Project:
 
     def faults(self) -> list[str]:
         """Everything that is wrong with the stores and runs."""
-        faults = self.corpus.faults() + self.decisions.faults()
+        faults = self.corpus.faults() + self.decisions.faults() + cache_faults(self.folder)
         if not faults:
             keys = set(self.decisions.keys()) - self.corpus.removed().keys()
             if lost := len(keys - {key for key, _ in self.corpus.ids_of_keys(keys)}):

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import json
 
 from core import api
+from core.bundled import SAMPLE
 from core.jobs import TrainJob
 from core.models.training_requests import new_run
 from core.preferences import home
@@ -14,15 +15,9 @@ from core.project import Project, is_project
 SETTINGS = {"epochs": 10, "dev_share": 0}
 
 
-def resources() -> Path:
-    """Inside the package when installed from a wheel; beside it in a checkout."""
-    package = Path(__file__).parent
-    return package / "resources" if (package / "resources").is_dir() else package.parent / "resources"
-
-
 def create_sample(folder: Path | None = None) -> Path:
     """Make the sample project unless it exists, so that decisions made in it are kept."""
-    folder, files = folder or home() / "sample", resources() / "sample"
+    folder, files = folder or home() / "sample", SAMPLE
     if not is_project(folder) or not api.info(folder).sentences:
         api.import_files(folder, [files / "train.jsonl", files / "test.jsonl"], relations=files / "relations.json")
         with Project(folder) as project:

@@ -3,7 +3,20 @@
 Each takes the project's folder, and raises `BagwiseError` with a message for the user when it refuses.
 """
 
-from core.api.data import check, export, facts, import_files, info, label, orphans, parse, relations, span
+from core.api.data import (
+    check,
+    example,
+    export,
+    facts,
+    import_files,
+    info,
+    label,
+    orphans,
+    parse,
+    relations,
+    restore,
+    span,
+)
 from core.api.models import compare, crossvalidate, evaluate, judge, predict, predictions, train
 from core.api.reviewing import bulk, decide, find, hypotheses, progress, sample, suspects, undo
 from core.api.team import adjudicate, agreement, merge, pack, packet, unpack
@@ -19,6 +32,7 @@ __all__ = [
     "crossvalidate",
     "decide",
     "evaluate",
+    "example",
     "export",
     "facts",
     "find",
@@ -36,6 +50,7 @@ __all__ = [
     "predictions",
     "progress",
     "relations",
+    "restore",
     "sample",
     "span",
     "suspects",

@@ -12,6 +12,7 @@ Location = str | PathLike[str]
 
 def current_run(project: Project, name: str, listener: Listener | None) -> Run:
     """The run, first applied to any sentences that were imported after it."""
-    if project.runs.get(name).is_behind(project.corpus.summary().revision):
+    (run := project.runs.get(name)).verify()
+    if run.is_behind(project.corpus.summary().revision):
         run_job(project.folder, ApplyJob(name), listener)
     return project.runs.get(name)

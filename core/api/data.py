@@ -8,7 +8,9 @@ from typing import Any
 
 from msgspec import Struct, convert
 
+from core import restoring
 from core.api.common import Location, current_run
+from core.bundled import copy_sample
 from core.corpus import editing, exporting, importing
 from core.corpus.editing import Orphan, Relation
 from core.corpus.exporting import ExportResult
@@ -21,6 +23,7 @@ from core.jobs import FetchParserJob, LabelJob, ParseJob, failed_runs, run_job
 from core.models.parser_model import is_installed, missing_parser_message, parser_model
 from core.project import Project, new_or_kept
 from core.records import Tally
+from core.restoring import Restored
 from core.reviewing.deciding import Named
 from core.reviewing.opinions import reviewable
 from core.store.corpus import Leak, SplitSize
@@ -148,7 +151,7 @@ def orphans(project: Location) -> list[Orphan]:
 def info(project: Location) -> Info:
     """Counts of what the project holds."""
     with Project(project) as opened:
-        summary, tally, runs = opened.corpus.summary(), opened.decisions.tally(), opened.runs.all()
+        summary, tally, runs = opened.corpus.summary(), opened.standing.tally(), opened.runs.all()
         relations = {name: summary.relations.get(name, {}) for name in opened.relations()}
         status = {failure.name: "failed" for failure in failed_runs(opened.folder)}
         status |= dict.fromkeys(opened.runs.names(), "damaged") | {run.name: run.info.status for run in runs}
@@ -195,6 +198,16 @@ def parse(project: Location, *, fetch: bool = False, listener: Listener | None =
             run_job(opened.folder, FetchParserJob(), listener)
         run_job(opened.folder, ParseJob(model, everything=True), listener)
         return opened.parses.count()
+
+
+def restore(project: Location) -> Restored:
+    """Repair a damaged project from the backup of its decisions, and from whatever can still be read."""
+    return restoring.restore(Path(project).expanduser().resolve())
+
+
+def example(folder: Location) -> list[str]:
+    """Copy the sample's files into a folder, to try commands on. Returns their paths."""
+    return list(map(str, copy_sample(Path(folder))))
 
 
 def check(project: Location) -> CheckResult:

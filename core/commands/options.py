@@ -39,6 +39,8 @@ COMMANDS = {
     "compare": "compare runs, with paired intervals",
     "parse": "make a dependency tree for every sentence",
     "check": "check the integrity of the store and the runs",
+    "restore": "repair a damaged project, from the backup of its decisions",
+    "example": "copy the sample's files into a folder, to try these commands on",
 }
 
 
@@ -69,7 +71,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     def command(name: str) -> Any:
         sub = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
-        if name != "unpack":
+        if name not in ("unpack", "example"):
             sub.add_argument("project", metavar="PROJECT", help="the project's folder")
         sub.add_argument("--json", action="store_true", help="print only JSON on standard output")
         return sub.add_argument
@@ -222,4 +224,6 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("parse")
     add("--fetch", action="store_true", help="download the spaCy model if it is missing")
     command("check")
+    command("restore")
+    command("example")("folder", metavar="FOLDER")
     return parser

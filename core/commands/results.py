@@ -109,6 +109,10 @@ def lines_of(command: str, result: Any) -> Iterator[str]:
             yield from (difference.verdict for difference in result.differences)
         case "parse":
             yield f"{result:,} sentences have a tree from the parser."
+        case "example":
+            yield from result
+        case "restore":
+            yield from [*result.steps, f"Decided sentences: {result.decisions:,}."]
         case "check":
             yield from result.faults or ["The project is sound."]
 

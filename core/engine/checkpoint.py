@@ -14,7 +14,7 @@ from core.engine.encoders import ENCODERS
 from core.engine.model import Model
 from core.engine.training import Position, Trainer
 from core.errors import FileError
-from core.store.runs import STATE, WEIGHTS, Run
+from core.store.runs import STATE, WEIGHTS, Run, damaged
 
 CLUSTERS, POSITION = "clusters.safetensors", "training.json"
 
@@ -23,7 +23,10 @@ def save(folder: Path, trainer: Trainer, clusterings: list[Clustering], finished
     """A pretrained model's training state is three times its size, and of no use once its schedule has ended."""
 
     def write(name: str, tensors: dict[str, Tensor]) -> None:
-        save_file({key: tensor.contiguous() for key, tensor in tensors.items()}, folder / name)
+        try:
+            save_file({key: tensor.contiguous() for key, tensor in tensors.items()}, folder / name)
+        except SafetensorError as error:
+            raise FileError(folder / name, f"cannot be written ({error})") from None
 
     write(WEIGHTS, trainer.model.state_dict())
     if not (finished and trainer.model.encoder.pretrained):
@@ -38,10 +41,11 @@ def _read(path: Path, hardware: Hardware) -> dict[str, Tensor]:
     try:
         return {name: tensor.to(hardware.device, copy=True) for name, tensor in load_file(path).items()}
     except (OSError, SafetensorError) as error:
-        raise FileError(path, f"the run is damaged ({error})") from None
+        raise FileError(path, damaged(error)) from None
 
 
 def load_model(run: Run, hardware: Hardware) -> Model:
+    run.verify("")
     settings, weights = run.info.settings, _read(run.folder / WEIGHTS, hardware)
     own = {name.removeprefix("encoder."): tensor for name, tensor in weights.items()}
     try:
@@ -49,7 +53,7 @@ def load_model(run: Run, hardware: Hardware) -> Model:
         model = Model(encoder, len(run.relations), settings, hardware)
         model.load_state_dict(weights)
     except (OSError, KeyError, DecodeError) as error:
-        raise FileError(run.folder, f"the run is damaged ({error})") from None
+        raise FileError(run.folder, damaged(error)) from None
     encoder.pretrained = run.info.pretrained
     return model
 

@@ -103,7 +103,9 @@ class Outputs:
             extras = {name: mapped(name) for name in EXTRAS if (folder / f"{name}.npy").exists()}
             return cls(**{each.name: mapped(each.name) for each in fields(cls)[:-1]}, extras=extras)
         except (OSError, ValueError, EOFError) as error:
-            raise FileError(folder, f"the run's outputs are damaged ({error})") from None
+            raise FileError(
+                folder, f"the run's outputs are damaged ({error}). Put back a copy, or train again"
+            ) from None
 
     @property
     def has_probabilities(self) -> bool:

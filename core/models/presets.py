@@ -28,8 +28,8 @@ class Traits(NamedTuple):
 _WORDS = {"epochs": 20, "patience": 4, "batch_size": 50, "learning_rate": 2e-3, "weight_decay": 0.01, "dropout": 0.5}
 _WORDS |= {"clip": 5, "averaging": 1, "word_dropout": 0.05, "position_size": 16, "bag_size": 32}
 _RECURRENT = _WORDS | {"cell": "gru", "context_size": 96, "max_length": 100, "epochs": 12, "patience": 3}
-_TREES = _WORDS | {"tag_size": 20, "max_length": 1024, "pooling_penalty": 0.002, "epochs": 40, "patience": 6}
-_TREES |= {"word_rate": 0.4, "dropout": 0.35, "layers": 1, "context_size": 160, "position_size": 30}
+_TREES = _WORDS | {"tag_size": 10, "max_length": 1024, "pooling_penalty": 0.002, "epochs": 40, "patience": 6}
+_TREES |= {"word_rate": 0.4, "dropout": 0.3, "layers": 1, "context_size": 128, "position_size": 10}
 _GUIDED = _TREES | {"prune": -1, "hidden_size": 192, "epochs": 25}
 _GRAPH = _WORDS | {"layers": 5, "hidden_size": 96, "max_length": 1024, "dropout": 0.3, "batch_size": 32, "epochs": 8}
 _GRAPH |= {"patience": 3}
@@ -37,6 +37,7 @@ _TUNED = {"epochs": 3, "batch_size": 32, "learning_rate": 5e-4, "weight_decay": 
 _TUNED |= {"warmup": 0.1, "clip": 1, "bag_size": 4}
 _LEXICAL = {"lexical": True, "batch_size": 50, "position_size": 25, "filters": 400, "averaging": 1, "dropout": 0.5}
 _LEXICAL |= {"word_rate": 0.3, "weight_decay": 0.01, "window": 5, "adversarial": 2, "negative_weight": 0.5}
+_NAMED = {"lexical": True, "adversarial": 1.5, "negative_weight": 0.5}
 _BERT = "sentence-transformers/all-MiniLM-L12-v2", "google-bert/bert-base-uncased"
 
 ENCODER_TRAITS = {
@@ -44,10 +45,10 @@ ENCODER_TRAITS = {
     "pcnn": Traits(12_000, by_sentence=_LEXICAL),
     "bgwa": Traits(1500, _RECURRENT),
     "reside": Traits(1200, _RECURRENT, parses=True),
-    "gcn": Traits(5000, _TREES, parses=True),
-    "c-gcn": Traits(2500, _TREES, parses=True),
-    "aggcn": Traits(900, _GUIDED, parses=True),
-    "c-aggcn": Traits(750, _GUIDED, parses=True),
+    "gcn": Traits(5000, _TREES, _NAMED, parses=True),
+    "c-gcn": Traits(2500, _TREES, _NAMED, parses=True),
+    "aggcn": Traits(900, _GUIDED, _NAMED, parses=True),
+    "c-aggcn": Traits(750, _GUIDED, _NAMED, parses=True),
     "gs-lstm": Traits(1200, _GRAPH, parses=True),
     "bert-cls": Traits(80, _TUNED, pretrained=_BERT),
     "bert-entity": Traits(80, _TUNED, pretrained=_BERT),

@@ -36,7 +36,6 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     warmup: Share = 0.0
     clip: Annotated[float, Meta(ge=0, le=1000)] = 0.0
     averaging: Annotated[float, Meta(ge=0, le=100)] = 0.0
-    smoothing: Share = 0.0
     adversarial: Annotated[float, Meta(ge=0, le=100)] = 0.0
     negative_weight: Annotated[float, Meta(gt=0, le=100)] = 1.0
     bag_size: Annotated[int, Meta(ge=0)] = 0

@@ -69,7 +69,7 @@ def matching(project: Project, beliefs: Beliefs | None, search: str, label: str 
 
 def _group(project: Project, beliefs: Beliefs | None, title: str, ids: np.ndarray) -> Group:
     """Most suspect first, so that exceptions lie at one end or the other."""
-    ids = np.setdiff1d(ids, project.corpus.match_keys(project.decisions.keys()).sentences)
+    ids = np.unique(ids[~project.standing.decided()[ids]])
     return Group(title, ids[ranking(beliefs.suspicion_of(ids))] if beliefs else ids)
 
 

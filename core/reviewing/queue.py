@@ -15,7 +15,6 @@ from core.analysis.noise import Flag
 from core.errors import BagwiseError
 from core.models.outputs import rows_of
 from core.project import Project
-from core.records import SPLITS
 from core.reviewing.blind import blind_sample
 from core.reviewing.candidates import Candidates, load_candidates
 from core.store.corpus import Matches
@@ -112,74 +111,69 @@ def build_queue(
     if wanted.view == "blind":
         stops, bags = blind_sample(project, run, None if wanted.split == "train" else wanted.split, project.annotator)
         return Queue(bags, None, np.zeros(len(bags), dtype=bool), stops)
-    anyones = corpus.match_keys(keys := project.decisions.keys())
+    anyones = project.standing.decided()
     if wanted.view == "candidates":
         return _of_candidates(project, anyones)
     # Suspects leave once anyone has decided them. Every other queue is done when this annotator has.
-    own = project.decisions.keys(annotator=project.annotator) if not (beliefs and wanted.is_ranked) else keys
-    decided, conditions = anyones if len(own) == len(keys) else corpus.match_keys(own), []
+    decided = anyones if beliefs and wanted.is_ranked else project.standing.decided(project.annotator)
+    conditions: list[np.ndarray] = []
     if wanted.view == "picked" and picked:
-        conditions.append(picked)
+        conditions.append(picked.sentences)
     elif wanted.view == "decided":
-        conditions.append(anyones)
+        conditions.append(np.flatnonzero(anyones))
     elif wanted.view == "second":
-        conditions.append(corpus.match_keys(set(keys).difference(own)))
+        conditions.append(np.setdiff1d(np.flatnonzero(anyones), np.flatnonzero(decided), assume_unique=True))
     elif wanted.view == "disputed":
-        decided, run, beliefs = corpus.match_keys([]), None, None
-        conditions.append(corpus.match_keys(project.decisions.disputes()))
+        decided, run, beliefs = np.zeros_like(decided), None, None
+        conditions.append(corpus.match_keys(project.decisions.disputes()).sentences)
     elif wanted.view == "guessed":
-        conditions.append(corpus.match_guessed())
+        conditions.append(corpus.match_guessed().sentences)
     elif wanted.view == "unsure":
-        conditions.append(corpus.match_keys(project.decisions.keys("unsure")))
+        conditions.append(corpus.match_keys(project.decisions.keys("unsure")).sentences)
     elif wanted.view == "relabelled" or (run and (wanted.view == "flagged" or (wanted.is_ranked and not beliefs))):
         conditions.append(_marked(run, wanted.view))
     if wanted.relation:
-        conditions.append(corpus.match_label(wanted.relation))
+        conditions.append(corpus.match_label(wanted.relation).sentences)
     if wanted.search.strip():
-        conditions.append(corpus.match_words(wanted.search))
-
-    if beliefs and wanted.is_ranked:
-        return _ranked(beliefs, wanted, decided, conditions)
+        conditions.append(corpus.match_words(wanted.search).sentences)
 
     # Arrays indexed by id make each set operation one pass.
-    last_bag, last_sentence = corpus.last_ids()
-    decided_bags = decided.bags
-    if conditions:
-        votes = sum(np.bincount(match.sentences, minlength=last_sentence + 1) for match in conditions)
-        is_target = np.asarray(votes) == len(conditions)
-        needed = np.bincount(conditions[0].bags[is_target[conditions[0].sentences]], minlength=last_bag + 1)
-        targets, included = np.flatnonzero(is_target), needed > 0
-        decided_bags = decided_bags[is_target[decided.sentences]]
-    else:
-        needed, touched = np.ones(last_bag + 1, dtype=np.int64), np.unique(decided_bags)
-        needed[touched] = corpus.bag_sizes(touched)
-        targets, included = None, np.arange(last_bag + 1) > 0
-    bags = corpus.bag_ids()
-    bags = bags[included[bags]]
+    owners = corpus.owners()[: len(decided)]
+    is_target, is_decided = owners > 0, decided[: len(owners)]
+    for ids in conditions:
+        is_target &= _mask(ids, len(owners))
+    if beliefs and wanted.is_ranked:
+        return _ranked(beliefs, wanted, is_target & ~is_decided, has_checks=not conditions)
+
+    width = corpus.last_ids()[0] + 1
+    bags, is_open = np.flatnonzero(_mask(owners[is_target], width)), _mask(owners[is_target & ~is_decided], width)
     if wanted.split:
-        bags = bags[np.isin(bags, corpus.bags_in(wanted.split))]
+        bags = bags[_mask(corpus.bags_in(wanted.split), width)[bags]]
     if run:
         rows = rows_of(run.outputs.bags, bags)
         bags = bags[ranking(np.where(rows >= 0, run.outputs.bags["priority"][rows], -1))]
-    return Queue(bags, targets, (np.bincount(decided_bags, minlength=last_bag + 1) >= needed)[bags], beliefs=beliefs)
+    return Queue(bags, np.flatnonzero(is_target) if conditions else None, ~is_open[bags], beliefs=beliefs)
 
 
-def _ranked(beliefs: Beliefs, wanted: Filter, decided: Matches, conditions: list[Matches]) -> Queue:
+def _mask(ids: np.ndarray, length: int) -> np.ndarray:
+    mask = np.zeros(length, dtype=bool)
+    mask[ids[ids < length]] = True
+    return mask
+
+
+def _ranked(beliefs: Beliefs, wanted: Filter, undecided: np.ndarray, has_checks: bool) -> Queue:
     """Undecided sentences, most suspect first. A narrowed queue has no random checks: they would not be random."""
-    sentences = beliefs.signals.sentences
-    ids = sentences["id"].copy()
-    is_open = ~np.isin(ids, decided.sentences)
-    for match in conditions:
-        is_open &= np.isin(ids, match.sentences)
-    if wanted.split:
-        is_open &= sentences["split"] == SPLITS.index(wanted.split)
+    sentences, ids = beliefs.signals.sentences, beliefs.signals.ids
+    is_open = beliefs.signals.open_rows(undecided, wanted.split)
     rows, checks = np.flatnonzero(is_open), []
     count, chances = len(rows), beliefs.suspicion[rows]
     top = np.sort(np.argpartition(-chances, AHEAD)[:AHEAD]) if count > AHEAD else np.arange(count)
     rows = rows[top[ranking(chances[top])]]
-    if len(rows) and not conditions:
-        random, since = audit.shuffled(len(ids)), beliefs.notes.progress[wanted.split or audit.ALL].since_audit
-        random = random[is_open[random]][:AHEAD].tolist()
+    if len(rows) and has_checks:
+        random, since = (
+            audit.shuffled(is_open)[:AHEAD].tolist(),
+            beliefs.notes.progress[wanted.split or audit.ALL].since_audit,
+        )
         mixed = list(
             zip(random, repeat(True)) if wanted.view == "audit" else audit.with_audits(rows.tolist(), random, since)
         )
@@ -195,7 +189,7 @@ def _ranked(beliefs: Beliefs, wanted: Filter, decided: Matches, conditions: list
     )
 
 
-def _of_candidates(project: Project, decided: Matches) -> Queue:
+def _of_candidates(project: Project, decided: np.ndarray) -> Queue:
     if not (found := load_candidates(project)):
         raise BagwiseError("There are no candidates yet. Choose Models, then Define a relation from examples.")
     (ids, bags), ranks = (
@@ -203,15 +197,13 @@ def _of_candidates(project: Project, decided: Matches) -> Queue:
         {id_: n for n, id_ in enumerate(found.sentences)},
     )
     order = np.argsort([ranks[id_] for id_ in ids.tolist()]).astype(int)
-    order = order[~np.isin(ids[order], decided.sentences)]
+    order = order[~decided[ids[order]]]
     return Queue(bags[order], None, np.zeros(len(order), dtype=bool), ids[order], candidates=found)
 
 
-def _marked(run: Run | None, view: View) -> Matches:
+def _marked(run: Run | None, view: View) -> np.ndarray:
     if run is None:
-        return Matches(np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64))
+        return np.zeros(0, dtype=np.int64)
     outputs = run.outputs
     marked = outputs.items["relabelled"] if view == "relabelled" else outputs.items["flag"] >= Flag.NOISY
-    rows = outputs.items["sentence"][marked]
-    rows = rows[np.diff(rows, prepend=-1) > 0]
-    return Matches(outputs.sentences["id"][rows], outputs.bags["id"][outputs.sentences["bag"][rows]])
+    return outputs.sentences["id"][outputs.items["sentence"][marked]]

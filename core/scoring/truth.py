@@ -144,6 +144,7 @@ def truth_for(
         raise BagwiseError("The split must be train, dev or test, and the labels distant or gold.")
     summary, split = project.corpus.summary(), split or default_split(project, runs)
     for run in runs:
+        run.verify()
         if run.is_behind(summary.revision):
             raise BagwiseError(f"{run.name} has not been applied to the sentences imported since it was trained.")
     if not len(bags := bags_of(project, runs, split)):

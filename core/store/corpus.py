@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from msgspec import Struct, field, json
+from msgspec import DecodeError, Struct, field, json
 from msgspec.structs import replace
 
 from core.analysis.classification import has_directions
-from core.records import NA, Bag, Document, Mention, Problem, Row, Sentence, Tree
+from core.errors import Damaged
+from core.records import NA, Bag, Document, Mention, Problem, Row, Sentence, Tree, sentence_key
 from core.store.db import Database, among
 from core.text import UNSPACED, Span
 
@@ -113,22 +114,45 @@ def _integers(joined: str | None) -> np.ndarray:
     return np.fromstring(joined or "", dtype=np.int64, sep=",")
 
 
+OWNERS = "SELECT group_concat(id), group_concat(bag_id) FROM sentences"
+
+
+def packed_owners(row: Sequence[Any]) -> bytes:
+    """From the row that `OWNERS` gives."""
+    ids, bags = map(_integers, row)
+    owners = np.zeros(ids.max(initial=0) + 1, "<i4")
+    owners[ids] = bags
+    return owners.tobytes()
+
+
 class Corpus:
-    def __init__(self, path: Path) -> None:
-        self.db = Database(path)
+    def __init__(self, path: Path, create: bool = True) -> None:
+        self.db = Database(path, create)
+        self._owners = -1, np.zeros(0, dtype=np.int32)
         self.spans: dict[str, list[Span]] = {}
         """People's corrections of entities' spans, by sentence key. They are stored with the decisions."""
 
     def _sentence(self, row: Any) -> Sentence:
         id_, key, bag, split, text, mentions, lengths, guessed, labels = row
-        lengths, guessed = lengths and _lengths(lengths), bool(guessed)
-        sentence = Sentence(
-            id_, key, bag, split, text, _mentions(mentions), lengths, _labels(labels), None, None, guessed
-        )
+        try:
+            lengths, mentions = lengths and _lengths(lengths), _mentions(mentions)
+        except (DecodeError, TypeError):
+            raise Damaged(self.db.path, "a sentence cannot be read") from None
+        sentence = Sentence(id_, key, bag, split, text, mentions, lengths, _labels(labels), None, None, bool(guessed))
         return _corrected(sentence, self.spans[key]) if key in self.spans else sentence
 
     def summary(self) -> Summary:
-        return json.decode(self.db.value("SELECT value FROM meta WHERE name = 'summary'") or "{}", type=Summary)
+        try:
+            return json.decode(self.db.value("SELECT value FROM meta WHERE name = 'summary'") or "{}", type=Summary)
+        except DecodeError:
+            raise Damaged(self.db.path, "its summary cannot be read") from None
+
+    def owners(self) -> np.ndarray:
+        """By sentence id, its bag. A filter that finds most of the corpus could not look each one up in time."""
+        if self._owners[0] != (summary := self.summary()).revision:
+            stored = self.db.value("SELECT value FROM meta WHERE name = 'owners'")
+            self._owners = summary.revision, np.frombuffer(stored or packed_owners(self.db.rows(OWNERS)[0]), "<i4")
+        return self._owners[1]
 
     def leaks(self, limit: int) -> list[Leak]:
         rows = self.db.rows("SELECT mentions, splits, shared_sentences FROM leaks LIMIT ?", limit)
@@ -196,6 +220,10 @@ class Corpus:
         """A sentence that is in several splits comes once for each."""
         return [self._sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE key {_IN} ORDER BY id", among(keys))]
 
+    def witnesses(self, ids: Iterable[int]) -> dict[int, str]:
+        """The key of each that is there."""
+        return dict(self.db.rows(f"SELECT id, key FROM sentences WHERE id {_IN}", among(ids)))
+
     def keys_of(self, ids: Iterable[int]) -> list[str]:
         sql = "SELECT json_group_array(s.key) FROM json_each(?) j CROSS JOIN sentences s ON s.id = j.value"
         return json.decode(self.db.value(sql, among(ids)))
@@ -212,23 +240,27 @@ class Corpus:
         return {key: json.decode(document, type=Document) for key, document in rows}
 
     def _matches(self, source: str, *parameters: Any) -> Matches:
-        sql = f"SELECT group_concat(sentence_id), group_concat(bag_id) FROM ({source})"
-        return Matches(*map(_integers, self.db.rows(sql, *parameters)[0]))
+        """`source` selects `id`. The search index still has the ids of removed sentences, which have no bag."""
+        ids, owners = _integers(self.db.value(f"SELECT group_concat(id) FROM ({source})", *parameters)), self.owners()
+        ids = ids[ids < len(owners)]
+        return Matches(ids := ids[owners[ids] > 0], owners[ids].astype(np.int64))
 
     def match_keys(self, keys: Iterable[str]) -> Matches:
-        return self._matches(f"SELECT id AS sentence_id, bag_id FROM sentences WHERE key {_IN}", among(keys))
+        return self._matches(
+            "SELECT s.id FROM json_each(?) j CROSS JOIN sentences s ON s.key = j.value", among(dict.fromkeys(keys))
+        )
 
     def match_sentences(self, ids: Iterable[int]) -> Matches:
-        return self._matches(f"SELECT id AS sentence_id, bag_id FROM sentences WHERE id {_IN}", among(ids))
+        return self._matches(f"SELECT id FROM sentences WHERE id {_IN}", among(ids))
 
     def match_bags(self, ids: Iterable[int]) -> Matches:
-        return self._matches(f"SELECT id AS sentence_id, bag_id FROM sentences WHERE bag_id {_IN}", among(ids))
+        return self._matches(f"SELECT id FROM sentences WHERE bag_id {_IN}", among(ids))
 
     def match_label(self, label: str) -> Matches:
-        return self._matches("SELECT DISTINCT sentence_id, bag_id FROM rows WHERE label = ?", label)
+        return self._matches("SELECT DISTINCT sentence_id AS id FROM rows WHERE label = ?", label)
 
     def match_guessed(self) -> Matches:
-        return self._matches("SELECT id AS sentence_id, bag_id FROM sentences WHERE guessed")
+        return self._matches("SELECT id FROM sentences WHERE guessed")
 
     def match_words(self, query: str) -> Matches:
         """Sentences with every word or "quoted phrase" of the query. A last bare word may be a prefix."""
@@ -236,9 +268,7 @@ class Corpus:
         phrases = ['"{}"'.format(searchable(term.strip('"').replace("\x00", " "))) for term in terms] or ['""']
         if terms and terms[-1][0] != '"' and len(terms[-1]) > 1:
             phrases[-1] += "*"
-        source = """SELECT id AS sentence_id, bag_id FROM search CROSS JOIN sentences ON id = search.rowid
-                    WHERE search MATCH ?"""
-        return self._matches(source, " ".join(phrases))
+        return self._matches("SELECT rowid AS id FROM search WHERE search MATCH ?", " ".join(phrases))
 
     # The ids that files use
 
@@ -321,4 +351,13 @@ class Corpus:
         faults = [f"{count} {what}" for what, sql in checks.items() if (count := self.db.value(sql))]
         if (rows := self.db.value("SELECT count(*) FROM rows")) != self.summary().rows:
             faults.append(f"{self.summary().rows} rows were imported but {rows} are there")
-        return [f"{self.db.path}: {fault}" for fault in faults]
+        if changed := sum(not _fits_key(*row) for row in self.db.stream("SELECT key, text, mentions FROM sentences")):
+            faults.append(f"{changed} sentences have changed since they were imported")
+        return [str(Damaged(self.db.path, fault)) for fault in faults]
+
+
+def _fits_key(key: str, text: str, mentions: str) -> bool:
+    try:
+        return sentence_key(text, _mentions(mentions)) == key
+    except (DecodeError, TypeError):
+        return False

@@ -9,7 +9,7 @@ from msgspec import json
 from sqlalchemy import Connection
 
 from core.records import NA, SPLITS, Document, Mention, Problem, Row, pair_key, sentence_key
-from core.store.corpus import Corpus, SplitSize, Summary, searchable
+from core.store.corpus import OWNERS, Corpus, SplitSize, Summary, packed_owners, searchable
 from core.store.db import among
 
 _IN = "IN (SELECT value FROM json_each(?))"
@@ -170,6 +170,7 @@ class CorpusWriter:
         self._find_leaks()
         summary = self._summarise(listed, negatives, renames)
         self._run("INSERT OR REPLACE INTO meta VALUES ('summary', ?)", (_text(summary),))
+        self._run("INSERT OR REPLACE INTO meta VALUES ('owners', ?)", (packed_owners(self._run(OWNERS).one()),))
         return Added(sentences, bags, repeated, summary)
 
     def close(self) -> None:

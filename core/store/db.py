@@ -1,8 +1,9 @@
 """One SQLite file: connections, transactions and schema upgrades."""
 
 import json
+import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
-from core.errors import BagwiseError, FileError
+from core.errors import DISK_FULL, READ_ONLY, BagwiseError, Damaged, FileError
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 WRITE_TIMEOUT = 20.0
@@ -22,6 +23,10 @@ def among(values: Iterable[Any]) -> str:
     return json.dumps(list(values))
 
 
+def is_writable(path: Path) -> bool:
+    return os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
+
+
 class Database:
     """A database whose schema is defined by the scripts in `migrations/<file stem>`.
 
@@ -29,18 +34,22 @@ class Database:
     or checkpointing at once, SQLite before 3.51.3 can corrupt a write-ahead log.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, create: bool = True, after_write: Callable[[Connection], object] = bool) -> None:
+        """Without `create`, a file that has no tables is damaged. `after_write` runs with the lock still held."""
+        self.path, self.is_writable, self._after_write = path, is_writable(path), after_write
         self._scripts = MIGRATIONS / path.stem
         self._lock = FileLock(path.with_suffix(".lock"), timeout=WRITE_TIMEOUT)
         url = URL.create("sqlite", database=str(path))
+        if not self.is_writable:  # even a reader needs to make the write-ahead log, unless told that nobody writes
+            mode = {"mode": "ro"} if Path(f"{path}-wal").exists() else {"immutable": "1"}
+            url = URL.create("sqlite", database=path.resolve().as_uri(), query={"uri": "true", **mode})
         options = {"isolation_level": None, "timeout": WRITE_TIMEOUT, "check_same_thread": False}
         self._readers = create_engine(url, connect_args=options, max_overflow=-1)
         self._writer = create_engine(url, connect_args=options, pool_size=1, max_overflow=0)
         event.listen(self._readers, "connect", _prepare_reader)
         event.listen(self._writer, "connect", _prepare_writer)
         try:
-            self._upgrade()
+            self._upgrade(create)
         except BaseException:
             self.close()
             raise
@@ -56,7 +65,21 @@ class Database:
         except Timeout:
             raise FileError(self.path, "another job is writing to it; try again when that has ended") from None
         except (DBAPIError, sqlite3.Error) as error:
-            raise FileError(self.path, str(getattr(error, "orig", error))) from error
+            raise self._refusal(getattr(error, "orig", error)) from error
+        except UnicodeDecodeError as error:  # SQLite's own message quotes bytes of a damaged schema
+            raise Damaged(self.path, "its schema is not text") from error
+
+    def _refusal(self, error: BaseException) -> FileError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "Could not decode" in str(error):
+            return Damaged(self.path, str(error)[:80])
+        causes = {
+            sqlite3.SQLITE_FULL: DISK_FULL,
+            sqlite3.SQLITE_IOERR: f"it cannot be read or written. Most likely {DISK_FULL}",
+            sqlite3.SQLITE_READONLY: READ_ONLY,
+            sqlite3.SQLITE_CANTOPEN: "it cannot be opened. Check that the folder is still there, writable and not full",
+        }
+        return FileError(self.path, causes.get(code, str(error)))
 
     def rows(self, sql: str, *parameters: Any) -> Sequence[Any]:
         with self._explained(), self._readers.connect() as connection:
@@ -73,13 +96,17 @@ class Database:
                 yield from part
 
     @contextmanager
-    def write(self, foreign_keys: bool = True) -> Iterator[Connection]:
+    def write(self, foreign_keys: bool = True, is_first: bool = False) -> Iterator[Connection]:
         """One transaction. It is on disk when the block ends, and undone if the block raises."""
+        if not self.is_writable:
+            raise FileError(self.path.parent, READ_ONLY)
         with self._explained(), self._lock, self._writer.connect() as connection:
             connection.exec_driver_sql(f"PRAGMA foreign_keys = {int(foreign_keys)}")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
+            if not is_first:  # a file that is being made has nothing to follow, and may be about to be restored
+                self._after_write(connection)
 
     def faults(self) -> list[str]:
         """What SQLite's own checks find."""
@@ -88,9 +115,9 @@ class Database:
             found += [f"a row of {row[0]} lacks its {row[2]}" for row in self.rows("PRAGMA foreign_key_check")]
         except BagwiseError as error:
             return [str(error)]
-        return [f"{self.path}: {fault}" for fault in found[:20]]
+        return [str(Damaged(self.path, fault[:200])) for fault in found[:5]]
 
-    def _upgrade(self) -> None:
+    def _upgrade(self, create: bool) -> None:
         """Alembic is slow to import, so it is loaded only when there is something to migrate."""
         known = sorted(script.name.partition("_")[0] for script in self._scripts.glob("[0-9]*.py"))
         current = None
@@ -98,16 +125,19 @@ class Database:
             current = self.value("SELECT version_num FROM alembic_version")
         if current == known[-1]:
             return
-        if current is not None:
-            if current not in known:
-                raise FileError(self.path, "a newer version of Bagwise wrote this; upgrade to open it")
-            self._back_up(self.path.with_suffix(f".before-{known[-1]}.db"))
+        if current is None and not create:
+            raise Damaged(self.path, "it is empty" if self.path.exists() else "it is missing")
+        if current not in (None, *known):
+            raise FileError(self.path, "a newer version of Bagwise wrote this; upgrade to open it")
+        if current and self.is_writable:
+            with self._explained():
+                self._back_up(self.path.with_suffix(f".before-{known[-1]}.db"))
 
         from alembic import command
         from alembic.config import Config
 
         # Rebuilding a table with foreign keys on would delete the rows that refer to it.
-        with self.write(foreign_keys=False) as connection:
+        with self.write(foreign_keys=False, is_first=current is None) as connection:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             config.set_main_option("path_separator", "newline")
@@ -132,5 +162,6 @@ def _prepare_reader(connection: sqlite3.Connection, _record: Any) -> None:
 def _prepare_writer(connection: sqlite3.Connection, _record: Any) -> None:
     connection.executescript(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-        "PRAGMA journal_size_limit = 8000000; PRAGMA cache_size = -128000; PRAGMA temp_store = MEMORY"
+        "PRAGMA journal_size_limit = 8000000; PRAGMA cache_size = -128000; PRAGMA temp_store = MEMORY;"
+        "PRAGMA trusted_schema = OFF"
     )

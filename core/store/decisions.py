@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from uuid import uuid4
 
-from msgspec import json
+from msgspec import DecodeError, json
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from core.records import NA, Choice, Decision, Mode, Tally
+from core.errors import Damaged
+from core.records import NA, Choice, Decision, Mode
+from core.store.backup import TEXTS, Backup, Contents
 from core.store.db import Database, among
 from core.store.journal import HISTORY, MARKS, Entries, now
 from core.team.consensus import is_adjudication, settled
@@ -49,14 +51,21 @@ def consensus(said: Sequence[Decision]) -> Decision:
     )
 
 
+def kind_of(decision: Decision) -> str:
+    """What a tally counts it by: its outcome, and whether it was flagged, changed and disputed."""
+    flagged = bool(decision.shown and decision.shown.flagged)
+    return f"{decision.outcome} {flagged:d}{decision.changed:d}{decision.disputed:d}"
+
+
 class Decisions:
     """Each annotator has at most one standing decision on a sentence: that of their last row by the clock.
 
     The history keeps relations as they were named at the time. Reading gives them today's names.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.db = Database(path)
+    def __init__(self, path: Path, create: bool = True) -> None:
+        self.backup = Backup(path)
+        self.db = Database(path, create, self.backup.follow)
 
     # Writing
 
@@ -95,6 +104,25 @@ class Decisions:
             _apply(connection, last)
             return added
 
+    def refill(self, kept: Contents) -> int:
+        """Add a backup's rows, and return how many were new. Steps that still stand can be undone again."""
+        history, marks, texts = kept
+        with self.db.write() as connection:
+            run, last = connection.exec_driver_sql, HISTORY.last(connection)
+            added = HISTORY.add(connection, history) + MARKS.add(connection, marks)
+            _apply(connection, last)
+            run(
+                """INSERT OR IGNORE INTO steps SELECT s.annotator, 0, step
+                   FROM standing s JOIN history ON id = history_id WHERE id > ?""",
+                (last,),
+            )
+            for table in TEXTS.keys() & texts.keys():
+                run(f"DELETE FROM {table}")
+                run(f"INSERT INTO {table} SELECT key, value FROM json_each(?)", (json.encode(texts[table]).decode(),))
+        if self.backup.is_ahead_of(self.db):  # its own last row was lost too
+            self.backup.start_over()
+        return added
+
     def undo(self, annotator: str, only: Mode | None = None) -> list[str]:
         """Take back the annotator's last step, if it is of this mode. Returns the keys affected."""
         return self._reverse(annotator, "undo", only)
@@ -130,7 +158,10 @@ class Decisions:
     def _grouped(self, sql: str, *parameters: str) -> Everyone:
         found, renames = defaultdict(list), self.renames()
         for (stored,) in self.db.rows(sql, *parameters):
-            decision = _decision(stored)
+            try:
+                decision = _decision(stored)
+            except (DecodeError, TypeError):
+                raise Damaged(self.db.path, "a decision cannot be read") from None
             if renames and not renames.keys().isdisjoint(decision.choice.relations):
                 names = tuple(sorted({renames.get(name, name) for name in decision.choice.relations} - {NA}))
                 verdict = decision.choice.verdict if names else "relations"
@@ -200,6 +231,14 @@ class Decisions:
             found[key] = next((each for each in reversed(said) if is_adjudication(each)), found[key])
         return found
 
+    def last(self) -> int:
+        """A number that grows with every change to the standing decisions."""
+        return self.db.value("SELECT max(id) FROM history") or 0
+
+    def touched(self, after: int) -> list[str]:
+        """The sentences whose decisions may have changed since `last` was this."""
+        return json.decode(self.db.value("SELECT json_group_array(key) FROM history WHERE id > ?", after))
+
     def keys(self, outcome: str | None = None, annotator: str | None = None) -> list[str]:
         """The sentences that anyone has decided, or this annotator; or those for which this outcome stands."""
         if not outcome:
@@ -214,22 +253,11 @@ class Decisions:
         found, renames = self.db.rows("SELECT DISTINCT relations FROM standing"), self.renames()
         return {renames.get(name, name) for (relations,) in found for name in json.decode(relations)}
 
-    def tally(self) -> Tally:
-        sql = """SELECT outcome, flagged, changed, count(*) FROM
-                 (SELECT * FROM standing GROUP BY key HAVING count(*) = 1) GROUP BY 1, 2, 3"""
-        kinds, counts = Counter({tuple(row[:3]): row[3] for row in self.db.rows(sql)}), Counter[str]()
-        for decision in map(consensus, self.shared().values()):
-            kinds[decision.outcome, bool(decision.shown and decision.shown.flagged), decision.changed] += 1
-            counts["disputed"] += decision.disputed
-        for (outcome, flagged, changed), count in kinds.items():
-            counts.update(
-                {
-                    outcome: count,
-                    "flagged": count * (flagged and outcome != "unsure"),
-                    "hits": count * (flagged and changed),
-                }
-            )
-        return Tally(**counts)
+    def kinds_of_unshared(self) -> dict[str, str]:
+        """As `kind_of` gives them, for the sentences that only one has decided."""
+        sql = """SELECT json_group_object(key, outcome || ' ' || flagged || changed || 0)
+                 FROM (SELECT * FROM standing GROUP BY key HAVING count(*) = 1)"""
+        return json.decode(self.db.value(sql))
 
     # Relations
 
@@ -274,7 +302,9 @@ class Decisions:
             faults.append("the standing decisions do not follow from the history")
         if self.db.value("SELECT count(*) != coalesce(max(id), 0) FROM history"):
             faults.append("rows are missing from the history")
-        return [f"{self.db.path}: {fault}" for fault in faults]
+        if count := self.backup.differences(self.db):
+            faults.append(f"{count:,} rows of its backup are missing or changed")
+        return [str(Damaged(self.db.path, fault)) for fault in faults]
 
 
 def _insert(connection: Connection, decisions: Sequence[Decision]) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
-from core.errors import FileError
+from core.errors import FileError, cause_of
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(stream.fileno())
         partial.replace(path)
     except OSError as error:
-        raise FileError(path, f"cannot be written ({error.strerror})") from None
+        raise FileError(path, f"cannot be written ({cause_of(error)})") from None
     finally:
         partial.unlink(missing_ok=True)
 

@@ -3,14 +3,20 @@
 import time
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import json
+from msgspec import Meta, json
 from sqlalchemy import Connection
 
 from core.store.db import Database
 
 Entries = Sequence[tuple[Any, ...]]
+Clock = Annotated[int, Meta(ge=0, lt=2**62)]
+Uid = Annotated[str, Meta(min_length=1)]
+HistoryEntry = tuple[
+    Uid, Clock, Literal["decide", "undo", "redo"], str, str, str, str, str | None, Uid, Uid | None, Uid | None
+]
+MarkEntry = tuple[Uid, Clock, str, str | None, str | None, str | None, str, str, Uid, Uid | None]
 
 
 def now() -> str:
@@ -32,9 +38,14 @@ class Journal(NamedTuple):
         latest = connection.exec_driver_sql(f"SELECT max(clock) FROM {self.table}").scalar() or 0
         return max(time.time_ns() // 1000, latest + 1)
 
-    def entries(self, db: Database) -> Entries:
+    @property
+    def fields(self) -> str:
+        """The SQL for an entry, from the table as `t`."""
         named = [f"(SELECT uid FROM {self.table} WHERE id = t.{name})" for name in self.references]
-        return list(map(tuple, db.rows(f"SELECT uid, clock, {', '.join([*self.columns, *named])} FROM {self.table} t")))
+        return ", ".join(["uid", "clock", *self.columns, *named])
+
+    def entries(self, db: Database) -> Entries:
+        return list(map(tuple, db.rows(f"SELECT {self.fields} FROM {self.table} t")))
 
     def add(self, connection: Connection, entries: Iterable[tuple[Any, ...]]) -> int:
         """Store the entries that are new here, and return how many they are."""
@@ -47,7 +58,10 @@ class Journal(NamedTuple):
             run("PRAGMA defer_foreign_keys = ON")
             run(
                 f"INSERT INTO {self.table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})",
-                [(ids[each[0]], *each[:plain], *[uid and ids[uid] for uid in each[plain:]]) for each in new],
+                [  # a row that was salvaged may name one that was not; it is then a step of its own
+                    (own := ids[each[0]], *each[:plain], ids.get(each[plain], own), *map(ids.get, each[plain + 1 :]))
+                    for each in new
+                ],
             )
         return len(new)
 

@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import file_digest
 from itertools import count
 from pathlib import Path
@@ -18,6 +18,7 @@ from core.models.outputs import Outputs
 from core.models.presets import ENCODER_TRAITS
 from core.models.settings import Settings
 from core.records import Choice
+from core.store.corpus import Corpus
 from core.store.files import publish_folder
 
 FORMAT = 2
@@ -56,8 +57,14 @@ class RunInfo(Struct, frozen=True):
     evidence_by_relation: bool = True
     """False where the tints are the same whichever relation is asked, as with word attention."""
     pretrained: str | None = None
+    witnesses: dict[int, str] = {}
+    """A few sentences' keys by their ids. Outputs go by id, so these tell a run that was made for another corpus."""
     format: int = FORMAT
     checksums: dict[str, str] = {}
+
+
+def damaged(cause: object) -> str:
+    return f"the run is damaged ({cause}). Put back a copy of it, or delete its folder and train again"
 
 
 class Run:
@@ -70,8 +77,8 @@ class Run:
             if content.get("format", FORMAT) not in range(1, FORMAT + 1):
                 raise FileError(folder, "a newer version of Bagwise wrote this run; upgrade to open it")
             self.info = msgspec.structs.replace(msgspec.convert(content, RunInfo), name=folder.name)
-        except (OSError, msgspec.MsgspecError) as error:
-            raise FileError(folder, f"the run is damaged ({error})") from None
+        except (OSError, msgspec.MsgspecError, UnicodeError) as error:
+            raise FileError(folder, damaged(error)) from None
         if self.info.settings.encoder not in ENCODER_TRAITS:
             raise FileError(folder, f"this version of Bagwise lacks the run's encoder, {self.info.settings.encoder!r}")
         self.name, self.relations = self.info.name, tuple(renames.get(name, name) for name in self.info.relations)
@@ -104,21 +111,42 @@ class Run:
     def outputs(self) -> Outputs:
         return Outputs.open(self.outputs_folder(self.revision))
 
+    def faults(self, within: str = "") -> list[str]:
+        """Of its files whose paths start so, those that are not as they were published."""
+        return [
+            f"{path}: {damaged('this file has changed' if path.is_file() else 'this file is missing')}"
+            for name, checksum in self.info.checksums.items()
+            if name.startswith(within) and ".." not in name
+            if not (path := self.folder / name).is_file()
+            or _checksum(path, path.stat().st_size, path.stat().st_ctime_ns, path.stat().st_mtime_ns) != checksum
+        ]
+
+    def verify(self, within: str = OUTPUTS) -> None:
+        """Before any figure rests on it. A file is read once, until it changes."""
+        for fault in self.faults(within):
+            raise BagwiseError(fault)
+
     def decisions(self) -> dict[str, Choice]:
         """The exact decisions that training saw, by sentence key."""
+        self.verify(DECISIONS)
         return json.decode((self.folder / DECISIONS).read_bytes(), type=dict[str, Choice])
+
+
+@lru_cache(1000)
+def _checksum(path: Path, *state: int) -> str:
+    with path.open("rb") as stream:
+        return file_digest(stream, "sha256").hexdigest()
 
 
 def _checksums(folder: Path) -> Iterator[tuple[str, str]]:
     for path in sorted(folder.rglob("*")):
         if path.is_file() and path.name != MANIFEST:
-            with path.open("rb") as stream:
-                yield path.relative_to(folder).as_posix(), file_digest(stream, "sha256").hexdigest()
+            yield path.relative_to(folder).as_posix(), _checksum.__wrapped__(path)
 
 
 class Runs:
-    def __init__(self, folder: Path, applied: Path, renames: Callable[[], Mapping[str, str]]) -> None:
-        self.folder, self._applied, self._renames = folder, applied, renames
+    def __init__(self, folder: Path, applied: Path, renames: Callable[[], Mapping[str, str]], corpus: Corpus) -> None:
+        self.folder, self._applied, self._renames, self._corpus = folder, applied, renames, corpus
 
     def names(self) -> list[str]:
         return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
@@ -126,14 +154,20 @@ class Runs:
     def get(self, name: str) -> Run:
         if name not in (names := self.names()):
             raise BagwiseError(f"There is no run {name!r}. The project has: {', '.join(names) or 'no runs yet'}.")
-        return Run(self.folder / name, self._applied, self._renames())
+        return self._open(name)
+
+    def _open(self, name: str) -> Run:
+        run = Run(self.folder / name, self._applied, self._renames())
+        if not self._corpus.witnesses(run.info.witnesses).items() <= run.info.witnesses.items():
+            raise FileError(run.folder, "this run was made for another corpus, or for its files in another order")
+        return run
 
     def all(self) -> list[Run]:
         """The runs that can be read, oldest first. `faults` reports the others."""
         runs = []
         for name in self.names():
             try:
-                runs.append(Run(self.folder / name, self._applied, self._renames()))
+                runs.append(self._open(name))
             except BagwiseError:
                 continue
         return sorted(runs, key=lambda run: run.info.created)
@@ -158,7 +192,10 @@ class Runs:
         """Move a staged folder into place. If its name was taken meanwhile, it gets a numbered one."""
         name = self.free_name(info.name) if (self.folder / info.name).exists() else info.name
         (staged / DECISIONS).write_bytes(json.encode(decisions))
-        info = msgspec.structs.replace(info, name=name, checksums=dict(_checksums(staged)))
+        ids = Outputs.open(staged / OUTPUTS).sentences["id"]
+        witnesses = self._corpus.witnesses(ids[:: len(ids) // 16 + 1].tolist())
+        del ids  # Windows would not move a folder with a mapped file in it
+        info = msgspec.structs.replace(info, name=name, witnesses=witnesses, checksums=dict(_checksums(staged)))
         (staged / MANIFEST).write_bytes(json.format(json.encode(info)))
         publish_folder(staged, self.folder / name)
         return self.get(name)
@@ -174,14 +211,7 @@ class Runs:
         faults = []
         for name in self.names():
             try:
-                run = self.get(name)
+                faults += self.get(name).faults()
             except BagwiseError as error:
                 faults.append(str(error))
-                continue
-            found = dict(_checksums(run.folder))
-            faults += [
-                f"{run.folder / file}: {'changed since the run was published' if file in found else 'missing'}"
-                for file, checksum in run.info.checksums.items()
-                if found.get(file) != checksum
-            ]
         return faults

@@ -1,6 +1,7 @@
 """Random checks mixed into the queue, and what they say of the wrong labels that remain."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -27,9 +28,14 @@ class Progress(Struct, frozen=True):
     """95%."""
 
 
-def shuffled(count: int) -> np.ndarray:
-    """The order of the random checks. It never depends on the ranking."""
-    return np.random.default_rng(1).permutation(count)
+@lru_cache(1)
+def _order(count: int) -> np.ndarray:
+    return np.random.default_rng(1).permutation(count).astype(np.int32)
+
+
+def shuffled(is_open: np.ndarray) -> np.ndarray:
+    """The open rows in the order of the random checks. It never depends on the ranking."""
+    return (order := _order(len(is_open)))[is_open[order]]
 
 
 def with_audits(ranked: Iterable[int], random: Iterable[int], since: int) -> Iterator[tuple[int, bool]]:

@@ -54,11 +54,6 @@ class _Named(NamedTuple):
         return self.row.split or "", self.row.mentions[0].name, self.row.mentions[1].name, self.row.text
 
 
-def _undecided(project: Project, ids: np.ndarray, splits: np.ndarray, split: str | None) -> np.ndarray:
-    wanted = ~np.isin(ids, project.corpus.match_keys(project.decisions.keys()).sentences)
-    return wanted & (splits == SPLITS.index(split)) if split else wanted
-
-
 def _named(project: Project, items: Iterable[int], sentences: np.ndarray, owners: np.ndarray) -> Iterator[_Named]:
     """Each item with its id and its row of the file. A sentence in several splits comes once."""
     ambiguous, listed, items = project.corpus.ambiguous_own_ids(), set(), iter(items)
@@ -81,15 +76,16 @@ def _dcre_fields(run: Run | None, sentence: int, place: int) -> tuple[str | None
         return None, None
     entry = run.outputs.sentences[row]
     status = Status(run.outputs.items["status"][entry["first_item"] + min(place, entry["items"] - 1)])
-    return status.name.lower() if status else None, run.relations[entry["suggestion"]] if entry[
-        "suggestion"
-    ] >= 0 else None
+    generated = run.relations[entry["suggestion"]] if entry["suggestion"] >= 0 else None
+    return status.name.lower() if status else None, generated
 
 
 def run_suspects(project: Project, run: Run, split: str | None) -> Iterator[Suspect]:
     """By the run's own suspicion, with its own suggestions."""
     outputs, owners = run.outputs, run.outputs.items["sentence"]
-    wanted = _undecided(project, outputs.sentences["id"], outputs.bags["split"][outputs.sentences["bag"]], split)
+    wanted = ~project.standing.decided()[outputs.sentences["id"]]
+    if split:
+        wanted &= outputs.bags["split"][outputs.sentences["bag"]] == SPLITS.index(split)
     order = np.flatnonzero(wanted[owners])
     for line in _named(project, order[ranking(outputs.items["suspicion"][order])].tolist(), outputs.sentences, owners):
         entry = outputs.sentences[owners[line.item]]
@@ -104,13 +100,13 @@ def queue_suspects(
 ) -> Iterator[Suspect]:
     signals, scope = beliefs.signals, split or audit.ALL
     sentences, owners = signals.sentences, signals.items["sentence"]
-    wanted = _undecided(project, sentences["id"], sentences["split"], split)
+    wanted = signals.open_rows(~project.standing.decided(), split)
     order, checks = np.flatnonzero(wanted[owners]), set()
     order = order[ranking(beliefs.wrong[order])]
 
     def mixed() -> Iterator[int]:
-        random, since = audit.shuffled(len(sentences)), beliefs.notes.progress[scope].since_audit
-        for row, is_check in audit.with_audits(owners[order].tolist(), random[wanted[random]].tolist(), since):
+        random, since = audit.shuffled(wanted).tolist(), beliefs.notes.progress[scope].since_audit
+        for row, is_check in audit.with_audits(owners[order].tolist(), random, since):
             checks.update([row] * is_check)
             yield from sorted(signals.items_of(row), key=lambda item: -beliefs.wrong[item])
 

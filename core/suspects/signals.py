@@ -11,6 +11,7 @@ from msgspec import MsgspecError, Struct, json
 
 from core.analysis.noise import MIN_EXAMPLES
 from core.project import CACHE, Project
+from core.records import SPLITS
 from core.store.files import publish_folder
 
 RIVALS = 3
@@ -95,6 +96,15 @@ class Signals:
     def word_patterns(self) -> np.ndarray:
         """Copied out of the mapped table, since Review searches it at every key."""
         return self.sentences["by_words"].copy()
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return self.sentences["id"].copy()
+
+    def open_rows(self, undecided: np.ndarray, split: str | None) -> np.ndarray:
+        """From a mask by sentence id, one by row, within a split."""
+        is_open = np.append(undecided, False).take(self.ids, mode="clip")
+        return is_open & (self.sentences["split"] == SPLITS.index(split)) if split else is_open
 
     def items_of(self, row: int) -> range:
         first = int(self.sentences["first_item"][row])

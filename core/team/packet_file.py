@@ -3,26 +3,19 @@
 import gzip
 import zlib
 from pathlib import Path
-from typing import Annotated, Literal
 
-from msgspec import Meta, MsgspecError, Struct, json
+from msgspec import MsgspecError, Struct, json
 
 from core.errors import BadRow, FileError
 from core.formats.mentions import check_text
 from core.records import SPLITS, Decision, Document, Row
 from core.store.files import replacing
+from core.store.journal import HistoryEntry, MarkEntry
 from core.store.marks import RIGHT, UNSURE, WRONG
 from core.team.brief import Brief
 from core.text import Span, has_token
 
 SUFFIX, FORMAT, MOST_BYTES = ".bagwise", 1, 1_000_000_000
-
-Clock = Annotated[int, Meta(ge=0, lt=2**62)]
-Uid = Annotated[str, Meta(min_length=1)]
-HistoryEntry = tuple[
-    Uid, Clock, Literal["decide", "undo", "redo"], str, str, str, str, str | None, Uid, Uid | None, Uid | None
-]
-MarkEntry = tuple[Uid, Clock, str, str | None, str | None, str | None, str, str, Uid, Uid | None]
 
 
 class Packet(Struct, frozen=True):

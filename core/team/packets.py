@@ -20,12 +20,12 @@ from core.project import Project, is_project, new_or_kept
 from core.records import NA, Row
 from core.reviewing.queue import Filter, build_queue
 from core.store.files import replacing
-from core.store.journal import HISTORY, MARKS
+from core.store.journal import HISTORY, MARKS, MarkEntry
 from core.store.marks import Key
 from core.suspects.beliefs import load_beliefs
 from core.suspects.signals import load_signals
 from core.team.brief import BRIEF, Brief, brief_of
-from core.team.packet_file import FORMAT, SUFFIX, MarkEntry, Packet, read_packet, write_packet
+from core.team.packet_file import FORMAT, SUFFIX, Packet, read_packet, write_packet
 
 Item = TypeVar("Item")
 

@@ -280,7 +280,7 @@ class ReviewWorkspace(Workspace):
         self._advise()
 
     def _count(self) -> None:
-        self._tally_task.start(self.session.project.decisions.tally, self.queue_pane.show_tally)
+        self._tally_task.start(self.session.project.standing.tally, self.queue_pane.show_tally)
 
     def reload(self) -> None:
         self._list_runs()

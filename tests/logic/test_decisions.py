@@ -77,7 +77,7 @@ def test_outcomes_tell_accepted_from_kept_and_corrected(folder):
     choices = [Choice(), Choice(relations=("born_in",)), Choice(relations=("x",)), Choice("unsure")]
     with Project(folder) as project:
         made = [project.decide([pair], shown=Shown("run", "NA", True))[0] for pair in zip(sentences(folder), choices)]
-        tally = project.decisions.tally()
+        tally = project.standing.tally()
     assert [decision.outcome for decision in made] == ["accepted", "kept", "corrected", "unsure"]
     assert (tally.total, tally.flagged, tally.hits) == (4, 3, 2)
 

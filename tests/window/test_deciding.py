@@ -125,7 +125,7 @@ def test_type_ahead_picks_several_relations_and_makes_new_ones(start, sample):
     app.type("nk")
     app.press("Esc", "R")
     assert app.choice_of(second) == Choice("reversed", second.labels)
-    assert app.session.project.decisions.tally().total == 2
+    assert app.session.project.standing.tally().total == 2
 
 
 def test_scenario_4_the_other_direction_is_its_own_bag(start, folder):

@@ -106,7 +106,7 @@ def test_a_missing_parser_is_offered_and_nothing_else_needs_it(
     pane = app.review.tree_pane
     assert pane.offer.isVisible() and "not installed" in pane.view.message
     app.press("K")
-    assert app.session.project.decisions.tally().kept == 1
+    assert app.session.project.standing.tally().kept == 1
     pane.fetch()
     assert app.session.running(FetchParserJob)
     app.wait(lambda: pane.view.words if online else "could not be downloaded" in app.error)
@@ -153,14 +153,14 @@ def test_search_and_filters_narrow_the_queue(start, sample):
     app.type("krakow")
     app.press("Return")
     app.settle()
-    assert "Kraków" in app.reviewer.sentence.text and app.session.project.decisions.tally().total == 0
+    assert "Kraków" in app.reviewer.sentence.text and app.session.project.standing.tally().total == 0
     pane = app.review.queue_pane
     choose(pane.relation, "founder_of")
     pane.relation.activated.emit(0)
     app.settle()
     assert app.reviewer.sentence is None and "Nothing matches" in pane.bags.message
     app.press(*"AKN1TRWUZ", "Down", "End", "Right")
-    assert app.error == "" and app.session.project.decisions.tally().total == 0
+    assert app.error == "" and app.session.project.standing.tally().total == 0
 
 
 def test_cycles_are_collected_on_the_windows_thread_alone(start, sample):
@@ -193,7 +193,7 @@ def test_every_command_has_a_handler_and_its_own_keys(start, sample):
     app.press("Return")
     assert app.window.current == "Train"
     app.press("K", "N")
-    assert app.session.project.decisions.tally().total == 0
+    assert app.session.project.standing.tally().total == 0
 
 
 def test_every_workspace_fits_a_small_screen_in_both_themes(start, trained):

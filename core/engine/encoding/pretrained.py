@@ -24,6 +24,9 @@ from core.models.settings import Settings
 
 FOLDER = "pretrained"
 USUAL_WIDTH = 768
+LOCAL = {"trust_remote_code": False, "local_files_only": True}
+PLAIN = {"dtype": torch.float32, "attn_implementation": "eager", "experts_implementation": "eager"}
+"""A model's own configuration could name kernels to fetch and run."""
 
 
 class Read(NamedTuple):
@@ -97,10 +100,9 @@ class Pretrained(Encoder[Words]):
                 start.reporter.send(Notice(f"Downloading the pretrained model {name} from huggingface.co."))
                 start.reporter.progress("Downloading the pretrained model")
                 folder = hub.download(name)
-            options = {"trust_remote_code": False, "dtype": torch.float32, "attn_implementation": "eager"}
-            network = transformers.AutoModel.from_pretrained(folder, use_safetensors=True, **options)
+            network = transformers.AutoModel.from_pretrained(folder, use_safetensors=True, **LOCAL, **PLAIN)
             network = network.get_encoder() if network.config.is_encoder_decoder else network
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **LOCAL)
             encoder = cls(network, tokenizer, text.entities.shape[1], settings, start.hardware)
         encoder.pretrained = name
         return encoder
@@ -112,11 +114,10 @@ class Pretrained(Encoder[Words]):
     @classmethod
     def load(cls, folder: Path, weights: dict[str, Tensor], settings: Settings, hardware: Hardware) -> Self:
         with _loading(folder / FOLDER) as transformers:
-            config = transformers.AutoConfig.from_pretrained(folder / FOLDER, trust_remote_code=False)
-            options = {"trust_remote_code": False, "dtype": torch.float32, "attn_implementation": "eager"}
-            network = transformers.AutoModel.from_config(config, **options)
+            config = transformers.AutoConfig.from_pretrained(folder / FOLDER, **LOCAL)
+            network = transformers.AutoModel.from_config(config, trust_remote_code=False, **PLAIN)
             network = network.get_encoder() if config.is_encoder_decoder else network
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder / FOLDER, trust_remote_code=False)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder / FOLDER, **LOCAL)
             return cls(network, tokenizer, len(weights["markers"]) // 2, settings, hardware)
 
     def prepare(self, text: Words) -> SubwordInputs:

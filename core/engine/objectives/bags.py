@@ -78,11 +78,7 @@ class BagObjective:
         model, labels = self.model, self.model.hardware.tensor(step.labels)
         vectors, own = model.encoder.learn(self.inputs.batch(step.bags.members))
         logits = stage.aggregator.train_logits(model.read(vectors), model.segments(step.bags.sizes), labels)
-        return (
-            F.cross_entropy(logits, labels, reduction="none", label_smoothing=self.settings.smoothing)
-            @ model.hardware.tensor(step.weights)
-            + own
-        )
+        return F.cross_entropy(logits, labels, reduction="none") @ model.hardware.tensor(step.weights) + own
 
     def dev_scores(self) -> tuple[float | None, float | None]:
         """The AUC on dev, or else an accuracy."""
