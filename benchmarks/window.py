@@ -1,140 +1,130 @@
-"""How soon the window opens, and how soon a decision key reaches the next painted sentence.
+"""The window's part of the scale benchmark: one scene in a fresh process, so that opening includes starting Python.
 
-xvfb-run python -m benchmarks.window [SENTENCES]
-
-It uses the NYT cut; or, given a number, a corpus of that size made from the cut's sentences.
+xvfb-run python -m benchmarks.window PROJECT SCENE [PATH…]
 """
 
 import json
 import sys
-import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-KEYS = 600
+import psutil
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
+from PySide6.QtTest import QTest
+
+from core.jobs import ExportJob, RankJob
+from reviewer_app.app import start
+from reviewer_app.widgets.basic import choose
+
+KEYS = "nknnkanzkn"
+PRESSES = 600
+SEARCHES = ("the", "born in", "president", "new yo", "")
 
 
-def drive(project: Path, scene: str) -> dict:
-    """Runs in a fresh process, so that opening includes starting Python and loading Qt."""
-    from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
-    from PySide6.QtTest import QTest
+def pause(milliseconds: int) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
 
-    from core.jobs import RankJob
-    from reviewer_app.app import start
 
-    app, window = start(project)
-    review, painted = window.workspaces["Review"], [None]
+class Scene(QObject):
+    def __init__(self, project: Path) -> None:
+        self.app, self.window = start(project)
+        super().__init__()
+        self.window.confirm_discarding = lambda running: True
+        self.window.activateWindow()
+        self.session, self.review = self.window.session, self.window.workspaces["Review"]
+        self.review.ranking.is_paused, self.painted, self.peak = True, None, 0
+        self.review.bag_pane.sentences.viewport().installEventFilter(self)
 
-    class Watcher(QObject):
-        def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-            if event.type() == QEvent.Type.Paint:
-                painted[0] = review.reviewer.sentence
-            return False
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint:
+            self.painted = self.review.reviewer.sentence
+        return False
 
-    def pause(milliseconds: int) -> None:
-        loop = QEventLoop()
-        QTimer.singleShot(milliseconds, loop.quit)
-        loop.exec()
-
-    review.bag_pane.sentences.viewport().installEventFilter(watcher := Watcher())
-    while painted[0] is None:
-        pause(1)
-    result = {"opened_at": time.time(), "keys": [], "searches": [], "refits": []}
-    while not review.reviewer.queue.beliefs:
-        pause(10)
-    if scene != "refining":
-        review.ranking.is_paused = True
-        for job in filter(None, [window.session.running(RankJob)]):
-            job.cancel(wait=True)
-    window.activateWindow()
-    window.confirm_discarding = lambda running: True
-    if scene == "training":
-        form = window.workspaces["Train"].form
-        form.epochs.setValue(9999)
-        form.more.setText("patience=9999")
-        window.workspaces["Train"].start()
-        while not window.workspaces["Train"].curves.batches:
-            pause(50)
-    for number in range(0 if scene == "open" else KEYS):
-        # The clock starts when the key is due, so a window that is busy with something else pays for it.
-        before, due = review.reviewer.sentence, time.perf_counter() + 0.03
-        pause(30)
-        QTest.keyClicks(review.bag_pane.sentences, "nk"[number % 2])
-        assert review.reviewer.sentence != before, "the key did not advance"
-        while painted[0] != review.reviewer.sentence:
-            app.processEvents()
-        result["keys"].append(time.perf_counter() - due)
-    for _ in range(20 if scene != "open" else 0):
-        QTest.keyClicks(review.bag_pane.sentences, "n")
-        began, count = time.perf_counter(), window.session.project.standing.tally().total
-        while review.reviewer.queue.beliefs.notes.progress["all"].undecided > window.session.summary.sentences - count:
-            pause(5)
-        result["refits"].append(time.perf_counter() - began)
-    for query in ("the", "born in", "president", "new yo", "") if scene == "idle" else ():
-        review.queue_pane.search.setFocus()
-        review.queue_pane.search.setText(query)
+    def until(self, condition: Callable[[], object], act: Callable[[], object] = bool) -> float:
+        """Seconds from the act until the condition holds."""
         began = time.perf_counter()
-        QTest.keyClicks(review.queue_pane.search, "\r")
-        while review.reviewer.filter.search != query:
+        act()
+        while not condition():
+            assert not self.window.strip.error.text(), self.window.strip.error.text()
             pause(1)
-        result["searches"].append(time.perf_counter() - began)
-    assert scene in ("open", "idle") or window.strip.rows, "the job ended before the keys did"
-    review.bag_pane.sentences.viewport().removeEventFilter(watcher)
-    window.close()
-    return result
+        self.peak = max(self.peak, psutil.Process().memory_info().rss)
+        return time.perf_counter() - began
 
+    def settled(self, act: Callable[[], object]) -> float:
+        return self.until(lambda: not self.session.reading, act)
 
-def main(size: int | None) -> None:
-    import numpy as np
+    def job(self, act: Callable[[], object]) -> float:
+        return self.until(lambda: not self.window.strip.rows and not self.session.reading, act)
 
-    from benchmarks.common import bagwise, import_corpus, measure, table
-    from benchmarks.synthetic import write_corpus
+    def press(self, widget: Any, keys: str, count: int) -> list[float]:
+        """The clock starts when the key is due, so a window that is busy with something else pays for it."""
+        seconds = []
+        for number in range(count):
+            due = time.perf_counter() + 0.03
+            pause(30)
+            QTest.keyClicks(widget, keys[number % len(keys)])
+            self.app.processEvents()
+            while self.review.isVisible() and self.painted != self.review.reviewer.sentence:
+                self.app.processEvents()
+            seconds.append(time.perf_counter() - due)
+        self.until(lambda: True)
+        return seconds
 
-    rows = []
-    with tempfile.TemporaryDirectory() as name:
-        project, steps = Path(name) / "project", {}
-        if size:
-            steps["Import"] = bagwise("import", project, *write_corpus(Path(name), size))
-        else:
-            import_corpus("NYT cut", project)
-        steps["Train DCRE, 4 epochs"] = bagwise("train", project, "--epochs", 4)
-        steps["First queue"] = bagwise("suspects", project, "--top", 1, "--quick")
-        steps["Export"] = bagwise("export", project, Path(name) / "out")
-        rows += [(title, f"{step.seconds:.1f} s, {step.megabytes:.0f} MB") for title, step in steps.items()]
-        rows.append(
-            ("Its epochs", ", ".join(f"{e['seconds']:.1f} s" for e in steps["Train DCRE, 4 epochs"].result["epochs"]))
-        )
+    def keys(self) -> list[float]:
+        before = self.session.project.decisions.last()
+        seconds = self.press(self.review.bag_pane.sentences, KEYS, PRESSES)
+        assert self.session.project.decisions.last() - before >= 0.9 * PRESSES, "the keys did not decide"
+        return seconds
 
-        def scene(title: str) -> tuple:
-            return measure(sys.executable, "-m", "benchmarks.window", "--drive", project, title)
+    def filters(self) -> dict[str, list[float]]:
+        pane, reviewer, found = self.review.queue_pane, self.review.reviewer, {"searches": [], "filters": []}
 
-        opens = [scene("open") for _ in range(5)]
-        seconds = [each.result["opened_at"] - each.began for each in opens]
-        rows.append(
-            (
-                "Open to the first painted sentence",
-                f"median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s of 5",
-            )
-        )
-        for title in ("idle", "training", "refining"):
-            result = scene(title).result
-            middle, high = np.percentile(result["keys"], [50, 99]) * 1000
-            rows.append(
-                (f"Key to next painted sentence, {title}", f"median {middle:.0f} ms, 99th percentile {high:.0f} ms")
-            )
-            refits = result["refits"]
-            rows.append(
-                (f"Key to new order, {title}", f"median {np.median(refits):.2f} s, worst {max(refits):.2f} s of 20")
-            )
-            if searches := result["searches"]:
-                rows.append(
-                    ("Search", f"median {np.median(searches) * 1000:.0f} ms, worst {max(searches) * 1000:.0f} ms of 5")
-                )
-    table(("Step", f"{size:,} sentences" if size else "NYT cut"), rows)
+        def applied() -> bool:
+            return reviewer.filter == pane.filter()
+
+        for view in ("all", "decided", "flagged", "unsure", "suspects"):
+            changes = [(pane.view, view), (pane.relation, "NA"), (pane.split, "train")]
+            for box, value in [*changes, (pane.relation, None), (pane.split, None)]:
+                choose(box, value)
+                found["filters"].append(self.until(applied, pane.filter_changed.emit))
+            for query in SEARCHES if view in ("all", "suspects") else ():
+                pane.search.setText(query)
+                found["searches"].append(self.until(applied, lambda: QTest.keyClicks(pane.search, "\r")))
+        return found
+
+    def play(self, scene: str, paths: list[Path]) -> dict[str, Any]:
+        window, spaces = self.window, self.window.workspaces
+        if scene == "import":
+            self.settled(lambda: spaces["Data"].import_box.add(paths))
+            return {"seconds": self.job(spaces["Data"].import_box.start)}
+        self.until(lambda: self.painted)
+        result: dict[str, Any] = {"opened_at": time.time()}
+        if scene == "workspaces":
+            for name in ("Data", "Train", "Team", "Compare", "Judge"):
+                result[name] = self.settled(lambda name=name: window.show_workspace(name))
+            if spaces["Judge"].judge:
+                result["verdicts"] = self.press(spaces["Judge"].fact_pane.sentences, "rwu", 150)
+            export = ExportJob(str(paths[0]), None, "corrected")
+            result["Export"] = self.job(lambda: self.session.start(export, "Export"))
+        elif scene == "training":
+            spaces["Train"].form.more.setText("patience=9999 epochs=9999")
+            self.until(lambda: spaces["Train"].curves.batches, spaces["Train"].start)
+        elif scene == "ranking":
+            self.review.ranking.start(RankJob())
+        elif scene == "exporting":
+            self.session.start(ExportJob(str(paths[0]), None, "corrected"), "Export")
+        if scene in ("training", "ranking", "exporting"):
+            result |= {"keys": self.keys(), **self.filters()}
+            assert window.strip.rows, "the job ended before the keys did"
+        return result | {"megabytes": self.peak / 2**20}
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--drive"]:
-        print(json.dumps(drive(Path(sys.argv[2]), sys.argv[3])))
-    else:
-        main(int(sys.argv[1]) if sys.argv[1:] else None)
+    played = Scene(Path(sys.argv[1]))
+    print(json.dumps(played.play(sys.argv[2], list(map(Path, sys.argv[3:])))))
+    played.review.bag_pane.sentences.viewport().removeEventFilter(played)
+    played.window.close()

@@ -2,8 +2,9 @@
 
 import os
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, Meta, Struct, json, structs
 from platformdirs import user_data_path
 
 from core.store.files import replacing
@@ -13,6 +14,11 @@ class Preferences(Struct):
     recent: list[str] = []
     parser: str = ""
     annotator: str = ""
+    keys: dict[str, list[str]] = {}
+    """The commands whose keys were changed."""
+    text_size: Annotated[int, Meta(ge=80, le=200)] = 100
+    """In per cent."""
+    colours: Literal["system", "light", "dark"] = "system"
 
 
 def home() -> Path:
@@ -23,11 +29,13 @@ def home() -> Path:
 def load_preferences() -> Preferences:
     try:
         return json.decode((home() / "preferences.json").read_bytes(), type=Preferences)
-    except (OSError, DecodeError):
+    except (OSError, DecodeError, UnicodeError):
         return Preferences()
 
 
-def save_preferences(preferences: Preferences) -> None:
+def change_preferences(**changes: Any) -> None:
+    """Another window may have changed the others, so they are read again."""
+    preferences = structs.replace(load_preferences(), **changes)
     home().mkdir(parents=True, exist_ok=True)
     with replacing(home() / "preferences.json") as stream:
         stream.write(json.encode(preferences))

@@ -31,6 +31,7 @@ ACTIONS = (
     Action("facts", "Export confirmed new facts…", (), "File", "Data", anywhere=True),
     Action("packets", "Cut packets of work…", (), "File", "Team", anywhere=True),
     Action("merge", "Merge packets…", (), "File", "Team", anywhere=True),
+    Action("restore", "Check and repair the project", (), "File", ""),
     Action("quit", "Quit", ("Ctrl+Q",), "File", ""),
     Action("accept", "Accept the suggestion", ("A", "Return", "Enter"), "Decide"),
     Action("accept_run", "Accept the run's label (DCRE's generated one)", ("D",), "Decide"),
@@ -65,6 +66,7 @@ ACTIONS = (
     Action("play", "Map: play or pause the epochs", ("Space",), "Compare", "Map"),
     Action("next_epoch", "Map: next epoch", ("Right",), "Compare", "Map", repeats=True),
     Action("previous_epoch", "Map: previous epoch", ("Left",), "Compare", "Map", repeats=True),
+    Action("map_review", "Map: open the chosen group in Review", ("O",), "Compare", "Map"),
     *(Action(f"show_{name}", name, (f"Ctrl+{n}",), "Go", "") for n, name in enumerate(WORKSPACES, 1)),
     Action("next_sentence", "Next sentence", ("Down",), "Go", repeats=True),
     Action("previous_sentence", "Previous sentence", ("Up",), "Go", repeats=True),
@@ -73,12 +75,18 @@ ACTIONS = (
     Action("next_bag", "Next bag", ("Right", "PgDown"), "Go", repeats=True),
     Action("previous_bag", "Previous bag", ("Left", "PgUp"), "Go", repeats=True),
     Action("search", "Search", ("/", "Ctrl+F"), "Go"),
+    Action("advice", "Do what the banner suggests", ("G",), "Go"),
     Action("next_view", "Next queue", ("Q",), "View"),
     Action("next_order", "Next order of sentences", ("S",), "View"),
     Action("next_tints", "Next kind of word tints", ("H",), "View"),
+    Action("next_relation", "Attention for the next relation", ("V",), "View"),
     Action("prune_more", "Tree: smaller K", ("[",), "View"),
     Action("prune_less", "Tree: larger K", ("]",), "View"),
     Action("fold", "Tree: fold or show pruned words", ("F",), "View"),
+    Action("larger", "Larger text", ("Ctrl+=", "Ctrl++"), "View", ""),
+    Action("smaller", "Smaller text", ("Ctrl+-",), "View", ""),
+    Action("usual_size", "Usual text size", ("Ctrl+0",), "View", ""),
+    Action("colours", "Light, dark, or as the system", (), "View", ""),
     Action("train", "Start training", (), "Models", "Train", anywhere=True),
     Action("retrain", "Retrain with my corrections", ("Ctrl+R",), "Models", "Train", anywhere=True),
     Action("try", "Try a sentence…", ("Ctrl+T",), "Models", anywhere=True),
@@ -86,12 +94,10 @@ ACTIONS = (
     Action("blind", "Label a test sample blind", (), "Models", anywhere=True),
     Action("read_more", "Read more sentences for entailment", (), "Models", anywhere=True),
     Action("parse", "Parse every sentence", (), "Models", "Data", anywhere=True),
+    Action("fetch_parser", "Download the parser", (), "Models", anywhere=True),
     Action("stop", "Stop the running job", ("Ctrl+.",), "Models", ""),
     Action("palette", "Command palette", ("Ctrl+K", "Ctrl+Shift+P"), "Help", ""),
     Action("keys", "Keys", ("?", "F1"), "Help", ""),
+    Action("rebind", "Change keys…", (), "Help", ""),
+    Action("about", "About Bagwise", (), "Help", ""),
 )
-
-
-def first_key(name: str) -> str:
-    key = next(action.keys[0] for action in ACTIONS if action.name == name)
-    return {"Right": "→", "Left": "←"}.get(key, key)

@@ -8,8 +8,10 @@ import traceback
 from pathlib import Path
 from types import TracebackType
 
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from core.bundled import RESOURCES
 from core.errors import BagwiseError, explain
 from reviewer_app import theme
 from reviewer_app.window import ROOMY, Window
@@ -19,7 +21,8 @@ def start(project: Path | None) -> tuple[QApplication, Window]:
     """Show the window. A folder that does not exist yet, or is empty, becomes a new project."""
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Bagwise")
-    theme.follow_system(app)
+    app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+    theme.adopt(app)
     window = Window()
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:

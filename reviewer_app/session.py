@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from filelock import FileLock, Timeout
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.errors import BagwiseError, explain
@@ -49,9 +50,15 @@ class Session(QObject):
         self.run: Run | None = None
         self.jobs: list[JobProcess] = []
         self._tasks: list[LatestTask] = []
+        self._verifying, self.bulk_task = self.task(), self.task()
         self.is_closed = False
         self.brief = brief_of(project.folder)
         """Set if the project is an opened packet."""
+        self._presence = FileLock(project.folder / "window.lock", blocking=False)
+        try:
+            self.is_alone = bool(self._presence.acquire())
+        except Timeout:
+            self.is_alone = False
         self._packing = QTimer(self, singleShot=True, interval=1500)
         self._packing.timeout.connect(self.save_packet)
         for changed in (self.decisions_changed, self.verdicts_changed):
@@ -85,7 +92,13 @@ class Session(QObject):
             run = None
         self.run = run
         self.run_chosen.emit()
+        if run:
+            self._verifying.start(run.verify, bool, self._distrust)
         self.bring_up_to_date([run.name] if run else [])
+
+    def _distrust(self, fault: str) -> None:
+        self.complain(fault)
+        self.choose_run(None)
 
     def bring_up_to_date(self, names: Sequence[str]) -> bool:
         """Whether any of these runs is older than the corpus. If so, `runs_changed` follows each one's update."""
@@ -174,3 +187,4 @@ class Session(QObject):
             task.shut_down()
         self.save_packet()
         self.project.close()
+        self._presence.release()

@@ -1,10 +1,15 @@
 """Colours for light and dark. The hues are safe for colour-blind users, and always come with a word or a sign."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
+
+from core.preferences import Preferences, change_preferences, load_preferences
+from reviewer_app.look import LOOK
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,9 @@ DARK = Colours(
 _STYLE = """
 QFrame#card, QTableView, QListWidget {{ background: {base}; border: 1px solid {line}; border-radius: 6px; }}
 QFrame#card QTableView {{ border: none; border-radius: 0; }}
+QListWidget:focus, QFrame#card QTableView[framed="true"]:focus {{ border: 1px solid {accent}; }}
+QFrame#card QTableView[framed="true"] {{ border: 1px solid transparent; }}
+QTabBar::tab:focus {{ background: {selected}; }}
 QTableView {{ gridline-color: {line}; outline: none; }}
 QHeaderView::section {{ background: {base}; color: {muted}; border: none;
     border-bottom: 1px solid {line}; padding: 4px 6px; }}
@@ -78,7 +86,7 @@ QLineEdit, QPlainTextEdit {{ background: {base}; border: 1px solid {line}; borde
 QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {accent}; }}
 QLabel[role="muted"], QLabel[role="section"] {{ color: {muted}; }}
 QLabel[role="section"] {{ font-weight: 600; }}
-QLabel[role="title"] {{ font-size: 13pt; font-weight: 600; }}
+QLabel[role="title"] {{ font-size: {title}pt; font-weight: 600; }}
 QLabel[role="error"] {{ color: {flag}; font-weight: 600; }}
 QFrame#banner {{ background: {selected}; border-radius: 6px; }}
 QTabWidget::pane {{ border: none; }}
@@ -121,9 +129,9 @@ def faded(colour: str, opacity: float) -> QColor:
     return result
 
 
-def apply(app: QApplication, scheme: Qt.ColorScheme) -> None:
+def _colour(app: QApplication, c: Colours) -> None:
     global _current
-    _current = c = DARK if scheme == Qt.ColorScheme.Dark else LIGHT
+    _current = c
     palette, role = QPalette(QColor(c.window), QColor(c.window)), QPalette.ColorRole
     for colour, roles in (
         (c.base, (role.Base, role.Button, role.ToolTipBase, role.AlternateBase)),
@@ -137,13 +145,29 @@ def apply(app: QApplication, scheme: Qt.ColorScheme) -> None:
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(c.muted))
     app.setPalette(palette)
-    app.setStyleSheet(_STYLE.format_map(vars(c)))
+    app.setStyleSheet(_STYLE.format(title=round(app.font().pointSizeF() * 1.37), **vars(c)))
 
 
-def follow_system(app: QApplication) -> None:
+def adopt(app: QApplication) -> None:
+    """Take on the saved look, and from then on follow the system's colours unless others were chosen."""
     app.setStyle("Fusion")
-    font = app.font()
-    font.setPointSizeF(max(font.pointSizeF(), 9.5))
+    app.setProperty("usual_points", max(app.font().pointSizeF(), 9.5))
+    app.styleHints().colorSchemeChanged.connect(lambda: show(LOOK.chosen))
+    show(load_preferences())
+
+
+def choose(**changes: Any) -> None:
+    """Change some preferences, on screen at once and for the next start."""
+    show(replace(LOOK.chosen, **changes))
+    change_preferences(**changes)
+
+
+def show(chosen: Preferences) -> None:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    LOOK.chosen, font = chosen, app.font()
+    font.setPointSizeF(app.property("usual_points") * chosen.text_size / 100)
     app.setFont(font)
-    apply(app, app.styleHints().colorScheme())
-    app.styleHints().colorSchemeChanged.connect(lambda scheme: apply(app, scheme))
+    is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    _colour(app, {"light": LIGHT, "dark": DARK}.get(chosen.colours, DARK if is_dark else LIGHT))
+    LOOK.changed.emit()

@@ -7,41 +7,43 @@ from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import (
-    QAbstractSpinBox,
     QApplication,
-    QComboBox,
     QFileDialog,
-    QLineEdit,
     QMainWindow,
-    QMessageBox,
-    QPlainTextEdit,
     QStackedWidget,
     QTabBar,
 )
 
-from core.errors import BagwiseError, explain
+from core.errors import BagwiseError, Damaged, explain
 from core.events import Done
 from core.jobs import MapJob, RankJob
-from core.preferences import load_preferences, save_preferences
-from core.project import Project
+from core.preferences import change_preferences, load_preferences
+from core.project import Project, require_writable
+from core.restoring import Restored, restore
 from core.team.packet_file import SUFFIX
 from core.team.packets import unpack
-from reviewer_app import sample
-from reviewer_app.actions import ACTIONS, WORKSPACES, Action
+from reviewer_app import sample, theme
+from reviewer_app.actions import WORKSPACES, Action
 from reviewer_app.compare.workspace import CompareWorkspace
 from reviewer_app.data.workspace import DataWorkspace
 from reviewer_app.judge.workspace import JudgeWorkspace
+from reviewer_app.keys import first_key
+from reviewer_app.look import LOOK, follow
 from reviewer_app.map.workspace import MapWorkspace
 from reviewer_app.review.workspace import ReviewWorkspace
 from reviewer_app.session import Session
-from reviewer_app.shell.commands import KeysDialog, Palette
+from reviewer_app.shell import questions
 from reviewer_app.shell.job_strip import JobStrip
+from reviewer_app.shell.key_dialogs import KeysDialog, RebindDialog
+from reviewer_app.shell.menus import Menus
+from reviewer_app.shell.palette import Palette
 from reviewer_app.shell.welcome import Welcome
+from reviewer_app.tasks import LatestTask
 from reviewer_app.team.workspace import TeamWorkspace
 from reviewer_app.train.workspace import TrainWorkspace
-from reviewer_app.widgets.basic import column, holder
+from reviewer_app.widgets.basic import column, holder, scrolling
 from reviewer_app.workspace import Workspace
 
 BUILDERS: dict[str, Callable[[Session], Workspace]] = {
@@ -53,8 +55,17 @@ BUILDERS: dict[str, Callable[[Session], Workspace]] = {
     "Train": TrainWorkspace,
     "Team": TeamWorkspace,
 }
+ANOTHER_WINDOW = (
+    "This project is open in another window too. Both save safely, and each catches up when you switch to it."
+)
 ROOMY = QSize(1500, 920)
-_TAKES_KEYS = QLineEdit | QPlainTextEdit | QAbstractSpinBox | QComboBox
+TEXT_SIZES = (80, 90, 100, 115, 130, 150, 175, 200)
+
+
+def _resize_text(step: int) -> None:
+    sizes = [size for size in TEXT_SIZES[::step] if (size - LOOK.chosen.text_size) * step > 0]
+    if sizes:
+        theme.choose(text_size=sizes[0])
 
 
 class Window(QMainWindow):
@@ -67,46 +78,36 @@ class Window(QMainWindow):
         self.session: Session | None = None
         self.workspaces: dict[str, Workspace] = {}
         self.current = ""
-        self.commands: dict[str, QAction] = {}
+        self._opening: Path | None = None
+        self._repairing = LatestTask(self, self._refuse)
         self.pages, self.strip = QStackedWidget(), JobStrip()
         self.welcome = Welcome(self.trigger, self.open_project)
         self.pages.addWidget(self.welcome)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        for number, name in enumerate(WORKSPACES):
+        self.tabs.setAccessibleName("Workspaces")
+        for name in WORKSPACES:
             self.tabs.addTab(name)
-            self.tabs.setTabToolTip(number, f"Ctrl+{number + 1}")
+        follow(self, self._name_tabs)
         self.tabs.hide()
         self.tabs.tabBarClicked.connect(lambda index: self.show_workspace(self.tabs.tabText(index) or self.current))
-        self.setCentralWidget(holder(column(self.tabs, (self.pages, 1), self.strip, spacing=0)))
+        self.setCentralWidget(holder(column(self.tabs, (scrolling(self.pages), 1), self.strip, spacing=0)))
         self.setWindowTitle("Bagwise")
         self.resize(self.screen().availableSize().boundedTo(ROOMY))
-        self._add_commands()
+        self.commands = Menus(self, self._perform)
+        self._enable_commands()
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         app.focusChanged.connect(self._enable_commands)
 
     # Commands
 
-    def _add_commands(self) -> None:
-        menus = {title: self.menuBar().addMenu(title) for title in dict.fromkeys(action.menu for action in ACTIONS)}
-        for action in ACTIONS:
-            command = self.commands[action.name] = QAction(action.title, self, autoRepeat=action.repeats)
-            command.setShortcuts([QKeySequence(key) for key in action.keys])
-            command.triggered.connect(lambda _=False, action=action: self._perform(action))
-            menus[action.menu].addAction(command)
-            self.addAction(command)
-        self._enable_commands()
+    def _name_tabs(self) -> None:
+        for number, name in enumerate(WORKSPACES):
+            self.tabs.setTabToolTip(number, first_key(f"show_{name}"))
 
     def _enable_commands(self) -> None:
-        """A workspace's keys are off while a field has the focus, so that typing never decides."""
-        typing = isinstance(self.focusWidget(), _TAKES_KEYS)
-        for action in ACTIONS:
-            here = action.owner == self.current and not typing
-            self.commands[action.name].setEnabled(
-                not action.owner
-                or (self.session is not None and action.owner in self.workspaces and (action.anywhere or here))
-            )
+        self.commands.enable(self.workspaces if self.session else (), self.current)
 
     def trigger(self, name: str) -> None:
         self.commands[name].trigger()
@@ -118,7 +119,11 @@ class Window(QMainWindow):
         try:
             handlers[action.name]()
         except (BagwiseError, OSError) as error:
-            self.strip.say(explain(error), True)
+            self._refuse(error)
+
+    def _refuse(self, error: BaseException) -> None:
+        self.setEnabled(True)
+        self.strip.say(explain(error), True)
 
     def _handlers(self) -> dict[str, Callable[[], object]]:
         return {
@@ -129,13 +134,25 @@ class Window(QMainWindow):
             "quit": self.close,
             "stop": self.strip.stop_last,
             "palette": lambda: Palette(self, self.commands).show(),
+            "restore": self.restore,
+            "larger": partial(_resize_text, 1),
+            "smaller": partial(_resize_text, -1),
+            "usual_size": partial(theme.choose, text_size=100),
+            "colours": self._next_colours,
+            "rebind": lambda: RebindDialog(self).open(),
+            "about": partial(questions.about, self),
             "keys": lambda: KeysDialog(self).show(),
             **{f"show_{name}": partial(self.show_workspace, name) for name in WORKSPACES},
         }
 
+    def _next_colours(self) -> None:
+        theme.choose(colours={"system": "light", "light": "dark", "dark": "system"}[LOOK.chosen.colours])
+        self.strip.say(f"Colours: {LOOK.chosen.colours}.", False)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape and self.session:
-            self.workspaces[self.current].setFocus()
+        if event.key() == Qt.Key.Key_Escape:
+            self.strip.dismiss.click()
+            self.workspaces.get(self.current, self.welcome).setFocus()
 
     # Projects
 
@@ -162,15 +179,29 @@ class Window(QMainWindow):
     def open_project(self, folder: Path, create: bool = False) -> bool:
         """`folder` may also be a packet, which shows only the workspace that its work is in."""
         try:
+            require_writable(folder)
             project = Project(unpack(folder) if folder.is_file() else folder, create)
-            session = Session(project)
         except (BagwiseError, OSError) as error:
-            self.strip.say(explain(error), True)
+            self._opening = folder if isinstance(error, Damaged) else None
+            self._refuse(error)
             return False
         if not self._close_project():
             project.close()
             return False
-        self.session = session
+        try:
+            self._opening, self.session = folder, Session(project)
+            self._show_project(self.session)
+        except (BagwiseError, OSError) as error:  # damage that showed only on reading
+            self._close_project()
+            project.close()
+            self._refuse(error)
+            return False
+        self._opening = None
+        with suppress(BagwiseError, OSError):
+            change_preferences(recent=list(dict.fromkeys([str(project.folder), *load_preferences().recent]))[:6])
+        return True
+
+    def _show_project(self, session: Session) -> None:
         session.said.connect(self.strip.say)
         session.job_started.connect(self.strip.watch)
         session.workspace_wanted.connect(self.show_workspace)
@@ -178,16 +209,27 @@ class Window(QMainWindow):
         for name in names:
             self.workspaces[name] = BUILDERS[name](session)
             self.pages.addWidget(self.workspaces[name])
-        self.setWindowTitle(f"{session.brief.file if session.brief else project.folder.name} – Bagwise")
+        self.setWindowTitle(f"{session.brief.file if session.brief else session.project.folder.name} – Bagwise")
         self.tabs.setVisible(len(names) > 1)
         self.show_workspace(names[0] if session.brief or not session.summary.sentences else "Review")
-        preferences = load_preferences()
-        recent = list(dict.fromkeys([str(project.folder), *preferences.recent]))[:6]
-        if recent != preferences.recent:
-            preferences.recent = recent
-            with suppress(BagwiseError, OSError):
-                save_preferences(preferences)
-        return True
+        self.strip.dismiss.click()
+        if not session.is_alone:
+            self.strip.tell(ANOTHER_WINDOW)
+
+    def restore(self) -> None:
+        """The project that would not open, or else the open one."""
+        if not (folder := self._opening or (self.session.project.folder if self.session else None)):
+            raise BagwiseError("Open the project first, even if it is refused.")
+
+        def repaired(restored: Restored) -> None:
+            self.setEnabled(True)
+            self.open_project(folder)
+            self.strip.tell(" ".join(restored.steps))
+
+        if self._close_project():
+            self.setEnabled(False)
+            self.strip.say("Checking the project…", False)
+            self._repairing.start(partial(restore, folder), repaired)
 
     def show_workspace(self, name: str) -> None:
         if name in self.workspaces and self.session and name != self.current:
@@ -223,19 +265,12 @@ class Window(QMainWindow):
             self.pages.removeWidget(workspace)
             workspace.deleteLater()
         self.workspaces = {}
+        self.tabs.hide()
         self._enable_commands()
         return True
 
     def confirm_discarding(self, running: list[str]) -> bool:
-        buttons = QMessageBox.StandardButton
-        box = QMessageBox(QMessageBox.Icon.Question, "Bagwise", "", buttons.Discard | buttons.Cancel, self)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(
-            f"Still running: {', '.join(running)}. Closing discards this work; to keep a run, stop it first. "
-            "Your decisions are saved."
-        )
-        box.setDefaultButton(buttons.Cancel)
-        return box.exec() == buttons.Discard
+        return questions.may_discard(self, running)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self._close_project())

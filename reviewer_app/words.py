@@ -1,5 +1,9 @@
 """How the window names pairs, labels and decisions."""
 
+from collections import Counter
+from collections.abc import Iterable
+from unicodedata import bidirectional
+
 from core.analysis.noise import Flag
 from core.records import Bag, Choice, Decision
 from core.reviewing.opinions import Opinion, choice_text, listed, short
@@ -9,8 +13,24 @@ def entity_name(name: str) -> str:
     return name.replace("_", " ")
 
 
+def is_right_to_left(text: str) -> bool:
+    """By most of its letters, since the first word is often a foreign name."""
+    if text.isascii():
+        return False
+    kinds = Counter(map(bidirectional, text[:300]))
+    return kinds["R"] + kinds["AL"] > kinds["L"]
+
+
+def arrowed(names: Iterable[str]) -> str:
+    """Right-to-left names are isolated. They would otherwise change places, and the arrow point at the head."""
+    shown = [entity_name(name) for name in names]
+    if any(bidirectional(letter) in ("R", "AL") for name in shown if not name.isascii() for letter in name):
+        return "\u200e" + "\u200e → \u200e".join(f"\u2068{name}\u2069" for name in shown)
+    return " → ".join(shown)
+
+
 def pair_text(bag: Bag) -> str:
-    return " → ".join(map(entity_name, bag.names))
+    return arrowed(bag.names)
 
 
 def decision_text(decision: Decision) -> str:

@@ -13,6 +13,8 @@ from core.reviewing.opinions import listed, short
 from core.reviewing.queue import Queue
 from core.store.runs import Run
 from reviewer_app.compare.tag_picker import TagPicker
+from reviewer_app.keys import first_key
+from reviewer_app.look import fix_width, follow
 from reviewer_app.open_bag import OpenBag
 from reviewer_app.session import Session
 from reviewer_app.theme import colours
@@ -39,15 +41,15 @@ class RunSentences(SentenceList):
 
 
 class Side(QWidget):
-    def __init__(self, pane: EvidencePane, key: str) -> None:
+    def __init__(self, pane: EvidencePane, command: str) -> None:
         super().__init__()
         self.run = choice_box("The run on this side")
         self.run.setMinimumContentsLength(11)
         self.verdict, self.legend, self.sentences = Line(), Line("muted"), RunSentences()
-        self.tag_button = button(f"Tag ({key})", lambda: pane.tag(self))
+        self.tag_button = button("", lambda: pane.tag(self))
+        follow(self, lambda: self.tag_button.setText(f"Tag ({first_key(command)})"))
         self.tag_button.setToolTip("Tag this error with its cause")
-        for control in (self.run, self.tag_button):
-            control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tag_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(
             column(row(self.run, (self.verdict, 1), self.tag_button), self.legend, (self.sentences, 1), spacing=2)
         )
@@ -79,8 +81,8 @@ class EvidencePane(QFrame):
         self.rows = np.zeros(0, dtype=np.int64)
         self.columns: np.ndarray | None = None
         self.title, self.bags = Line("section"), EvidenceRows(self)
-        self.bags.setFixedWidth(245)
-        self.sides = Side(self, "T"), Side(self, "Y")
+        fix_width(self.bags, 245)
+        self.sides = Side(self, "tag_left"), Side(self, "tag_right")
         self.review_button = button("Open in Review", self.review)
         self.review_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         left = column((self.bags, 1), self.review_button, spacing=4)
@@ -90,6 +92,7 @@ class EvidencePane(QFrame):
         self.bags.picked.connect(self.open)
         for side, other in (self.sides, self.sides[::-1]):
             side.run.activated.connect(self.pair_changed)
+            side.run.activated.connect(lambda: self.setFocus())
             side.sentences.verticalScrollBar().valueChanged.connect(other.sentences.verticalScrollBar().setValue)
         self.setFocusProxy(self.sides[0].sentences)
 

@@ -144,7 +144,7 @@ class ConfusionView(View):
 class ErrorsView(View):
     def __init__(self, evidence: EvidencePane) -> None:
         super().__init__(evidence)
-        self.table = GridTable("Errors by tagged cause", "No error is tagged yet. Open a bag below, and press T or Y.")
+        self.table = GridTable("Errors by tagged cause", "No error is tagged yet. Open a bag below, and press Tag.")
         self.buttons = [button("", lambda n=n: self.open_bags(*self._selections()[n])) for n in range(4)]  # type: ignore[misc]
         self.setLayout(row((column(*self.buttons, None, spacing=6), 1), (self.table, 1), margin=6, spacing=14))
         self.table.clicked.connect(self._open)

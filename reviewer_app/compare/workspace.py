@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QSplitter, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QFileDialog, QSplitter, QStackedWidget
 
 from core.compare.comparison import Comparison
 from core.compare.overlays import read_overlays
@@ -16,9 +16,10 @@ from core.records import SPLITS
 from reviewer_app.compare.curves_view import CurvesView
 from reviewer_app.compare.evidence_pane import EvidencePane
 from reviewer_app.compare.table_views import ConfusionView, ErrorsView, MetricsView, SlicesView
+from reviewer_app.look import fix_width, follow
 from reviewer_app.places import load_place, save_place
 from reviewer_app.session import Session
-from reviewer_app.widgets.basic import button, card, choice_box, choose, column, label, row
+from reviewer_app.widgets.basic import button, card, choice_box, choose, column, label, row, tab_widget
 from reviewer_app.widgets.run_list import RunList
 from reviewer_app.workspace import Workspace
 
@@ -57,7 +58,7 @@ class CompareWorkspace(Workspace):
             "Confusions": self.confusion,
             "Errors": self.errors,
         }
-        self.tabs, self.pages = QTabWidget(), QStackedWidget()
+        self.tabs, self.pages = tab_widget("Views"), QStackedWidget()
         for title, view in self.views.items():
             self.tabs.addTab(view, title)
         panes = QSplitter(Qt.Orientation.Vertical, handleWidth=8, childrenCollapsible=False)
@@ -77,12 +78,13 @@ class CompareWorkspace(Workspace):
                 margin=12,
             )
         )
-        side.setFixedWidth(245)
+        fix_width(side, 245)
         self.setLayout(row(side, (self.pages, 1), margin=8))
         self.setFocusProxy(self.evidence)
 
         for signal in (self.runs.changed, self.split.activated, self.against.activated):
             signal.connect(self.compare)
+        follow(self, self._refresh, at_once=False)
         self.tabs.currentChanged.connect(self._refresh)
         self.evidence.pair_changed.connect(lambda: self.evidence.open(self.evidence.bags.current))
         self.evidence.pair_changed.connect(self._refresh)

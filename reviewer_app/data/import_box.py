@@ -99,6 +99,7 @@ class ImportBox(QFrame):
         sources = button("Label text from facts…", self.label_text), button("Choose files…", self.browse)
         header = row(label("Import", "title"), None, *sources, self.clear_button, self.start_button)
         self.setLayout(column(header, self._files, self._options, self.report, (self.table, 1), margin=12))
+        self.setFocusProxy(sources[1])
         self.clear()
 
     def browse(self) -> None:
@@ -140,6 +141,8 @@ class ImportBox(QFrame):
         self.replace.setVisible(self.session.summary.sentences > 0)
         self.start_button.setEnabled(bool(corpora) and not any(each.needs_columns for each in files))
         self.clear_button.setEnabled(bool(files))
+        if self.start_button.isEnabled():
+            self.start_button.setFocus()
         self._tell([f"✕ {refusal}" for refusal in refusals])
         if waiting := next((each for each in staged if each.needs_columns), None):
             self.pick_columns(waiting)

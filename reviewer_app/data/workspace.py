@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFileDialog, QSplitter, QTabWidget
+from PySide6.QtWidgets import QFileDialog, QSplitter
 
 from core.corpus.editing import orphans_of
 from core.corpus.new_facts import write_facts
@@ -19,12 +19,13 @@ from core.reviewing.opinions import choice_text
 from reviewer_app.data.export import ExportDialog
 from reviewer_app.data.import_box import ImportBox
 from reviewer_app.data.relations import RelationsTab
+from reviewer_app.look import follow
 from reviewer_app.session import Session
 from reviewer_app.theme import colours
-from reviewer_app.widgets.basic import Line, button, card, column, label, row
+from reviewer_app.widgets.basic import Line, button, card, column, label, row, tab_widget
 from reviewer_app.widgets.plots import Plot
 from reviewer_app.widgets.table import Table
-from reviewer_app.words import entity_name
+from reviewer_app.words import arrowed
 from reviewer_app.workspace import Workspace
 
 LISTED = 5000
@@ -41,7 +42,7 @@ class DataWorkspace(Workspace):
         self.leaks = Table("Leaks", empty="No entity pair is in more than one split.")
         self.problems = Table("Rejected lines", wide=3, empty="No line was rejected.")
         self.orphans = Table("Decisions without a sentence", empty="Every decided sentence is in the corpus.")
-        self._writing, self.tabs = session.task(), QTabWidget()
+        self._writing, self.tabs = session.task(), tab_widget("About the corpus")
         for page in (self.relations, self.sizes, self.leaks, self.problems, self.orphans):
             self.tabs.addTab(page, "")
         self.export_button, self.facts_button = button("Export…", self.export), button("New facts…", self.export_facts)
@@ -51,6 +52,8 @@ class DataWorkspace(Workspace):
         panes.addWidget(card(column(header, (self.tabs, 1), margin=12, spacing=2)))
         panes.setSizes([300, 380])
         self.setLayout(column(panes, margin=8))
+        self.setFocusProxy(self.import_box)
+        follow(self, lambda: self._draw_sizes(session.summary.bag_sizes), at_once=False)
         session.corpus_changed.connect(self.reload)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
@@ -100,10 +103,7 @@ class DataWorkspace(Workspace):
         ]
         self.orphans.fill(("Sentence that is gone", "Its decisions, which return if it does"), orphans)
         self.tabs.setTabVisible(4, bool(orphans))
-        leaks = [
-            (" → ".join(map(entity_name, k.names)), ", ".join(k.splits), k.shared_sentences)
-            for k in corpus.leaks(LISTED)
-        ]
+        leaks = [(arrowed(k.names), ", ".join(k.splits), k.shared_sentences) for k in corpus.leaks(LISTED)]
         self.leaks.fill(("Entity pair in several splits", "Splits", "Identical sentences"), leaks)
         problems = [(p.file, p.line, "kept" if p.kept else "✕ rejected", p.cause) for p in corpus.problems(LISTED)]
         self.problems.fill(("File", "Line", "Row", "Cause"), problems)

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from core.judge.sheet import each_verdict
 from core.reviewing.queue import Queue
 from core.store.marks import RIGHT, UNSURE, WRONG
-from reviewer_app.actions import first_key
 from reviewer_app.judge.state import Judge
+from reviewer_app.look import fix_width
 from reviewer_app.open_bag import OpenBag
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, column, holder, label, row
@@ -29,7 +29,7 @@ BUTTONS = {
 
 
 class BlindSentences(SentenceList):
-    gutter = 14
+    indent = 14
 
     def status(self, place: int) -> tuple[str, str] | None:
         return None
@@ -44,7 +44,7 @@ class FactPane(QWidget):
         self.progress, self.settled = label(role="muted", wrap=True), label(wrap=True)
         self.sentences = BlindSentences()
         buttons = [
-            KeyButton(first_key(f"fact_{name}"), text, partial(trigger, f"fact_{name}"), name in (RIGHT, WRONG, UNSURE))
+            KeyButton(f"fact_{name}", text, partial(trigger, f"fact_{name}"), name in (RIGHT, WRONG, UNSURE))
             for name, text in BUTTONS.items()
         ]
         side = holder(
@@ -59,7 +59,7 @@ class FactPane(QWidget):
                 spacing=6,
             )
         )
-        side.setFixedWidth(250)
+        fix_width(side, 250)
         self.setLayout(
             row(
                 (column(self.title, self.relation, self.count, (self.sentences, 1), spacing=3), 1),

@@ -45,7 +45,9 @@ class ResultsPane(QWidget):
         for name, table in self.tables.items():
             table.show_grid(grids.get(name))
         self.statement.setText(results.ranking_statement(judge.pool, judge.marks) if judge else "")
-        self.note.setText(f"{grids['manual-precision'].note} Double-click a row for its sentences." if judge else "")
+        self.note.setText(
+            f"{grids['manual-precision'].note} Enter or a double click opens a row’s sentences." if judge else ""
+        )
 
     def _browse(self) -> None:
         if self.judge and (folder := QFileDialog.getExistingDirectory(self, "Export the tables as CSV and LaTeX to")):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFileDialog, QFormLayout, QSpinBox, QTabWidget
+from PySide6.QtWidgets import QFileDialog, QFormLayout, QSpinBox
 
 from core.errors import BagwiseError
 from core.judge.pool import MAX_TOP, Plan, Pool, make_pool, pool_of
@@ -15,9 +15,10 @@ from core.store.marks import RIGHT, UNSURE, WRONG, Key
 from reviewer_app.judge.fact_pane import FactPane
 from reviewer_app.judge.results_pane import ResultsPane
 from reviewer_app.judge.state import Judge
+from reviewer_app.look import fix_width
 from reviewer_app.places import load_place, save_place
 from reviewer_app.session import Session
-from reviewer_app.widgets.basic import button, card, choice_box, choose, column, label, row
+from reviewer_app.widgets.basic import button, card, choice_box, choose, column, label, row, tab_widget
 from reviewer_app.widgets.run_list import RunList
 from reviewer_app.workspace import Workspace
 
@@ -54,7 +55,7 @@ class JudgeWorkspace(Workspace):
             FactPane(session, lambda name: self.handlers()[name]()),
             ResultsPane(session),
         )
-        self.tabs = QTabWidget()
+        self.tabs = tab_widget("Judging and results")
         self.tabs.addTab(self.fact_pane, "Judge blind")
         self.tabs.addTab(self.results_pane, "Results")
 
@@ -65,7 +66,7 @@ class JudgeWorkspace(Workspace):
         side = card(
             column((self.runs, 1), form, self.about, label("Judge in a spreadsheet", "section"), sheets, margin=12)
         )
-        side.setFixedWidth(265)
+        fix_width(side, 265)
         self.setLayout(row(side, (card(column(self.tabs, margin=8)), 1), margin=8))
         self.setFocusProxy(self.fact_pane)
         if session.brief:  # a packet has no runs to choose or to score

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSlider
+from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QSlider
 
+from core.errors import BagwiseError
 from core.events import Event, Progress
 from core.jobs import MapJob
 from core.models.maps import SAMPLE_SEED, Map, can_map, load_map
@@ -16,6 +17,7 @@ from core.models.outputs import rows_of
 from core.project import Project
 from core.reviewing.opinions import listed, short
 from core.store.runs import Run
+from reviewer_app.look import fix_width, follow
 from reviewer_app.map.canvas import SIGNS, Canvas
 from reviewer_app.session import Session
 from reviewer_app.theme import colours, series_colour
@@ -71,7 +73,7 @@ class MapWorkspace(Workspace):
         self._player = QTimer(self, interval=33)
 
         side = card(column(self.runs, self.by, (self.legend, 1), self.go_on, self.method, margin=12))
-        side.setFixedWidth(265)
+        fix_width(side, 265)
         main = column(
             (self.canvas, 1),
             row(self.play_button, (self.slider, 1), self.epoch),
@@ -88,12 +90,19 @@ class MapWorkspace(Workspace):
         self.runs.activated.connect(self.reload)
         self.by.activated.connect(self._load)
         self.legend.itemClicked.connect(self._highlight)
+        self.legend.currentItemChanged.connect(lambda item: self._arrow_to(item))
+        follow(self, self._load, at_once=False)
         self.canvas.hovered.connect(self._hover)
         self.canvas.lassoed.connect(self._review)
         session.runs_changed.connect(lambda: self.reload() if self.isVisible() else None)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
-        return {"play": self.play, "next_epoch": partial(self._step, 1), "previous_epoch": partial(self._step, -1)}
+        return {
+            "play": self.play,
+            "next_epoch": partial(self._step, 1),
+            "previous_epoch": partial(self._step, -1),
+            "map_review": self._review_group,
+        }
 
     def reload(self) -> None:
         runs = {run.name: run for run in reversed(self.session.project.runs.all()) if can_map(run)}
@@ -158,7 +167,7 @@ class MapWorkspace(Workspace):
             self.legend.addItem(item)
         self.method.setText(
             f"t-SNE of a random sample of {len(found.sentences):,} of {len(self.run.outputs.sentences):,} sentences "
-            f"(seed {SAMPLE_SEED}). Neighbours mean something; far distances do not. Click a name to single it out."
+            f"(seed {SAMPLE_SEED}). Neighbours mean something; far distances do not. Choose a name to single it out."
         )
         self._hover(-1)
         self._place_points()
@@ -194,6 +203,16 @@ class MapWorkspace(Workspace):
         self.canvas.highlighted = None if self.canvas.highlighted == group else group
         item.setSelected(self.canvas.highlighted is not None)
         self.canvas.update()
+
+    def _arrow_to(self, item: QListWidgetItem | None) -> None:
+        if item and QApplication.mouseButtons() == Qt.MouseButton.NoButton:
+            self.canvas.highlighted = None
+            self._highlight(item)
+
+    def _review_group(self) -> None:
+        if self.canvas.highlighted is None:
+            raise BagwiseError("Choose a name in the legend first.")
+        self._review(np.flatnonzero(self.canvas.groups == self.canvas.highlighted).tolist())
 
     def _hover(self, point: int) -> None:
         found = (

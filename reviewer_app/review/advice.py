@@ -7,6 +7,7 @@ from typing import NamedTuple
 from core.jobs import RankJob, TrainJob
 from core.models.training_requests import new_run
 from core.suspects.entailment_model import DEFAULT_MODEL, DEFAULT_SIZE, entailment_model
+from reviewer_app.keys import first_key
 from reviewer_app.review.ranking import Ranking
 from reviewer_app.review.state import Reviewer
 from reviewer_app.session import Session
@@ -35,7 +36,8 @@ def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: s
         return Hint("Adjudicating: your choice settles the sentence, and everyone's own choice is kept.")
     if found := reviewer.queue.candidates:
         return Hint(
-            f"Most like {found.examples:,} examples of {found.relation}. A adds it to the labels, and K keeps them.",
+            f"Most like {found.examples:,} examples of {found.relation}. "
+            f"{first_key('accept')} adds it to the labels, and {first_key('keep')} keeps them.",
             "Rank again with my decisions",
             partial(session.find, found.relation, None, found.run),
         )
@@ -45,6 +47,9 @@ def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: s
         return Hint(
             "The queue's job was stopped. What it has read is kept.", "Go on", partial(ranking.start, RankJob())
         )
+    if reviewer.filter.is_ranked and not beliefs and ranking.is_heavy and not is_ranking:
+        text = f"Ranking the suspects of so large a corpus takes about {ranking.gigabytes:.0f} GB of memory."
+        return Hint(text, "Rank them", partial(ranking.start, RankJob()))
     if reviewer.filter.is_ranked and not beliefs:
         return Hint("Ranking the suspects. You can decide meanwhile.")
     if about and about.failed and not is_ranking:

@@ -16,6 +16,7 @@ from core.reviewing.queue import Filter
 from core.store.corpus import Corpus
 from core.suspects.beliefs import Beliefs
 from core.suspects.features import premise
+from reviewer_app.look import scaled
 from reviewer_app.session import Session
 from reviewer_app.theme import colours
 from reviewer_app.widgets.basic import Line, card, choice_box, choose, column, label, row
@@ -35,7 +36,7 @@ class Preview(PaintedRows):
         super().__init__("Sentences to decide")
         self.ids, self.ticked, self.beliefs = np.zeros(0, dtype=np.int64), np.zeros(0, dtype=bool), beliefs
         self._sentence = lru_cache(256)(lambda id_: corpus.sentences([id_])[id_])
-        self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 16)
+        self.size_rows(2, 16)
 
     def show_ids(self, ids: np.ndarray, message: str) -> None:
         self.ids, self.ticked, self.message = ids, np.ones(len(ids), dtype=bool), message
@@ -50,12 +51,12 @@ class Preview(PaintedRows):
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
         c, sentence, line = colours(), self._sentence(int(self.ids[row])), self.fontMetrics().height()
-        draw_text(painter, QRect(12, area.top() + 6, 20, line), "☑" if self.ticked[row] else "☐", c.text)
+        draw_text(painter, QRect(12, area.top() + 6, 26, line), "☑" if self.ticked[row] else "☐", c.text)
         doubt = f" · {self.beliefs.suspicion_of(self.ids[row : row + 1])[0]:.0%} suspect" if self.beliefs else ""
         for place, text in enumerate((listed(sentence.labels), sentence.split + doubt)):
             draw_text(
                 painter,
-                QRect(area.right() - 160, area.top() + 6 + place * line, 154, line),
+                QRect(area.right() - scaled(160), area.top() + 6 + place * line, scaled(160) - 6, line),
                 text,
                 c.muted,
                 Qt.AlignmentFlag.AlignRight,
@@ -63,11 +64,11 @@ class Preview(PaintedRows):
         painter.setOpacity(1 if self.ticked[row] else 0.4)
         painter.setPen(QColor(c.text))
         painter.setClipRect(area.adjusted(0, 0, 0, -5))
-        shown = lay_out(as_shown(sentence), (), self.font(), area.width() - 210)
+        shown = lay_out(as_shown(sentence), (), self.font(), width := area.width() - 50 - scaled(160))
         if shown.lineCount() > 2:
             text, entities = premise(sentence)
             cut = Shown.of(f"… {text} …", [(start + 2, end + 2) for start, end in entities])
-            shown = lay_out(cut, (), self.font(), area.width() - 210)
+            shown = lay_out(cut, (), self.font(), width)
         shown.draw(painter, QPointF(38, area.top() + 6))
 
 
@@ -87,7 +88,7 @@ class BulkDialog(QDialog):
         self.setWindowTitle("Decide in bulk")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(980, 600)
-        self.session, project, self._task = session, session.project, session.task()
+        self.session, project, self._task = session, session.project, session.bulk_task
         self._groups: dict[str, Callable[[], bulk.Group]] = {
             **{kind: partial(bulk.like, project, beliefs, sentence, kind) for kind in get_args(bulk.Kind)},
             "search": partial(bulk.matching, project, beliefs, wanted.search, wanted.relation, wanted.split),

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea
+from PySide6.QtWidgets import QFrame, QLineEdit
 
 from core.records import Choice, Decision
 from core.reviewing.bulk import more_alike
 from core.reviewing.opinions import CHOICES, by_choice, choice_text, listed, short, spoken
 from core.suspects.features import premise
-from reviewer_app.actions import first_key
+from reviewer_app.keys import first_key
+from reviewer_app.look import follow
 from reviewer_app.review.state import Reviewer
 from reviewer_app.session import Session
-from reviewer_app.widgets.basic import column, holder, label, row
+from reviewer_app.widgets.basic import column, holder, label, named, row, scrolling
 from reviewer_app.widgets.key_button import KeyButton
 from reviewer_app.words import proposal_text
 
@@ -46,7 +47,7 @@ class DetailPane(QFrame):
         self.session = session
 
         def key_button(action: str, text: str = "", strong: bool = False) -> KeyButton:
-            return KeyButton(first_key(action), text, lambda: trigger(action), strong)
+            return KeyButton(action, text, lambda: trigger(action), strong)
 
         self.heading, self.choices_heading = label("", "section"), label("", "section")
         self.accept, self.accept_run = key_button("accept", strong=True), key_button("accept_run")
@@ -55,16 +56,13 @@ class DetailPane(QFrame):
         self.sections = {
             name: (label("", "section"), label(wrap=True)) for name in ("others", "why", "alike", "run", "guideline")
         }
-        self.note = QLineEdit(placeholderText=f"Note, saved with the decision  ( {first_key('note')} )")
-        self.note.setAccessibleName("Note")
-        explanation = QScrollArea(widgetResizable=True)
-        explanation.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        explanation.setWidget(
+        self.note = named("Note", QLineEdit())
+        follow(self, lambda: self.note.setPlaceholderText(f"Note, saved with the decision  ( {first_key('note')} )"))
+        explanation = scrolling(
             holder(column(*(part for both in self.sections.values() for part in both), None, spacing=4))
         )
-        for part in (explanation.viewport(), explanation.widget()):
-            assert part
-            part.setAutoFillBackground(False)
+        explanation.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        explanation.setAccessibleName("Reasons and guidelines")
         decide = column(
             self.heading,
             self.accept,

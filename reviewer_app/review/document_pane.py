@@ -9,6 +9,7 @@ from core.records import Document, Sentence
 from core.reviewing.opinions import supporting
 from core.store.runs import Run
 from core.text import spans_of_lengths
+from reviewer_app.look import follow, scaled
 from reviewer_app.theme import colours, faded
 from reviewer_app.widgets.basic import Line, column, label, row
 from reviewer_app.widgets.marked_text import Shown, lay_out
@@ -25,12 +26,13 @@ class DocumentRows(PaintedRows):
         self.given: set[int] = set()
         self._layouts: list[QTextLayout] = []
         super().__init__("Sentences of the document")
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        follow(self, self.arrange, at_once=False)
 
     def arrange(self) -> None:
-        width = self.viewport().width() - GUTTER - 6
+        width = self.viewport().width() - scaled(GUTTER) - 6
         self._layouts = [lay_out(shown, (), self.font(), width, roles) for shown, roles in self.lines]
         self.set_count(len(self.lines))
         for number, layout in enumerate(self._layouts):
@@ -50,10 +52,10 @@ class DocumentRows(PaintedRows):
         c = colours()
         if row in self.chances:
             painter.fillRect(area, faded(c.tint, 0.1 + 0.2 * self.chances[row]))
-        first_line = QRect(area.left() + 4, area.top() + 4, GUTTER - 6, self.fontMetrics().height())
+        first_line = QRect(area.left() + 4, area.top() + 4, scaled(GUTTER) - 6, self.fontMetrics().height())
         draw_text(painter, first_line, f"{row + 1}  {self.mark(row).strip()}", c.muted)
         painter.setPen(QColor(c.text if self.lines[row][1] or self.mark(row) else c.muted))
-        self._layouts[row].draw(painter, QPointF(area.left() + GUTTER, area.top() + 4))
+        self._layouts[row].draw(painter, QPointF(area.left() + scaled(GUTTER), area.top() + 4))
 
 
 class DocumentPane(QFrame):

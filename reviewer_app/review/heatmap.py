@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QFont, QHelpEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QToolTip
 
 from core.reviewing.opinions import short, spoken
+from reviewer_app.look import follow, scaled
 from reviewer_app.open_bag import HEATMAP_RELATIONS
 from reviewer_app.theme import colours
 from reviewer_app.widgets.basic import tooltip
@@ -30,10 +31,15 @@ class Heatmap(pg.GraphicsView):
         self.top = 0
         self.image = pg.ImageItem(axisOrder="row-major")
         self.addItem(self.image)
-        self.setFixedWidth(CELL * HEATMAP_RELATIONS + 8)
+        follow(self, self._fit)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAccessibleName("Attention by sentence and relation")
         sentences.rows_moved.connect(self.refresh)
+
+    def _fit(self) -> None:
+        """With large text the sentences need the room more, so the cells grow at half the pace."""
+        self.cell = (CELL + scaled(CELL)) // 2
+        self.setFixedWidth(self.cell * HEATMAP_RELATIONS + 8)
 
     def refresh(self) -> None:
         bag, c = self.sentences.bag, colours()
@@ -48,7 +54,7 @@ class Heatmap(pg.GraphicsView):
             ]
             shades = pg.ColorMap([0, 1], [c.window, c.accent]).getLookupTable(nPts=64)
             self.image.setImage(pixels, levels=(0, 1), lut=shades)
-            self.image.setRect(QRectF(0, self.top, CELL * len(bag.relations), len(pixels)))
+            self.image.setRect(QRectF(0, self.top, self.cell * len(bag.relations), len(pixels)))
         self.viewport().update()
 
     def resizeEvent(self, event: Any) -> None:
@@ -61,16 +67,18 @@ class Heatmap(pg.GraphicsView):
         if not bag or not self.rows:
             return
         font = QFont(self.font())
-        font.setPointSizeF(font.pointSizeF() - 1.5)
+        font.setPointSizeF(font.pointSizeF() * self.cell / scaled(CELL) - 1.5)
         for column, relation in enumerate(bag.relations):
             font.setBold(relation == bag.relation)
             painter.save()
             painter.setFont(font)
-            painter.translate(column * CELL, self.top - 4)
+            painter.translate(column * self.cell, self.top - 4)
             painter.rotate(-90)
-            draw_text(painter, QRect(0, 0, self.top - 6, CELL), short(relation), c.text if font.bold() else c.muted)
+            draw_text(
+                painter, QRect(0, 0, self.top - 6, self.cell), short(relation), c.text if font.bold() else c.muted
+            )
             painter.restore()
-            painter.fillRect(column * CELL + CELL - 1, self.top, 1, self.height(), QColor(c.base))
+            painter.fillRect(column * self.cell + self.cell - 1, self.top, 1, self.height(), QColor(c.base))
         font.setBold(False)
         painter.setFont(font)
         painter.setClipRect(0, self.top, self.width(), self.height())
@@ -78,12 +86,12 @@ class Heatmap(pg.GraphicsView):
             painter.fillRect(0, self.top + top + height - 1, self.width(), 1, QColor(c.base))
             for column, weight in enumerate(bag.attention[place].tolist()):
                 colour = c.on_accent if weight / bag.peaks[column] > 0.6 else c.text
-                cell = QRect(column * CELL, self.top + top, CELL - 1, height)
+                cell = QRect(column * self.cell, self.top + top, self.cell - 1, height)
                 draw_text(painter, cell, f"{100 * weight:.0f}", colour, Qt.AlignmentFlag.AlignHCenter)
 
     def _relation_at(self, x: float) -> str | None:
         relations = self.sentences.bag.relations if self.sentences.bag else []
-        return relations[int(x // CELL)] if 0 <= x // CELL < len(relations) else None
+        return relations[int(x // self.cell)] if 0 <= x // self.cell < len(relations) else None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if relation := self._relation_at(event.position().x()):

@@ -29,7 +29,6 @@ class NewRelationDialog(QDialog):
         example = " ".join(mark(sentence.text, spans).split()) if sentence else ""
         add = button("Add the sentence on screen", lambda: self.examples.appendPlainText(example))
         add.setEnabled(sentence is not None)
-        add.setAutoDefault(False)
         form = QFormLayout()
         form.addRow("&Relation", self.name)
         form.addRow("&Examples", self.examples)

@@ -10,6 +10,8 @@ from core.reviewing.opinions import spoken
 from core.reviewing.queue import Filter
 from core.suspects import audit
 from core.wording import outcomes
+from reviewer_app.keys import first_key
+from reviewer_app.look import follow
 from reviewer_app.review.state import Reviewer
 from reviewer_app.theme import colours
 from reviewer_app.widgets.bag_rows import BagRows
@@ -87,7 +89,8 @@ class QueuePane(QWidget):
 
     def __init__(self, reviewer: Reviewer) -> None:
         super().__init__()
-        self.search = QLineEdit(placeholderText="Search sentences  ( / )", clearButtonEnabled=True)
+        self.search = QLineEdit(clearButtonEnabled=True)
+        follow(self, lambda: self.search.setPlaceholderText(f"Search sentences  ( {first_key('search')} )"))
         self.search.setAccessibleName("Search sentences")
         self.view = choice_box("Which sentences to stop at", [(text, view) for view, text in VIEWS.items()])
         self.split = choice_box("Split")

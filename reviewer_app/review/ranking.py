@@ -10,6 +10,8 @@ from core.suspects.signals import load_signals
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
 
+MOST_UNASKED, BYTES_A_SENTENCE = 1_000_000, 3500
+
 
 class Ranking(QObject):
     learned = Signal()
@@ -24,6 +26,16 @@ class Ranking(QObject):
         self.is_paused = False
         """The user stopped the job, or it failed. It then waits to be asked for."""
 
+    @property
+    def gigabytes(self) -> float:
+        """What making the queue takes."""
+        return self.session.summary.size * BYTES_A_SENTENCE / 2**30
+
+    @property
+    def is_heavy(self) -> bool:
+        """Whether it is too much to start unasked."""
+        return self.session.summary.size > MOST_UNASKED
+
     def keep_up(self) -> None:
         """Compute whatever is missing or out of date. This downloads nothing."""
         session = self.session
@@ -34,7 +46,7 @@ class Ranking(QObject):
 
         if (
             session.summary.sentences
-            and not self.is_paused
+            and not (self.is_paused or self.is_heavy)
             and not session.running(RankJob)
             and not session.running(ImportJob)
         ):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from core.records import NA, Sentence
 from core.reviewing.opinions import listed, spoken
 from reviewer_app.widgets.type_ahead import TypeAhead, matching
-from reviewer_app.words import entity_name
+from reviewer_app.words import arrowed
 
 HINT = "Enter decides · Tab adds this one and picks another · Esc cancels"
 
@@ -17,8 +17,8 @@ class RelationPicker(TypeAhead):
     def __init__(
         self, parent: QWidget, sentence: Sentence, relations: list[str], guidelines: dict[str, str], reverse: bool
     ) -> None:
-        names = [entity_name(mention.name) for mention in sentence.mentions]
-        super().__init__(parent, f"Relations of {' → '.join(names[::-1] if reverse else names)}", HINT)
+        names = [mention.name for mention in sentence.mentions]
+        super().__init__(parent, f"Relations of {arrowed(names[::-1] if reverse else names)}", HINT)
         self.relations = {spoken(name): name for name in relations if not (reverse and name == NA)}
         self.guidelines = guidelines
         self.marked: list[str] = []

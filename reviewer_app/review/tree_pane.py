@@ -11,16 +11,18 @@ from core.analysis.trees import tree_fault
 from core.events import Done, Event, Failed, Parsed
 from core.jobs import FetchParserJob, ParseJob
 from core.models.parser_model import DEFAULT_PARSER, is_installed, parser_model
-from core.preferences import load_preferences, save_preferences
+from core.preferences import change_preferences
 from core.records import Sentence
 from core.reviewing.opinions import syntax_seen, word_evidence
 from core.store.runs import Run
 from core.text import tokenize
+from reviewer_app.look import follow
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, button, choice_box, column, holder, label, row
 from reviewer_app.widgets.tree_layout import diagram, model_diagram
 from reviewer_app.widgets.tree_view import TreeView
+from reviewer_app.words import is_right_to_left
 
 DISTANCES = [
     ("K = 0: path", 0),
@@ -51,7 +53,7 @@ class TreePane(QFrame):
         self._run: Run | None = None
         self._row, self._trouble = -1, ""
         self.view, self.source = TreeView(), Line("muted")
-        self.distance = choice_box("Pruning distance from the entity path ( [ and ] )", DISTANCES)
+        self.distance = choice_box("Pruning distance from the entity path", DISTANCES)
         self.distance.setMinimumContentsLength(12)
         self.distance.setCurrentIndex(1)
         self.fold = QCheckBox("Fold pruned words")
@@ -70,6 +72,7 @@ class TreePane(QFrame):
         header = row(label("Dependency tree", "section"), (self.source, 1), self.fold, self.distance)
         self.setLayout(column(header, (self.view, 1), self.offer, margin=8, spacing=2))
         self.distance.currentIndexChanged.connect(self.redraw)
+        follow(self, self.redraw, at_once=False)
         self.fold.toggled.connect(self.redraw)
         self._pause = QTimer(self, singleShot=True, interval=60)
         self._pause.timeout.connect(self._request)
@@ -107,6 +110,7 @@ class TreePane(QFrame):
         self.offer.setVisible(
             bool(sentence and not tree and self._trouble and not self.session.running(FetchParserJob))
         )
+        self.view.is_mirrored = bool(sentence and is_right_to_left(sentence.text))
         distance, run, fold = self.distance.currentData(), self._run, self.fold.isChecked()
         syntax = syntax_seen(run, self._row) if run and distance == AS_SEEN and self._row >= 0 else None
         if sentence and run and syntax is not None:
@@ -159,7 +163,5 @@ class TreePane(QFrame):
             self._use(folder)
 
     def _use(self, model: str) -> None:
-        preferences = load_preferences()
-        preferences.parser = model
-        save_preferences(preferences)
+        change_preferences(parser=model)
         self._try_again()

@@ -16,6 +16,7 @@ from core.reviewing.queue import Filter, Queue, View, build_queue
 from core.store.corpus import Matches
 from core.suspects.beliefs import load_beliefs
 from core.suspects.signals import load_signals
+from reviewer_app.look import follow, scaled
 from reviewer_app.places import load_place, save_place
 from reviewer_app.review.advice import empty_message, next_step
 from reviewer_app.review.bag_pane import BagPane
@@ -91,9 +92,9 @@ class ReviewWorkspace(Workspace):
                 splitter.addWidget(widget)
                 splitter.setStretchFactor(index, stretch)
             splitter.setSizes([size for _, size, _ in parts])
-        self.setLayout(
-            column((panes, 1), self.banner, margin=8)
-        )  # below, so that its coming and going moves no sentence
+        follow(self, lambda: panes.setSizes([scaled(130) + 135, 1150 - scaled(380), scaled(250) + 55]))
+        # The banner is below, so that its coming and going moves no sentence.
+        self.setLayout(column((panes, 1), self.banner, margin=8))
         self.setFocusProxy(self.bag_pane.sentences)
 
     def _connect(self) -> None:
@@ -138,6 +139,9 @@ class ReviewWorkspace(Workspace):
             "next_bag": partial(self._move, partial(reviewer.step_bag, 1)),
             "previous_bag": partial(self._move, partial(reviewer.step_bag, -1)),
             "search": lambda: queue.search.setFocus(Qt.FocusReason.ShortcutFocusReason),
+            "advice": self.banner.act,
+            "fetch_parser": self.tree_pane.fetch,
+            "next_relation": self._next_relation,
             "next_view": self._next_view,
             "next_order": partial(_cycle, self.bag_pane.order),
             "next_tints": partial(_cycle, self.bag_pane.tints),
@@ -157,6 +161,11 @@ class ReviewWorkspace(Workspace):
     def _reorder(self) -> None:
         self.reviewer.order = self.bag_pane.order.currentData()
         self._move(self.reviewer.reopen)
+
+    def _next_relation(self) -> None:
+        if (bag := self.reviewer.bag) and bag.relation:
+            following = bag.relations[(bag.relations.index(bag.relation) + 1) % len(bag.relations)]
+            self._move(partial(self.reviewer.reopen, following))
 
     def _next_view(self) -> None:
         _cycle(self.queue_pane.view)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from core.events import Event, Progress
 from core.wording import duration
 from reviewer_app.processes import JobProcess
-from reviewer_app.widgets.basic import Line, button, column, label, row
+from reviewer_app.widgets.basic import Line, button, column, label, named, row, set_role
 
 
 class JobRow(QWidget):
@@ -15,7 +15,7 @@ class JobRow(QWidget):
         self.job = job
         self.stage, self.left = Line(), label(role="muted")
         self.stage.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.bar = QProgressBar(textVisible=False, maximum=1000)
+        self.bar = named(job.title, QProgressBar(textVisible=False, maximum=1000))
         self.bar.setFixedWidth(140)
         self.left.setMinimumWidth(self.fontMetrics().horizontalAdvance("00 min left"))
         self.stop_button = button("Stop", self.stop)
@@ -50,7 +50,7 @@ class JobStrip(QWidget):
         self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._jobs = column(spacing=2)
         self._line = row((self.message, 1), self._jobs)
-        self.dismiss = button("Dismiss", lambda: self._show_error(""))
+        self.dismiss = button("Dismiss (Esc)", lambda: self._show_error(""))
         self.dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         layout = column(row((self.error, 1), self.dismiss), self._line, spacing=2)
         layout.setContentsMargins(12, 0, 8, 5)
@@ -61,9 +61,15 @@ class JobStrip(QWidget):
         """An error stays until it is dismissed, so that fast deciding cannot hide it."""
         self.message.setText("" if is_error else message)
         if is_error:
-            self._show_error(f"✕ {message}")
+            self._show_error(f"✕ {message.replace('`bagwise restore`', '“File, Check and repair the project”')}")
 
-    def _show_error(self, text: str) -> None:
+    def tell(self, message: str) -> None:
+        """No error, but it too stays until it is dismissed."""
+        self.message.setText("")
+        self._show_error(message, "section")
+
+    def _show_error(self, text: str, role: str = "error") -> None:
+        set_role(self.error, role)
         self.error.setText(text[:1000])
         self.error.setVisible(bool(text))
         self.dismiss.setVisible(bool(text))

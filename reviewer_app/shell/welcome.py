@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from core.preferences import load_preferences
 from core.project import is_project
+from reviewer_app.look import fix_width
 from reviewer_app.widgets.basic import button, card, column, label, row, tooltip
 
 
@@ -41,6 +42,6 @@ class Welcome(QWidget):
             parts.addWidget(entry := button(folder.name.replace("&", "&&"), partial(open_project, folder)))
             entry.setToolTip(tooltip(str(folder)))
         box = card(parts)
-        box.setFixedWidth(480)
+        fix_width(box, 480)
         self.setLayout(column(None, row(None, box, None), None, None))
         self.setFocusProxy(self.sample_button)

@@ -8,11 +8,12 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 
 from core.formats.grid import Grid
-from core.preferences import load_preferences, save_preferences
+from core.preferences import change_preferences
 from core.team.agreement import TeamReport, grids, team_report
 from core.team.merging import Merged, merge
 from core.team.packet_file import SUFFIX
 from core.wording import merge_summary
+from reviewer_app.look import fix_width
 from reviewer_app.session import Session
 from reviewer_app.team.packets import PacketsDialog
 from reviewer_app.widgets.basic import Line, button, card, column, label, row
@@ -58,7 +59,7 @@ class TeamWorkspace(Workspace):
                 margin=12,
             )
         )
-        side.setFixedWidth(290)
+        fix_width(side, 290)
         self.tables, grid = (
             {name: (GridTable(name, empty), Line("muted")) for name, empty in EMPTY.items()},
             QGridLayout(),
@@ -67,6 +68,7 @@ class TeamWorkspace(Workspace):
         for (name, (table, note)), place in zip(self.tables.items(), places):
             grid.addWidget(card(column(row(label(name, "title"), (note, 1)), (table, 1), margin=10, spacing=2)), *place)
         self.setLayout(row(side, (grid, 1), margin=8))
+        self.setFocusProxy(self.name)
         self._show(None)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
@@ -74,9 +76,8 @@ class TeamWorkspace(Workspace):
 
     def _rename(self) -> None:
         if (name := " ".join(self.name.text().split())) and name != self.session.project.annotator:
-            preferences = load_preferences()
-            self.session.project.annotator = preferences.annotator = name
-            save_preferences(preferences)
+            self.session.project.annotator = name
+            change_preferences(annotator=name)
             self.session.say(f"From now on, your decisions are saved as {name}'s.")
             self.session.team_changed.emit()
         self.name.setText(self.session.project.annotator)

@@ -12,7 +12,7 @@ from core.models.settings import Settings, parse_assignments
 from core.models.training_requests import estimated_seconds, new_run, settings_for, with_control
 from core.project import Project
 from core.wording import duration
-from reviewer_app.widgets.basic import choice_box, column, label, row, tooltip
+from reviewer_app.widgets.basic import choice_box, column, label, named, row, tooltip
 from reviewer_app.widgets.path_field import PathField
 
 SOURCES = {"vectors": "Word vectors", "types": "Entity types", "aliases": "Aliases", "pretrained": "Pretrained"}
@@ -25,7 +25,7 @@ class TrainForm(QWidget):
         self.model = choice_box("Model", [(name, name) for name in PRESETS])
         self.model.setMaxVisibleItems(len(PRESETS))
         self.labels = choice_box("Labels", [("Distant", "distant"), ("With my corrections", "corrected")])
-        self.name = QLineEdit()
+        self.name = named("Name", QLineEdit())
         self.seed = QSpinBox(maximum=2**31 - 1, prefix="seed ")
         self.seed.setMinimumWidth(70)
         self.seed.setAccessibleName("Seed")

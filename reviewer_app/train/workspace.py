@@ -13,6 +13,7 @@ from core.models.training_requests import resumed_run, retraining
 from core.project import Project
 from core.scoring.evaluation import before_and_after, evaluate
 from core.store.runs import Run
+from reviewer_app.look import fix_width, follow
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
 from reviewer_app.train.curves import Curves
@@ -80,11 +81,13 @@ class TrainWorkspace(Workspace):
             )
         )
         for side in (new, again):
-            side.setFixedWidth(330)
+            fix_width(side, 330)
         header = row(label("Runs", "title"), None, self.resume_button, self.review_button)
         runs = card(column(header, row((self.table, 6), (self.details, 5)), margin=12))
         self.setLayout(row(column(new, (again, 1)), (column((self.curves, 1), (runs, 1)), 1), margin=8))
 
+        self.setFocusProxy(self.form.model)
+        follow(self, self.curves.redraw, at_once=False)
         self.table.selectionModel().currentRowChanged.connect(self._select)
         session.runs_changed.connect(lambda: self.reload(newest=True))
         session.run_published.connect(lambda name: session.say(f"Published the run {name}."))

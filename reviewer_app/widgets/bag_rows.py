@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter
 from core.records import Bag
 from core.reviewing.opinions import listed, spoken
 from core.store.corpus import Corpus
+from reviewer_app.look import scaled
 from reviewer_app.theme import colours
 from reviewer_app.widgets.rows import PaintedRows, draw_text
 from reviewer_app.words import pair_text
@@ -21,7 +22,7 @@ class BagRows(PaintedRows):
         super().__init__(name)
         self.ids = np.zeros(0, dtype=np.int64)
         self._page = lru_cache(maxsize=16)(lambda page: corpus.bags(self.ids[page * PAGE : (page + 1) * PAGE].tolist()))
-        self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 10)
+        self.size_rows(2, 10)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def set_bags(self, ids: np.ndarray) -> None:
@@ -48,9 +49,11 @@ class BagRows(PaintedRows):
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
         c, figure = colours(), self.figure(row)
-        first = QRect(area.left() + 26, area.top() + 4, area.width() - 32, area.height() // 2 - 4)
+        first = QRect(
+            area.left() + 8 + scaled(18), area.top() + 4, area.width() - 14 - scaled(18), area.height() // 2 - 4
+        )
         second = first.translated(0, first.height())
-        draw_text(painter, QRect(area.left() + 8, first.top(), 18, first.height()), *self.sign(row))
+        draw_text(painter, QRect(area.left() + 8, first.top(), scaled(18), first.height()), *self.sign(row))
         draw_text(painter, first, pair_text(self.bag(row)), c.text)
         draw_text(painter, second, figure, c.muted, Qt.AlignmentFlag.AlignRight)
         second.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(figure) - 8, 0)

@@ -16,12 +16,15 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
+    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
 
 Box = TypeVar("Box", bound=QBoxLayout)
+Widget = TypeVar("Widget", bound=QWidget)
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
 
@@ -34,6 +37,12 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     widget.setText(text)
     if wrap:  # so that one long word cannot widen its panel
         widget.setMinimumWidth(40)
+    return widget
+
+
+def named(name: str, widget: Widget) -> Widget:
+    """With the name that a screen reader says."""
+    widget.setAccessibleName(name)
     return widget
 
 
@@ -63,12 +72,14 @@ class Line(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
+            painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
             painter.drawText(self.rect(), self.alignment(), shown)
 
 
 def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
     widget = QPushButton(text)
     widget.setProperty("role", role)
+    widget.setAutoDefault(role == "primary")
     widget.clicked.connect(lambda: action())
     return widget
 
@@ -153,3 +164,19 @@ def paint_message(widget: QWidget, text: str) -> None:
         painter.drawText(
             widget.rect().adjusted(16, 8, -16, -8), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text
         )
+
+
+def scrolling(widget: QWidget) -> QScrollArea:
+    """Scroll bars appear only when large text leaves too little room."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(widget)
+    area.viewport().setAutoFillBackground(False)
+    widget.setAutoFillBackground(False)
+    return area
+
+
+def tab_widget(name: str) -> QTabWidget:
+    tabs = named(name, QTabWidget())
+    tabs.tabBar().setAccessibleName(name)
+    return tabs

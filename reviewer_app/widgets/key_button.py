@@ -6,6 +6,8 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton
 
+from reviewer_app.keys import BY_NAME, first_key
+from reviewer_app.look import follow, scaled
 from reviewer_app.theme import colours, faded
 from reviewer_app.widgets.basic import tooltip
 from reviewer_app.widgets.rows import draw_text
@@ -14,25 +16,32 @@ from reviewer_app.widgets.rows import draw_text
 class KeyButton(QAbstractButton):
     """A choice with its key, and optionally a probability as a figure and a bar."""
 
-    def __init__(self, key: str, text: str, action: Callable[[], object], strong: bool = False) -> None:
+    def __init__(self, name: str, text: str, action: Callable[[], object], strong: bool = False) -> None:
+        """`name` is that of its command."""
         super().__init__()
-        self.key, self.strong = key, strong
+        self.name, self.strong = name, strong
+        follow(self, self._learn_key)
         self.caption = text
         self.amount: float | None = None
-        self.setAccessibleName(text)
+        self.setAccessibleName(text or BY_NAME[name].title)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.clicked.connect(lambda: action())
 
+    def _learn_key(self) -> None:
+        self.key = first_key(self.name)
+        self.setAccessibleDescription(f"Key: {self.key}" * bool(self.key))
+        self.update()
+
     def show_choice(self, caption: str, amount: float | None = None, detail: str = "", enabled: bool = True) -> None:
         self.caption, self.amount = caption, amount
-        self.setAccessibleName(caption)
+        self.setAccessibleName(caption or BY_NAME[self.name].title)
         self.setToolTip(tooltip(detail))
         self.setEnabled(enabled)
         self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(100, self.fontMetrics().height() + (14 if self.strong else 7))
+        return QSize(scaled(100), self.fontMetrics().height() + (14 if self.strong else 7))
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

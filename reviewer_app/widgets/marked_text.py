@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QTextCharFormat, QTextLayout, QTextOption
 from PySide6.QtWidgets import QWidget
 
 from core.records import Row, Sentence
 from core.text import Span, readable, token_spans
+from reviewer_app.look import follow
 from reviewer_app.theme import colours, entity_colour, faded
+from reviewer_app.words import is_right_to_left
 
 FAINTEST_TINT = 0.2
 _LINE_BREAKS = str.maketrans("\n\r\t\u2028\u2029", "     ")
@@ -71,6 +73,10 @@ def lay_out(
             formats.append(_range(span, style))
     layout, option = QTextLayout(shown.text, font), QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    if is_right_to_left(shown.text):
+        option.setTextDirection(Qt.LayoutDirection.RightToLeft)
+    else:
+        option.setTextDirection(Qt.LayoutDirection.LeftToRight)
     layout.setTextOption(option)
     layout.setFormats(formats)
     layout.setCacheEnabled(True)
@@ -91,10 +97,11 @@ class SentenceLabel(QWidget):
         super().__init__()
         self.sentence: Sentence | None = None
         self.tints: Sequence[float] = ()
-        self.setFixedHeight(3 * (self.fontMetrics().height() + 2))
+        follow(self, lambda: self.setFixedHeight(3 * (self.fontMetrics().height() + 2)))
 
     def show_sentence(self, sentence: Sentence | None, tints: Sequence[float] = ()) -> None:
         self.sentence, self.tints = sentence, tints
+        self.setAccessibleName(sentence.text if sentence else "")
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -14,7 +14,6 @@ class PathField(QWidget):
         self.line.setAccessibleName(name)
         browse = button("…", self._browse)
         browse.setAccessibleName(f"Browse for {name}")
-        browse.setAutoDefault(False)
         self.setLayout(row(self.line, browse, spacing=4))
         self.setFocusProxy(self.line)
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QAbstractListModel, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
+from reviewer_app.look import follow
 from reviewer_app.theme import colours
 from reviewer_app.widgets.basic import paint_message, tooltip
 from reviewer_app.widgets.table import ROOT, Index, plain_view
@@ -28,6 +29,9 @@ class PaintedRows(QTableView):
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAutoScroll(False)
+
+    def size_rows(self, lines: int, padding: int) -> None:
+        follow(self, lambda: self.verticalHeader().setDefaultSectionSize(lines * self.fontMetrics().height() + padding))
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
         raise NotImplementedError
@@ -98,5 +102,6 @@ def draw_text(
 ) -> None:
     """One line, shortened to fit."""
     painter.setPen(QColor(colour))
+    painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
     shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width())
     painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)

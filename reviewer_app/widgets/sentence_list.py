@@ -1,10 +1,11 @@
 """The open bag's sentences, each with its attention bar, its flag or decision, and its word tints."""
 
-from PySide6.QtCore import QEvent, QPointF, QRect, Qt, Signal
+from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView
 
 from core.reviewing.opinions import listed, short, tint_method, tints_of, word_evidence
+from reviewer_app.look import follow, scaled
 from reviewer_app.open_bag import OpenBag
 from reviewer_app.theme import colours
 from reviewer_app.widgets.marked_text import as_shown, lay_out
@@ -20,7 +21,7 @@ def percent(weight: float) -> str:
 
 class SentenceList(PaintedRows):
     rows_moved = Signal()
-    gutter = 66
+    indent = 66
 
     def __init__(self) -> None:
         self.bag: OpenBag | None = None
@@ -31,7 +32,8 @@ class SentenceList(PaintedRows):
         """What the tints argue for: "label", "suggestion" or nothing."""
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.verticalHeader().setDefaultSectionSize(72)
+        self.size_rows(4, 12)
+        follow(self, self.relayout, at_once=False)
         self.verticalScrollBar().valueChanged.connect(self._fit_visible)
 
     def show_bag(self, bag: OpenBag | None, cursor: int) -> None:
@@ -75,10 +77,9 @@ class SentenceList(PaintedRows):
             self._layouts.clear()
         self.step(0)
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange:
-            self._layouts.clear()
+    @property
+    def gutter(self) -> int:
+        return scaled(self.indent)
 
     def visible_rows(self) -> list[tuple[int, int, int]]:
         """Each row on screen, with its top and its height."""
@@ -153,11 +154,11 @@ class SentenceList(PaintedRows):
         if bag.relation and bag.rows[row] >= 0:
             column = bag.relations.index(bag.relation)
             weight = float(bag.attention[row, column])
-            track = QRect(area.left() + 11, area.top() + PADDING + 6, BAR, 7)
+            track = QRect(area.left() + 11, area.top() + PADDING + 6, bar := scaled(BAR), 7)
             painter.fillRect(track, QColor(c.line))
-            track.setWidth(max(round(BAR * weight / bag.peaks[column]), 1))
+            track.setWidth(max(round(bar * weight / bag.peaks[column]), 1))
             painter.fillRect(track, QColor(c.accent))
-            draw_text(painter, QRect(track.left(), track.bottom() + 3, BAR + 6, line), percent(weight), c.muted)
+            draw_text(painter, QRect(track.left(), track.bottom() + 3, bar + 6, line), percent(weight), c.muted)
         painter.setPen(QColor(c.text))
         self.text_layout(row).draw(painter, QPointF(area.left() + self.gutter, area.top() + PADDING))
         status = QRect(

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QPaintEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QTableView,
 )
 
 from core.formats.grid import UNAVAILABLE, shown
+from reviewer_app.look import follow, scaled
 from reviewer_app.widgets.basic import paint_message, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -24,7 +25,6 @@ def plain_view(view: QTableView, name: str) -> None:
     view.setWordWrap(False)
     view.setTabKeyNavigation(False)
     view.verticalHeader().hide()
-    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 10)
     view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
     view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
 
@@ -73,17 +73,33 @@ class Table(QTableView):
         self.setModel(self.cells)
         self.horizontalHeader().setResizeContentsPrecision(60)
         self.horizontalHeader().setHighlightSections(False)
+        self.setProperty("framed", True)
+        self._narrowest = 0
+        follow(self, self._fit)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter does what a click does."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
+            self.clicked.emit(self.currentIndex())
+            self.activated.emit(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
 
     def fill(self, headers: Sequence[str], rows: Sequence[Sequence[Any]], narrowest: int = 0) -> None:
         self.cells.beginResetModel()
         self.cells.headers, self.cells.rows = headers, rows
         self.cells.endResetModel()
+        self.horizontalHeader().setVisible(bool(rows))
+        self._narrowest = narrowest
+        self._fit()
+
+    def _fit(self) -> None:
         header = self.horizontalHeader()
-        header.setVisible(bool(rows))
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         self.resizeColumnsToContents()
-        for section in range(len(headers)):
-            header.resizeSection(section, min(max(header.sectionSize(section) + 8, narrowest), 260))
-        self._natural = min(header.sectionSize(self.wide), 190)
+        for section in range(header.count()):
+            header.resizeSection(section, min(max(header.sectionSize(section) + 8, self._narrowest), scaled(260)))
+        self._natural = min(header.sectionSize(self.wide), scaled(190))
         self._spread()
 
     def _spread(self) -> None:

@@ -37,7 +37,7 @@ class TreeView(QAbstractScrollArea):
         self.words: list[Word] = []
         self.arcs: list[Arc] = []
         self.soft: Sequence[SoftEdge] = ()
-        self.message = ""
+        self.message, self.is_mirrored = "", False
         self.edges: list[float] = []
         self._scale = 1.0
         self.setAccessibleName("Dependency tree")
@@ -46,6 +46,10 @@ class TreeView(QAbstractScrollArea):
         self.setMinimumHeight(110)
 
     def show_tree(self, words: list[Word], arcs: list[Arc], soft: Sequence[SoftEdge] = ()) -> None:
+        if self.is_mirrored:
+            words, last = words[::-1], len(words) - 1
+            arcs = [arc._replace(head=last - arc.head, dependent=last - arc.dependent) for arc in arcs]
+            soft = [edge._replace(start=last - edge.start, end=last - edge.end) for edge in soft]
         self.words, self.arcs, self.soft, self.message = words, arcs, soft, ""
         self._arrange()
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QWidget
 
+from reviewer_app.look import scaled
 from reviewer_app.widgets.basic import Line, column
 from reviewer_app.widgets.table import Table
 
@@ -37,7 +38,7 @@ class TypeAhead(QFrame):
         self.table = Table("Matches", empty="Nothing matches.")
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(column(self.heading, self.field, self.table, self.hint, margin=10))
-        self.resize(620, 300)
+        self.resize(scaled(620), scaled(300))
         window = parent.window()
         self.move(window.mapToGlobal(QPoint((window.width() - self.width()) // 2, window.height() - self.height())))
         self.field.installEventFilter(self)

@@ -4,6 +4,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from core.preferences import Preferences
 from core.project import Project
 from core.reviewing.queue import Filter
 from reviewer_app import theme
@@ -79,7 +80,7 @@ class Driver:
 
 @pytest.fixture
 def start(qtbot, qapp):
-    theme.apply(qapp, Qt.ColorScheme.Light)
+    theme.show(Preferences()) if qapp.property("usual_points") else theme.adopt(qapp)
     drivers = []
 
     def open_window(folder=None, **options):

@@ -12,7 +12,7 @@ from core.records import Tree
 from core.text import Tokens
 from reviewer_app import theme
 from reviewer_app.actions import ACTIONS
-from reviewer_app.shell.commands import KeysDialog
+from reviewer_app.shell.key_dialogs import KeysDialog
 from reviewer_app.widgets.basic import choose
 from reviewer_app.widgets.tree_layout import diagram
 from tests.helpers import births, import_records, inject, record, sentences
