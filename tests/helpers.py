@@ -1,6 +1,7 @@
 """Small corpora, and ways to run the product."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -14,6 +15,9 @@ from core.project import Project
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
 BAGWISE = [sys.executable, str(ROOT / "main.py")]
+
+THOROUGH = bool(os.environ.get("BAGWISE_THOROUGH"))
+"""Fuzz for longer, and install every dependency afresh."""
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real corpora are not in ../shared/data")
 
@@ -74,11 +78,11 @@ def bagwise(*arguments):
     return subprocess.run([*BAGWISE, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=300)
 
 
-def inject(tmp_path, monkeypatch, code):
-    """Run `code` at the start of every Python process that is started from now on."""
+def inject(tmp_path, monkeypatch, code, everywhere=False):
+    """Run `code` at the start of every worker from now on, or of every Python process."""
     (tmp_path / "injected").mkdir()
     (tmp_path / "injected" / "sitecustomize.py").write_text(
-        f"import sys\nif '-m' in sys.argv:\n    exec({code!r}, {{}})\n"
+        f"import sys\nif {everywhere} or '-m' in sys.argv:\n    exec({code!r}, {{}})\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "injected"))
 

@@ -22,7 +22,7 @@ from core.records import NA, SPLIT_WORDS, SPLITS, Document, Problem, Row
 from core.store.corpus_writer import Added, CorpusWriter, writing
 
 CHUNK = 5000
-REPORTED_PROBLEMS = 1000
+REPORTED_PROBLEMS, MOST_RELATIONS = 1000, 2000
 _LISTING = re.compile(r"(rel2id\.json|relation2id\.txt|\.xml|\.md)$")
 
 
@@ -171,6 +171,8 @@ class _Import:
             self.writer.add_rows(rows)
             self.writer.add_problems(problems)
             self.labels.update(row.label for row in rows)
+            if len(self.labels) > MOST_RELATIONS:
+                raise FileError(path, f"it has over {MOST_RELATIONS:,} relations. Check which column is the relation")
             splits.update(row.split or "" for row in rows)
             self.guessed += sum(row.guessed for row in rows)
             rejected = [problem for problem in problems if not problem.kept]

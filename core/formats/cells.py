@@ -1,10 +1,16 @@
 """The rows of a table, whether it is delimited text, an Excel sheet or Parquet."""
 
 import csv
+import re
+import zlib
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
 from itertools import islice
+from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from msgspec import DecodeError, json
 
@@ -13,7 +19,8 @@ from core.formats.lines import SEPARATORS, Line, TextFile
 from core.formats.reading import Entry
 
 SHEETS, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
-MOST_LINES_IN_A_CELL = 200
+MOST_LINES_IN_A_CELL, MOST_CELLS, MOST_UNPACKED = 200, 50_000_000, 10**9
+_FILLED = re.compile(rb'c r="([A-Z]+)([0-9]+)"[^>]*(?<!/)>')
 
 
 def _quoted(text: str, separator: str) -> list[str] | None:
@@ -59,11 +66,30 @@ def _text(cell: Any) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
+def _check_extent(path: Path) -> None:
+    """calamine fills a sheet's whole rectangle, and ends the process if that does not fit in memory."""
+    with (
+        suppress(BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError),
+        ZipFile(path) as book,
+    ):
+        if sum(each.file_size for each in book.infolist()) > MOST_UNPACKED:
+            raise FileError(path, "it unpacks to over 1 GB. Save it as CSV")
+        for name in (name for name in book.namelist() if "worksheets/" in name):
+            places = _FILLED.findall(book.read(name))
+            rows = max((int(row[:9]) for _, row in places), default=0)
+            columns = max({reduce(lambda n, c: 26 * n + c - 64, letters[:9], 0) for letters, _ in places}, default=0)
+            if rows * columns > MOST_CELLS:
+                raise FileError(
+                    path, f"a sheet spans over {MOST_CELLS:,} cells. Delete any stray cell, or save it as CSV"
+                )
+
+
 def sheets(file: TextFile) -> dict[str, list[Entry]]:
     """Each sheet's rows as text. Formulas give their stored values."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
+        _check_extent(file.path)
         with file.path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
         found = {

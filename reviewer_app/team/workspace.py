@@ -98,8 +98,12 @@ class TeamWorkspace(Workspace):
     def dropEvent(self, event: QDropEvent) -> None:
         self.merge([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
+    @property
+    def is_writing(self) -> bool:
+        return self._writing.busy
+
     def merge(self, paths: list[Path]) -> None:
-        if self._writing.busy:
+        if self.is_writing:
             self.session.complain("The last merge or cut is still running. Try again in a moment.")
         elif paths:
             self._writing.start(partial(merge, self.session.project, paths), self._merged)

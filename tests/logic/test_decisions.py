@@ -148,6 +148,9 @@ def test_check_finds_damage(trained):
     with closing(sqlite3.connect(trained / "decisions.db")) as connection, connection:
         connection.execute("DELETE FROM standing")
     faults = "\n".join(api.check(trained).faults)
-    assert all(fault in faults for fault in ("weights.safetensors: changed", "run is damaged", "do not follow"))
+    assert all(
+        fault in faults
+        for fault in ("weights.safetensors: the run is damaged", "ave: the run is damaged", "do not follow")
+    )
     (trained / "corpus.db").write_bytes(b"not a database" * 100)
     assert "corpus.db" in api.check(trained).faults[0]
