@@ -30,12 +30,12 @@ class Row(NamedTuple):
     settings: tuple[tuple[str, Any], ...] = ()
 
 
-_TREES = "50-dimension vectors, not 300; also reads arc labels and positions"
+_TREES = "50-dimension vectors, not 300; adds arc labels, positions, `lexical` and `adversarial`"
 _GRAPH = "50-dimension vectors, tuned; states of 96, not 150"
 _GIDS = "trained on the original test split, which is half the size, and tested on the original dev split"
 _TWO, _APART = ("classes", "two"), ("by", "text")
 ROWS = {
-    "semeval-cnn": Row("SemEval", "cnn-att", 3, "82.7", "no WordNet features"),
+    "semeval-cnn": Row("SemEval", "cnn-att", 3, "82.7", "no WordNet features; adds `adversarial`"),
     "semeval-gcn": Row("SemEval, parsed", "gcn", 3, "", _TREES),
     "semeval-c-gcn": Row("SemEval, parsed", "c-gcn", 3, "84.8", _TREES),
     "semeval-aggcn": Row("SemEval, parsed", "aggcn", 1, "", f"{_TREES}; narrower"),

@@ -97,7 +97,10 @@ def json_records(file: TextFile) -> Callable[[], Iterator[Entry]] | None:
         return lambda: map(_record, _elements(file, by_relation))
     if _PRINTED.match(start):
         return lambda: map(_record, _printed(file))
-    is_json = any(line.text.lstrip().startswith("{") and isinstance(_record(line).value, dict) for line in file.head)
+    found = [_record(line) for line in file.head if line.text.lstrip().startswith("{")]
+    is_json = any(isinstance(entry.value, dict) for entry in found)
+    if not is_json and found and file.head[0].text.startswith('{"') and file.head[0].text.rstrip().endswith("}"):
+        raise FileError(file.path, str(found[0].value), found[0].number)
     return (lambda: map(_record, file)) if is_json else None
 
 

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import re
+import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -122,7 +123,8 @@ def _decode(text: str) -> Any:
         return msgspec.json.decode(text)
     except (msgspec.DecodeError, UnicodeError) as error:
         try:
-            return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(text.strip())))
+            with warnings.catch_warnings(action="ignore"):  # about escapes that Python does not know
+                return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(text.strip())))
         except (SyntaxError, ValueError, TypeError, OverflowError, msgspec.MsgspecError):
             if found := re.search(r"[:,\[]\s*(-?(?:NaN|Infinity))\s*[,}\]]", text):
                 raise BadRow(f"{found[1]} is not a finite number") from None

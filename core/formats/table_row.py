@@ -22,7 +22,7 @@ _SEVERAL = ("relations", "labels", "seedrelation")
 
 def _whole(text: str) -> int:
     try:
-        if (number := float(text)).is_integer():
+        if (number := float(text)).is_integer() and abs(number) < 2**31:
             return int(number)
     except ValueError:
         pass

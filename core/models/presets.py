@@ -29,7 +29,7 @@ _WORDS = {"epochs": 20, "patience": 4, "batch_size": 50, "learning_rate": 2e-3, 
 _WORDS |= {"clip": 5, "averaging": 1, "word_dropout": 0.05, "position_size": 16, "bag_size": 32}
 _RECURRENT = _WORDS | {"cell": "gru", "context_size": 96, "max_length": 100, "epochs": 12, "patience": 3}
 _TREES = _WORDS | {"tag_size": 10, "max_length": 1024, "pooling_penalty": 0.002, "epochs": 40, "patience": 6}
-_TREES |= {"word_rate": 0.4, "dropout": 0.3, "layers": 1, "context_size": 128, "position_size": 10}
+_TREES |= {"word_rate": 0.4, "dropout": 0.3, "layers": 1, "hidden_size": 300, "context_size": 128, "position_size": 10}
 _GUIDED = _TREES | {"prune": -1, "hidden_size": 96, "epochs": 30}
 _GRAPH = _WORDS | {"layers": 5, "hidden_size": 96, "max_length": 1024, "dropout": 0.3, "batch_size": 32, "epochs": 8}
 _GRAPH |= {"patience": 3}
@@ -37,7 +37,7 @@ _TUNED = {"epochs": 3, "batch_size": 32, "learning_rate": 5e-4, "weight_decay": 
 _TUNED |= {"warmup": 0.1, "clip": 1, "bag_size": 4}
 _LEXICAL = {"lexical": True, "batch_size": 50, "position_size": 25, "filters": 400, "averaging": 1, "dropout": 0.5}
 _LEXICAL |= {"word_rate": 0.3, "weight_decay": 0.01, "window": 5, "adversarial": 2, "negative_weight": 0.5}
-_NAMED = {"lexical": True, "adversarial": 1.5, "negative_weight": 0.5}
+_NAMED = {"lexical": True, "adversarial": 3, "negative_weight": 0.5, "dropout": 0.2, "word_rate": 0.6}
 _BERT = "sentence-transformers/all-MiniLM-L12-v2", "google-bert/bert-base-uncased"
 
 ENCODER_TRAITS = {

@@ -76,7 +76,7 @@ class Run:
             content = json.decode((folder / MANIFEST).read_bytes(), type=dict)
             if content.get("format", FORMAT) not in range(1, FORMAT + 1):
                 raise FileError(folder, "a newer version of Bagwise wrote this run; upgrade to open it")
-            self.info = msgspec.structs.replace(msgspec.convert(content, RunInfo), name=folder.name)
+            self.info = msgspec.structs.replace(msgspec.convert(content, RunInfo, str_keys=True), name=folder.name)
         except (OSError, msgspec.MsgspecError, UnicodeError) as error:
             raise FileError(folder, damaged(error)) from None
         if self.info.settings.encoder not in ENCODER_TRAITS:

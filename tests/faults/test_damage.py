@@ -82,7 +82,8 @@ def test_without_a_backup_what_can_be_read_is_kept(folder):
     before = worked_on(folder)[0]
     shutil.rmtree(folder / "backup")
     content = (path := folder / "decisions.db").read_bytes()
-    overwrite(path, content.index(b"a note", len(content) // 3) // 4096 * 4096, bytes(4096))
+    leaves = [at for at in range(0, len(content), 4096) if content[at] == 13 and b"a note" in content[at : at + 4096]]
+    overwrite(path, leaves[5], bytes(4096))
     assert 180 < api.restore(folder).decisions < 200
     after = everything(folder)[0]
     assert all(after[key] == before[key] for key in after) and api.check(folder).ok

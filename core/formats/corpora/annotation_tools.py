@@ -23,6 +23,12 @@ class _Span(Struct, frozen=True):
     label: str | None = None
 
 
+class _Named(Struct):
+    start: int | None = None
+    end: int | None = None
+    text: str | None = None
+
+
 class _Arrow(Struct):
     head_span: _Span
     child_span: _Span
@@ -34,9 +40,7 @@ def _prodigy(record: dict[str, Any], remark: Remark) -> Iterator[Found]:
         remark(f"skipped, since its answer is {answer!r}")
         return
     arrows, text = shaped(record.get("relations") or [], list[_Arrow]), shaped(record.get("text"), str)
-    named = {
-        (each.get("start"), each.get("end")): each.get("text") for each in shaped(record.get("spans") or [], list[dict])
-    }
+    named = {(each.start, each.end): each.text for each in shaped(record.get("spans") or [], list[_Named])}
     ends = {span for each in arrows for span in (each.head_span, each.child_span)}
     spans = {each: Marked(each.start, each.end, each.label or "", named.get((each.start, each.end))) for each in ends}
     fields: dict[str, Any] = {name: record[name] for name in ("id", "meta", "split") if name in record}

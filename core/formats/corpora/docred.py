@@ -13,6 +13,7 @@ from core.formats.json_file import Layout, having, shaped
 from core.formats.opennre import Remark
 from core.formats.reading import Found
 from core.records import NA, Entity, Row
+from core.text import has_token
 
 
 class _Mention(Struct):
@@ -49,11 +50,15 @@ def _convert(fields: dict[str, Any], remark: Remark) -> Iterator[Found]:
                 and 0 <= each.pos[0] < each.pos[1] <= len(record.sents[each.sent_id])
             ):
                 raise BadRow(f"the mention {each.name!r} lies outside its sentence")
+            if not has_token(" ".join(record.sents[each.sent_id][slice(*each.pos)])):
+                raise BadRow(f"the mention {each.name!r} marks no word")
         spans = {(starts[each.sent_id] + each.pos[0], starts[each.sent_id] + each.pos[1]) for each in mentions}
         entities.append(Entity(mentions[0].name, mentions[0].type, tuple(sorted(spans))))
     labels = defaultdict(set)
     for label in record.labels:
-        if label.h == label.t or not (0 <= label.h < len(entities) and 0 <= label.t < len(entities)):
+        if not label.r.strip():
+            yield BadRow("the relation is empty")
+        elif label.h == label.t or not (0 <= label.h < len(entities) and 0 <= label.t < len(entities)):
             yield BadRow(f"the label {label.r} does not join two of the document's entities")
         else:
             labels[label.h, label.t].add(label.r)
