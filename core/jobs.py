@@ -162,6 +162,8 @@ def worker_environment() -> dict[str, str]:
         # glibc would hand every batch's buffers back to the system, and fault them in again for the next.
         "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
         "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+        # Threads that spin for long while another program has their core make training tens of times as slow.
+        "GOMP_SPINCOUNT": "500",
         **os.environ,
         "PYTHONPATH": os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")])),
     }
