@@ -127,7 +127,7 @@ def packed_owners(row: Sequence[Any]) -> bytes:
 
 class Corpus:
     def __init__(self, path: Path, create: bool = True) -> None:
-        self.db = Database(path, create)
+        self.db = Database(path, create, page_size=16384)
         self._owners = -1, np.zeros(0, dtype=np.int32)
         self.spans: dict[str, list[Span]] = {}
         """People's corrections of entities' spans, by sentence key. They are stored with the decisions."""

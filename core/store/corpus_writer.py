@@ -1,6 +1,7 @@
 """Adding rows to the corpus, all in one transaction and in memory that does not grow with the file."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from core.records import NA, SPLITS, Document, Mention, Problem, Row, pair_key, 
 from core.store.corpus import OWNERS, Corpus, SplitSize, Summary, packed_owners, searchable
 from core.store.db import among
 
+INDEXED_AT_ONCE = 100_000
 _IN = "IN (SELECT value FROM json_each(?))"
 _MERGE = (
     "INSERT OR IGNORE INTO bags (split, pair, mentions) SELECT split, pair, mentions FROM incoming",
@@ -38,9 +40,11 @@ def _text(value: Any) -> str | None:
 
 
 class CorpusWriter:
-    def __init__(self, connection: Connection, before: Summary) -> None:
-        self.before = before
-        self._run = connection.exec_driver_sql
+    def __init__(self, connection: Connection, before: Summary, helper: ThreadPoolExecutor) -> None:
+        """On `helper`, SQLite stores one chunk while Python reads the next."""
+        self.before, self._execute, self._helper = before, connection.exec_driver_sql, helper
+        self._storing: Future[None] | None = None
+        self._unindexed = 0
         self._old_rows = self._last("rows")
         self._indexed = self._last("sentences")
         self._source, self._is_changed = 0, False
@@ -59,6 +63,12 @@ class CorpusWriter:
             self._run(
                 "INSERT INTO sentences VALUES (?, '', '', ?, '', '', NULL, NULL, NULL)", (self._indexed, self._last_bag)
             )
+
+    def _run(self, *statement: Any) -> Any:
+        if storing := self._storing:
+            self._storing = None
+            storing.result()
+        return self._execute(*statement)
 
     def _last(self, table: str) -> int:
         return self._run(f"SELECT max(id) FROM {table}").scalar() or 0
@@ -102,12 +112,26 @@ class CorpusWriter:
             for row in rows
         ]
         self._run(f"INSERT INTO incoming VALUES ({', '.join('?' * 14)})", values)
+        self._unindexed += len(rows)
+        self._storing = self._helper.submit(self._store)
+
+    def _store(self) -> None:
         for statement in _MERGE:
-            self._run(statement)
-        self._run(
-            "INSERT INTO search (rowid, text) SELECT id, searchable(text) FROM sentences WHERE id > ?", (self._indexed,)
+            self._execute(statement)
+        if self._unindexed >= INDEXED_AT_ONCE:
+            self._index()
+
+    def _index(self) -> None:
+        """Each statement makes a piece of the search index, and few large pieces are far quicker than many."""
+        self._execute(f"INSERT INTO search (search, rank) VALUES ('hashsize', {32 << 20})")
+        self._execute(
+            """INSERT INTO search (rowid, text)
+               SELECT id, iif(length(text) = length(CAST(text AS BLOB)), text, searchable(text))
+               FROM sentences WHERE id > ?""",
+            (self._indexed,),
         )
-        self._indexed = self._last("sentences")
+        self._indexed = max(self._indexed, self._execute("SELECT max(id) FROM sentences").scalar() or 0)
+        self._unindexed = 0
 
     def remember(self, sentences: Iterable[tuple[str, str, Sequence[Mention]]]) -> None:
         """Keep the key, text and entities of decided sentences that this corpus lacks."""
@@ -147,11 +171,9 @@ class CorpusWriter:
         names = {**renames, **dict.fromkeys(negatives, NA)}
         touched = self._relabel(names, {*before.renames, *before.negatives} - names.keys())
         self._is_changed |= bool(touched) or renames != before.renames
-        sentences, bags = self._run(
-            """SELECT count(DISTINCT key), count(DISTINCT s.bag_id)
-               FROM rows r CROSS JOIN sentences s ON s.id = sentence_id WHERE r.id > ?""",
-            new,
-        ).one()
+        sql = """SELECT count(DISTINCT key), count(DISTINCT s.bag_id)
+                 FROM rows r CROSS JOIN sentences s ON s.id = sentence_id WHERE r.id > ?"""
+        counts = self._run(sql, new).one() if self._old_rows else None
         repeated = self._run(
             """DELETE FROM rows WHERE id > ?1 AND ?1 > 0 AND EXISTS (
                    SELECT 1 FROM rows old WHERE old.sentence_id = rows.sentence_id AND old.label = rows.label
@@ -171,10 +193,13 @@ class CorpusWriter:
         summary = self._summarise(listed, negatives, renames)
         self._run("INSERT OR REPLACE INTO meta VALUES ('summary', ?)", (_text(summary),))
         self._run("INSERT OR REPLACE INTO meta VALUES ('owners', ?)", (packed_owners(self._run(OWNERS).one()),))
+        sentences, bags = counts or (summary.sentences, summary.bags)
         return Added(sentences, bags, repeated, summary)
 
     def close(self) -> None:
         self._run("DROP TABLE IF EXISTS incoming")
+        if self._unindexed:
+            self._index()
         self._run("DELETE FROM sentences WHERE key = ''")
         self._run("DELETE FROM bags WHERE split = ''")
 
@@ -231,6 +256,6 @@ class CorpusWriter:
 @contextmanager
 def writing(corpus: Corpus) -> Iterator[CorpusWriter]:
     """Nothing that the writer adds is visible until the block ends, or ever if it raises."""
-    with corpus.db.write() as connection:
-        yield (writer := CorpusWriter(connection, corpus.summary()))
+    with corpus.db.write() as connection, ThreadPoolExecutor(1) as helper:
+        yield (writer := CorpusWriter(connection, corpus.summary(), helper))
         writer.close()

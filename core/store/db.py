@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,9 @@ class Database:
     or checkpointing at once, SQLite before 3.51.3 can corrupt a write-ahead log.
     """
 
-    def __init__(self, path: Path, create: bool = True, after_write: Callable[[Connection], object] = bool) -> None:
+    def __init__(
+        self, path: Path, create: bool = True, after_write: Callable[[Connection], object] = bool, page_size: int = 4096
+    ) -> None:
         """Without `create`, a file that has no tables is damaged. `after_write` runs with the lock still held."""
         self.path, self.is_writable, self._after_write = path, is_writable(path), after_write
         self._scripts = MIGRATIONS / path.stem
@@ -47,7 +50,7 @@ class Database:
         self._readers = create_engine(url, connect_args=options, max_overflow=-1)
         self._writer = create_engine(url, connect_args=options, pool_size=1, max_overflow=0)
         event.listen(self._readers, "connect", _prepare_reader)
-        event.listen(self._writer, "connect", _prepare_writer)
+        event.listen(self._writer, "connect", partial(_prepare_writer, page_size))
         try:
             self._upgrade(create)
         except BaseException:
@@ -159,9 +162,9 @@ def _prepare_reader(connection: sqlite3.Connection, _record: Any) -> None:
     connection.executescript("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF")
 
 
-def _prepare_writer(connection: sqlite3.Connection, _record: Any) -> None:
+def _prepare_writer(page_size: int, connection: sqlite3.Connection, _record: Any) -> None:
     connection.executescript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+        f"PRAGMA page_size = {page_size}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
         "PRAGMA journal_size_limit = 8000000; PRAGMA cache_size = -128000; PRAGMA temp_store = MEMORY;"
         "PRAGMA trusted_schema = OFF"
     )

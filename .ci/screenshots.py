@@ -1,0 +1,58 @@
+"""Make the manual's pictures by going through the tutorial. Run it under a display of at least 1366x768."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QTimer
+
+from core.bundled import SAMPLE
+from core.jobs import RankJob
+from core.records import Choice
+from reviewer_app import theme
+from reviewer_app.app import start
+
+IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
+
+
+def main(home: Path, images: Path) -> None:
+    os.environ |= {"BAGWISE_HOME": str(home), "BAGWISE_ANNOTATOR": "you"}
+    _, window = start(home / "my-project")
+    window.showNormal()
+    window.resize(1366, 740)
+    theme.choose(colours="light")
+
+    def wait(condition: Callable[[], object] = lambda: True) -> None:
+        loop, calm = QEventLoop(), 0
+        while calm < 4:
+            QTimer.singleShot(100, loop.quit)
+            loop.exec()
+            calm = calm + 1 if condition() and not window.session.reading and not window.strip.rows else 0
+
+    def shoot(name: str) -> None:
+        window.show_workspace(name)
+        wait()
+        assert not window.strip.error.text(), window.strip.error.text()
+        window.grab().save(str(images / f"{name.lower()}.png"))
+
+    window.workspaces["Data"].import_box.add([SAMPLE / "train.jsonl", SAMPLE / "test.jsonl"])
+    shoot("Data")
+    window.open_sample()
+    review = window.workspaces["Review"]
+    wait(lambda: review.reviewer.queue.beliefs and window.session.run and not window.session.running(RankJob))
+    wait(lambda: review.tree_pane.view.words or review.tree_pane.offer.isVisible())
+    shoot("Review")
+    for _ in range(30):
+        review.reviewer.decide(review.reviewer.advice.proposal.choice if review.reviewer.advice else Choice())
+    window.trigger("retrain")
+    for name in ("Train", "Judge", "Compare"):
+        shoot(name)
+    window.close()
+
+
+if __name__ == "__main__":
+    (folder := Path(sys.argv[1]) if sys.argv[1:] else IMAGES).mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), folder)

@@ -1,0 +1,78 @@
+"""The manual's commands and code run as they are printed, and it names everything."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+from core import api
+from core.commands import main as cli
+from core.commands.options import COMMANDS
+from core.formats.writing import writers
+from core.models.settings import Settings
+from tests.helpers import ROOT, births, import_records
+
+DOCS = ROOT / "docs"
+
+
+def text_of(name):
+    return (DOCS / name).read_text("utf-8")
+
+
+def blocks(name, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text_of(name))
+
+
+def test_every_command_runs(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    pages = dict.fromkeys(["command-line.md", *sorted(page.name for page in DOCS.glob("*.md"))])
+    lines = [
+        line for page in pages if page != "benchmarks.md" for block in blocks(page, "sh") for line in block.splitlines()
+    ]
+    for line in lines:
+        program, *arguments = shlex.split(line)
+        assert program == "bagwise" and cli.main(arguments) == 0, (line, capfd.readouterr().err[-500:])
+    assert len(lines) > 25 and api.info("demo").decisions == 1 and api.info("labelled").sentences
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(*blocks("python-api.md", "python"), {})
+    assert api.info("demo").runs == 2 and (tmp_path / "corrected" / "train.jsonl").exists()
+
+
+def test_a_model_and_a_format_take_one_file_each(tmp_path, folder):
+    shutil.copytree(ROOT / "core", (copy := tmp_path / "copy") / "core")
+    for code in blocks("architecture.md", "python"):
+        (copy / code.splitlines()[0].removeprefix("# ")).write_text(code, "utf-8")
+    import_records(folder, births(90))
+    script = f"""
+from core import api
+api.export({str(folder)!r}, "out", format="says")
+assert api.import_files("again", "out").rows == 90
+api.train("again", "mean", "run")
+api.import_files("again", "out", split="test")
+print(api.evaluate("again", "run").accuracy)
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=copy, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0 and float(done.stdout) > 0.9, done.stderr
+
+
+def test_every_command_setting_and_writer_is_named():
+    assert [name for name in COMMANDS if f"`{name} " not in text_of("command-line.md")] == []
+    assert [name for name in Settings.__struct_fields__ if f"`{name}`" not in text_of("settings.md")] == []
+    assert [name for name in writers() if f"`{name}`" not in text_of("formats.md")] == []
+
+
+def test_every_link_leads_somewhere():
+    for page in (*DOCS.glob("*.md"), ROOT / "README.md"):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            assert (target := page.parent / path if path else page).exists(), (page.name, path)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+                assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], (
+                    page.name,
+                    anchor,
+                )
