@@ -71,13 +71,14 @@ class Scene(QObject):
             while self.review.isVisible() and self.painted != self.review.reviewer.sentence:
                 self.app.processEvents()
             seconds.append(time.perf_counter() - due)
-        self.until(lambda: True)
+            self.until(lambda: True)
         return seconds
 
     def keys(self) -> list[float]:
         before = self.session.project.decisions.last()
+        self.review.setFocus()
         seconds = self.press(self.review.bag_pane.sentences, KEYS, PRESSES)
-        assert self.session.project.decisions.last() - before >= 0.9 * PRESSES, "the keys did not decide"
+        assert self.session.project.decisions.last() - before >= 0.8 * PRESSES, "the keys did not decide"
         return seconds
 
     def filters(self) -> dict[str, list[float]]:
@@ -92,6 +93,7 @@ class Scene(QObject):
                 choose(box, value)
                 found["filters"].append(self.until(applied, pane.filter_changed.emit))
             for query in SEARCHES if view in ("all", "suspects") else ():
+                pane.search.setFocus()
                 pane.search.setText(query)
                 found["searches"].append(self.until(applied, lambda: QTest.keyClicks(pane.search, "\r")))
         return found

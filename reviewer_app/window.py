@@ -22,6 +22,7 @@ from core.jobs import MapJob, RankJob
 from core.preferences import change_preferences, load_preferences
 from core.project import Project, require_writable
 from core.restoring import Restored, restore
+from core.store.mapped import let_go
 from core.team.packet_file import SUFFIX
 from core.team.packets import unpack
 from reviewer_app import sample, theme
@@ -75,6 +76,7 @@ class Window(QMainWindow):
         # deadlock with this one. So collection runs on a timer here, and nowhere else.
         self._collector = GarbageCollector(interval=0.5)
         self._collector.timer.setParent(self)
+        self._collector.timer.timeout.connect(let_go)
         self.session: Session | None = None
         self.workspaces: dict[str, Workspace] = {}
         self.current = ""

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from core.errors import FileError
+from core.store.mapped import mapped
 
 
 class Role(IntEnum):
@@ -96,12 +97,9 @@ class Outputs:
 
     @classmethod
     def open(cls, folder: Path) -> "Outputs":
-        def mapped(name: str) -> np.ndarray:
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
-
         try:
-            extras = {name: mapped(name) for name in EXTRAS if (folder / f"{name}.npy").exists()}
-            return cls(**{each.name: mapped(each.name) for each in fields(cls)[:-1]}, extras=extras)
+            extras = {name: mapped(path) for name in EXTRAS if (path := folder / f"{name}.npy").exists()}
+            return cls(**{each.name: mapped(folder / f"{each.name}.npy") for each in fields(cls)[:-1]}, extras=extras)
         except (OSError, ValueError, EOFError) as error:
             raise FileError(
                 folder, f"the run's outputs are damaged ({error}). Put back a copy, or train again"

@@ -13,6 +13,7 @@ from core.analysis.noise import MIN_EXAMPLES
 from core.project import CACHE, Project
 from core.records import SPLITS
 from core.store.files import publish_folder
+from core.store.mapped import mapped
 
 RIVALS = 3
 SENTENCE = np.dtype(
@@ -135,8 +136,7 @@ def load_signals(project: Project, known: Signals | None = None) -> Signals | No
     try:
         if known is None or known.folder != found[-1]:
             about = json.decode((found[-1] / "about.json").read_bytes(), type=About)
-            files = {name: found[-1] / f"{name}.npy" for name in ARRAYS}
-            arrays = {name: np.asarray(np.load(file, "r", allow_pickle=False)) for name, file in files.items()}
+            arrays = {name: mapped(found[-1] / f"{name}.npy") for name in ARRAYS}
             known = Signals(about, folder=found[-1], **arrays)
     except (OSError, ValueError, EOFError, MsgspecError):
         return None

@@ -12,6 +12,7 @@ from core.events import Done, Failed
 from core.jobs import LabelJob
 from core.reviewing.opinions import short
 from core.wording import labelling_summary
+from reviewer_app.look import fix_width
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import column, dialog_buttons, label, row
 from reviewer_app.widgets.path_field import PathField
@@ -36,7 +37,10 @@ class LabellingDialog(QDialog):
             QSpinBox(value=10, maximum=45, prefix=f"{name} ", suffix="%") for name in ("dev", "test")
         )
         self.ignore_case, self.language = QCheckBox("Ignore letter case"), QLineEdit("en", maxLength=3)
-        self.language.setFixedWidth(48)
+        fix_width(self.language, 48)
+        names = "NA pairs for each fact's pair", "Share for dev", "Share for test", "Language"
+        for name, field in zip(names, (self.ratio, self.dev, self.test, self.language)):
+            field.setAccessibleName(name)
         form = QFormLayout()
         for field in (self.facts, self.text, self.entities):
             form.addRow(field.name, field)

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame
 
 from core.analysis.trees import tree_fault
+from core.errors import Damaged
 from core.events import Done, Event, Failed, Parsed
 from core.jobs import FetchParserJob, ParseJob
 from core.models.parser_model import DEFAULT_PARSER, is_installed, parser_model
@@ -105,7 +106,11 @@ class TreePane(QFrame):
 
     def redraw(self) -> None:
         sentence = self._sentence
-        tree = self.session.project.trees([sentence])[0] if sentence else None
+        try:
+            tree = self.session.project.trees([sentence])[0] if sentence else None
+        except Damaged as error:  # of the cache, which must not stop the deciding
+            self.session.complain(error)
+            tree = None
         self.source.setText(f"from {tree.parser}" if tree else "")
         self.offer.setVisible(
             bool(sentence and not tree and self._trouble and not self.session.running(FetchParserJob))

@@ -69,7 +69,8 @@ def test_every_command_setting_and_writer_is_named():
 def test_every_link_leads_somewhere():
     for page in (*DOCS.glob("*.md"), ROOT / "README.md"):
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            assert (target := page.parent / path if path else page).exists(), (page.name, path)
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
                 assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], (
