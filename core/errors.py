@@ -36,7 +36,8 @@ class Stopped(BagwiseError):
 
 
 def cause_of(error: OSError) -> str:
-    return DISK_FULL if error.errno in (ENOSPC, EDQUOT, EFBIG) else error.strerror or str(error)
+    is_full = error.errno in (ENOSPC, EDQUOT, EFBIG) or str(error).endswith(" written")  # NumPy's short write
+    return DISK_FULL if is_full else error.strerror or str(error)
 
 
 def explain(error: BaseException) -> str:

@@ -35,8 +35,8 @@ _GRAPH = _WORDS | {"layers": 5, "hidden_size": 96, "max_length": 1024, "dropout"
 _GRAPH |= {"patience": 3}
 _TUNED = {"epochs": 3, "batch_size": 32, "learning_rate": 5e-4, "weight_decay": 0.01, "dropout": 0.1}
 _TUNED |= {"warmup": 0.1, "clip": 1, "bag_size": 4}
-_LEXICAL = {"lexical": True, "batch_size": 50, "position_size": 25, "filters": 400, "averaging": 1, "dropout": 0.5}
-_LEXICAL |= {"word_rate": 0.3, "weight_decay": 0.01, "window": 5, "adversarial": 2, "negative_weight": 0.5}
+_LEXICAL = {"lexical": True, "batch_size": 50, "position_size": 25, "filters": 400, "averaging": 1, "dropout": 0.25}
+_LEXICAL |= {"word_rate": 0.6, "weight_decay": 0.01, "window": 5, "adversarial": 3, "negative_weight": 0.5}
 _NAMED = {"lexical": True, "adversarial": 3, "negative_weight": 0.5, "dropout": 0.2, "word_rate": 0.6}
 _BERT = "sentence-transformers/all-MiniLM-L12-v2", "google-bert/bert-base-uncased"
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from core import api
-from reviewer_app.sample import resources
+from core.bundled import SAMPLE
 from tests.helpers import BAGWISE, bagwise, births, decide, import_records, read_lines, write_lines
 
 
@@ -19,7 +19,7 @@ def result(*arguments):
 
 
 def test_the_whole_loop(tmp_path, folder):
-    files = resources() / "sample"
+    files = SAMPLE
     (imported,) = result(
         "import", folder, files / "train.jsonl", files / "test.jsonl", "--relations", files / "relations.json"
     )
