@@ -92,10 +92,10 @@ def train(folder: Path, vectors: Path, epochs: int) -> dict[str, Any]:
             framework.train_model()
             passes.append(time.perf_counter() - began - evaluations[-1])
         trained_at = time.time()
-        results = [timed_evaluation(framework.test_loader) for _ in range(3)]
+        results = [timed_evaluation(framework.test_loader) for _ in range(min(epochs, 3))]
     return {
         "train": len(framework.train_loader.dataset.data) / float(np.median(passes)),
-        "evaluate": len(framework.test_loader.dataset.data) / float(np.median(evaluations[-3:])),
+        "evaluate": len(framework.test_loader.dataset.data) / float(np.median(evaluations[-len(results) :])),
         "auc": float(results[0]["auc"]),
         "trained_at": trained_at,
     }

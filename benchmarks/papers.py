@@ -36,6 +36,7 @@ _GIDS = "trained on the original test split, which is half the size, and tested 
 _TWO, _APART = ("classes", "two"), ("by", "text")
 ROWS = {
     "semeval-cnn": Row("SemEval", "cnn-att", 3, "82.7", "no WordNet features; adds `adversarial`"),
+    "semeval-cnn-refit": Row("SemEval", "cnn-att", 3, "82.7", "the same, trained again on all 8,000 for dev's epochs"),
     "semeval-gcn": Row("SemEval, parsed", "gcn", 3, "", _TREES),
     "semeval-c-gcn": Row("SemEval, parsed", "c-gcn", 3, "84.8", _TREES),
     "semeval-aggcn": Row("SemEval, parsed", "aggcn", 1, "", f"{_TREES}; narrower"),
@@ -48,7 +49,6 @@ ROWS = {
     "peng-multi-gs-lstm": Row("Peng", "gs-lstm", 1, "71.7", "five classes"),
     "peng-multi-gs-lstm-pa": Row("Peng", "gs-lstm-pa", 1, "81.7", "five classes"),
     "peng-apart-gs-lstm": Row("Peng", "gs-lstm", 1, "", "folds that share no text", (_TWO, _APART)),
-    "peng-apart-gs-lstm-pa": Row("Peng", "gs-lstm-pa", 1, "", "folds that share no text", (_TWO, _APART)),
     "peng-unseen-gs-lstm": Row("Peng", "gs-lstm", 1, "", "folds that share no triple of names", (_TWO, ("by", "pair"))),
     "gids-bgwa": Row("GIDS", "bgwa", 3, "81.5", _GIDS),
     "gids-reside": Row("GIDS", "reside", 3, "89.1", "the same splits; no Open IE phrases", tuple(SIDE.items())),
@@ -68,12 +68,14 @@ ROWS = {
 }
 
 
-def _once(row: Row, folder: Path, seed: int) -> list[float]:
+def _once(row: Row, folder: Path, seed: int, refit: bool) -> list[float]:
     settings = dict(row.settings, seed=seed)
     if not ENCODER_TRAITS[preset(row.model).encoder].pretrained:
         settings["vectors"] = str(GLOVE)
     if row.corpus == "Peng":
         return [api.crossvalidate(folder, row.model, **settings).accuracy]
+    if refit:
+        settings |= {"epochs": api.train(folder, row.model, **settings).best_epoch, "dev_share": 0}
     found = api.evaluate(folder, api.train(folder, row.model, **settings).run)
     if row.corpus == "FewRel":
         return [*found.few_shot.values(), *baselines.word_overlap(folder, found.run)]
@@ -85,7 +87,7 @@ def _once(row: Row, folder: Path, seed: int) -> list[float]:
 def measured(name: str, scratch: Path) -> str:
     row = ROWS[name]
     folder, began = project_of(row.corpus, scratch), time.perf_counter()
-    seeds = [_once(row, folder, seed) for seed in range(row.seeds)]
+    seeds = [_once(row, folder, seed, name.endswith("refit")) for seed in range(row.seeds)]
     figures = [
         f"{100 * mean(each):.1f}" + (f" ± {100 * stdev(each):.1f}" if row.seeds > 1 else "") for each in zip(*seeds)
     ]

@@ -1,6 +1,8 @@
 """PCNN+ATT beside OpenNRE in one run: speed, memory, and agreement of the metrics.
 
-python -m benchmarks.speed OPENNRE_PYTHON
+python -m benchmarks.speed OPENNRE_PYTHON [SENTENCES]
+
+Given a size, it trains one epoch on the generated corpus instead of five on each real one.
 """
 
 import json
@@ -15,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import CORPORA, GLOVE, ROOT, bagwise, import_corpus, measure, table
+from benchmarks.synthetic import write_corpus
 from core import api
 from core.analysis.metrics import held_out
 from core.formats import opennre
@@ -25,7 +28,6 @@ from core.project import Project
 from core.records import NA, SPLITS, Mention, Row
 from core.text import spans_of_lengths, tokenize
 
-EPOCHS = 5
 PEER = ROOT / "benchmarks" / "opennre_peer.py"
 
 
@@ -69,7 +71,7 @@ def time_evaluation(project: Path, name: str) -> dict[str, float]:
 
     def pace(prepare: Callable[[], Any]) -> float:
         times = []
-        for _ in range(9):
+        while len(times) < 9 and sum(times) < 5:
             began = time.perf_counter()
             held_out(model.score(prepare(), corpus.bags), truth)
             times.append(time.perf_counter() - began)
@@ -100,13 +102,18 @@ def metric_gap(python: str, project: Path, name: str, scratch: Path) -> float:
     return max(abs(a - b) for a, b in zip(theirs.values(), same, strict=True))
 
 
-def main(python: str) -> None:
+def main(python: str, size: int = 0) -> None:
+    epochs = 1 if size else 5
     rows, ratios, gaps = [], {"auto": [], "float32": []}, {}
-    for corpus in CORPORA:
+    for corpus in [f"{size:,} generated"] if size else CORPORA:
         with tempfile.TemporaryDirectory() as name:
             scratch, files = Path(name), Path(name) / "files"
-            write_identical_rows(import_corpus(corpus, scratch / "source"), files)
-            peer = measure(python, PEER, "train", files, GLOVE, EPOCHS)
+            if size:
+                api.import_files(scratch / "source", write_corpus(scratch, size))
+            else:
+                import_corpus(corpus, scratch / "source")
+            write_identical_rows(scratch / "source", files)
+            peer = measure(python, PEER, "train", files, GLOVE, epochs)
             theirs = peer.result
             wall = f"{theirs['trained_at'] - peer.began:.1f}"
             speeds = f"{theirs['train']:,.0f}", f"{theirs['evaluate']:,.0f}", "the same"
@@ -114,20 +121,9 @@ def main(python: str) -> None:
             for precision in ratios:
                 project = scratch / precision
                 imported = bagwise("import", project, *files.glob("*.jsonl"), "--relations", files / "rel2id.json")
-                settings = "--set", f"vectors={GLOVE}", "--set", f"precision={precision}", "--set", f"patience={EPOCHS}"
-                trained = bagwise(
-                    "train",
-                    project,
-                    "--model",
-                    "pcnn-att",
-                    "--name",
-                    "run",
-                    "--epochs",
-                    EPOCHS,
-                    "--device",
-                    "cpu",
-                    *settings,
-                )
+                settings = "--set", f"vectors={GLOVE}", "--set", f"precision={precision}", "--set", f"patience={epochs}"
+                options = "--model", "pcnn-att", "--name", "run", "--epochs", epochs, "--device", "cpu"
+                trained = bagwise("train", project, *options, *settings)
                 scoring = measure(sys.executable, "-m", "benchmarks.speed", "--evaluate", project, "run").result
                 ours = median(e["sentences"] / e["train_seconds"] for e in trained.result["epochs"]), *scoring.values()
                 ratios[precision].append([a / theirs[key] for a, key in zip(ours, ("train", "evaluate", "evaluate"))])
@@ -137,7 +133,8 @@ def main(python: str) -> None:
                 rows.append(
                     (corpus, f"Bagwise, {trained.result['precision']}", *speeds, wall, f"{memory:.0f}", f"{auc:.3f}")
                 )
-            gaps[corpus] = metric_gap(python, project, "run", scratch / "export")
+            if not size:
+                gaps[corpus] = metric_gap(python, project, "run", scratch / "export")
     for precision, each in ratios.items():
         means = (f"{geometric_mean(column):.1f}x" for column in zip(*each))
         rows.append(("Geometric mean", precision.replace("auto", "default precision"), *means, "", "", ""))
@@ -145,7 +142,7 @@ def main(python: str) -> None:
         "Train",
         "Evaluate",
         "Evaluate from text",
-        f"File to model, {EPOCHS} epochs (s)",
+        f"File to model, {epochs} epochs (s)",
         "Peak MB",
         "Test AUC then",
     )
@@ -156,6 +153,7 @@ def main(python: str) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    print(json.dumps(time_evaluation(Path(sys.argv[2]), sys.argv[3]))) if sys.argv[1] == "--evaluate" else main(
-        sys.argv[1]
-    )
+    if sys.argv[1] == "--evaluate":
+        print(json.dumps(time_evaluation(Path(sys.argv[2]), sys.argv[3])))
+    else:
+        main(sys.argv[1], *map(int, sys.argv[2:]))

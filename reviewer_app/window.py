@@ -69,6 +69,12 @@ def _resize_text(step: int) -> None:
         theme.choose(text_size=sizes[0])
 
 
+class Pages(QStackedWidget):
+    def heightForWidth(self, width: int) -> int:
+        """The least, so that the window scrolls only when it must."""
+        return self.minimumSizeHint().height()
+
+
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
@@ -82,7 +88,7 @@ class Window(QMainWindow):
         self.current = ""
         self._opening: Path | None = None
         self._repairing = LatestTask(self, self._refuse)
-        self.pages, self.strip = QStackedWidget(), JobStrip()
+        self.pages, self.strip = Pages(), JobStrip()
         self.welcome = Welcome(self.trigger, self.open_project)
         self.pages.addWidget(self.welcome)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)

@@ -50,6 +50,7 @@ class Curves(QFrame):
             epoch_line(epochs[-1]) if epochs else "Loss and dev curves appear here while a model trains."
         )
         is_few_shot = any(epoch.dev_accuracy is not None for epoch in epochs)
+        self.dev.setVisible(not epochs or any(epoch.dev_score is not None for epoch in epochs))
         self.dev.setLabel("left", "dev accuracy, one shot" if is_few_shot else "dev AUC, distant labels")
         for plot, points in (
             (self.loss, [(epoch.epoch, epoch.loss) for epoch in epochs]),

@@ -40,7 +40,7 @@ class _Filler(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
-        if fill := self.table.fills(index.row(), index.column()):
+        if (fill := self.table.fills(index.row(), index.column())) and abs(fill[1] - fill[0]) >= 0.005:
             cell = QRectF(option.rect).adjusted(2, 2, -1, -2)
             left, right = (cell.left() + share * cell.width() for share in sorted(fill[:2]))
             painter.fillRect(QRectF(left, cell.top(), right - left, cell.height()), fill.colour)

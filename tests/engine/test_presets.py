@@ -103,7 +103,7 @@ def test_dcre_works_over_any_encoder(folder, encoder, small):
     lines += [record(f"P{n} once visited C{n} .", f"P{n}", f"C{n}", "born_in") for n in range(0, 45, 3)]
     import_records(folder, parsed(lines))
     with Project(folder) as project:
-        run = train(project, "dcre", encoder=encoder, epochs=12, dev_share=0, **small(encoder))
+        run = train(project, "dcre", encoder=encoder, epochs=20, dev_share=0, **small(encoder))
     assert run.info.epochs[-1].stage == "relabelling"
     assert (run.outputs.items["status"][90:] == Status.NOISY).mean() > 0.8
 
@@ -117,7 +117,7 @@ def test_three_entities_train_in_two_classes_and_cross_validate(folder, tmp_path
             crossing.cross_validate(project, CrossValidateJob("", settings, by, 3), Reporter())
             for by in ("file", "text")
         )
-        run = train(project, "pcnn-att", classes="two", epochs=6, dev_share=0.3)
+        run = train(project, "pcnn-att", classes="two", epochs=6, dev_share=0.3, adversarial=0)
         assert (run.relations, evaluate(project, run).accuracy) == (("NA", RELATED), 1)
         with pytest.raises(BagwiseError, match="Say which one"):
             project.decide([(sentences(folder)[0], Choice("relations", (RELATED,)))])

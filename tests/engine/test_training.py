@@ -116,8 +116,8 @@ def test_scenario_7_nested_names_and_chinese_train_with_their_spans(folder):
             1
         ].objective.inputs.batch(np.arange(2))
         assert train(project, "dcre", epochs=2).info.status == "finished"
-    assert batch.source[batch.head == 128].tolist() == [0, 1, 2, 3, 0, 1]
-    assert batch.source[batch.tail == 128].tolist() == [5, 6, 4]
+    assert batch.source[batch.distances[0] == 128].tolist() == [0, 1, 2, 3, 0, 1]
+    assert batch.source[batch.distances[1] == 128].tolist() == [5, 6, 4]
 
 
 def test_scenario_12_a_new_relation_adds_a_class_and_leaves_old_runs_alone(opened):

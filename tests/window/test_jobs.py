@@ -39,10 +39,10 @@ def test_dropped_files_are_previewed_imported_and_described(start, tmp_path, fol
     assert box.table.cells.rows[0] == (1, "P0", "C0", "born_in", "P0 was born in C0 .")
     app.click(box.start_button)
     app.finish_jobs()
-    assert app.data.relations.cells.rows == [("born_in", 4, 1), ("no relation", 2, 1)]
+    assert app.data.relations.table.cells.rows == [("born_in", 4, 1), ("no relation", 2, 1)]
     assert app.data.leaks.cells.rows == [("P5 → C5", "test, train", 1)]
     assert app.data.problems.cells.rows[0][:2] == ("train.jsonl", 7)
-    app.data.guideline.setFocus()
+    app.data.relations.guideline.setFocus()
     app.type("Says where.")
     app.window.close()
     assert start(folder).review.detail_pane.sections["guideline"][1].text() == "born_in: Says where."

@@ -212,5 +212,4 @@ def test_every_workspace_fits_a_small_screen_in_both_themes(start, trained):
                 .lightness()
             )
         assert lightness[0] < 90 and lightness[1] > 190
-        size, room = app.window.pages.minimumSizeHint(), app.window.pages.parentWidget().size()
-        assert size.width() <= room.width() and size.height() <= room.height(), name
+        assert app.window.pages.size() == app.window.pages.parentWidget().size(), name

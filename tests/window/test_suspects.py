@@ -17,7 +17,7 @@ def test_a_new_project_is_ranked_in_the_background_and_offers_the_model(start, f
     app = start(folder, view=None)
     on_screen = app.reviewer.sentence
     app.wait(lambda: "lacks the entailment model" in app.review.banner.text.text())
-    assert app.reviewer.sentence == on_screen and app.review.banner.button.text() == "Download"
+    assert app.reviewer.sentence == on_screen and app.review.banner.button.text() == "Download (G)"
     app.press("Right")
     assert app.reviewer.advice.wrong > 0.5
     app.click(app.review.banner.button)
@@ -133,9 +133,9 @@ def test_blind_mode_shows_nothing_of_the_run(start, trained):
 def test_a_hypothesis_is_edited_beside_its_guideline(start, sample):
     app = start(sample)
     app.press("Ctrl+1")
-    app.data.relations.selectRow(app.data._names.index("born_in"))
-    assert app.data.hypothesis.placeholderText() == "{head} was born in {tail}."
-    app.data.hypothesis.setFocus()
+    app.data.relations.table.selectRow(app.data.relations.names.index("born_in"))
+    assert app.data.relations.hypothesis.placeholderText() == "{head} was born in {tail}."
+    app.data.relations.hypothesis.setFocus()
     app.type("{tail} is where {head} began.")
     app.press("Ctrl+2")
     assert api.hypotheses(sample, "born_in") == {"born_in": "{tail} is where {head} began."}

@@ -60,8 +60,8 @@ class AGGCN(GCN):
         own = torch.eye(places, device=states.device, dtype=states.dtype)
         owner, place = np.repeat(np.arange(count), sizes)[arcs[0]], ranges(np.zeros_like(sizes), sizes)
         tree = np.zeros((1, count, places, places), dtype=np.float32)
-        tree[0, owner, place[arcs[0]], place[arcs[1]]] = tree[0, owner, place[arcs[1]], place[arcs[0]]] = 1
-        adjacency = self.hardware.tensor(tree) + own
+        tree[0, owner, place[arcs[0]], place[arcs[1]]] = 1
+        adjacency = self.hardware.tensor(tree + tree.swapaxes(2, 3)) + own
         adjacency = (adjacency / adjacency.sum(3, keepdim=True)).to(states.dtype)
         for layer in self.on_tree:
             outputs.append(states := layer(states, adjacency))
