@@ -14,7 +14,7 @@ import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
 from PySide6.QtTest import QTest
 
-from core.jobs import ExportJob, RankJob
+from core.jobs import ExportJob, ImportJob, RankJob
 from reviewer_app.app import start
 from reviewer_app.widgets.basic import choose
 
@@ -57,8 +57,11 @@ class Scene(QObject):
     def settled(self, act: Callable[[], object]) -> float:
         return self.until(lambda: not self.session.reading, act)
 
-    def job(self, act: Callable[[], object]) -> float:
-        return self.until(lambda: not self.window.strip.rows and not self.session.reading, act)
+    def job(self, kind: type, act: Callable[[], object]) -> float:
+        """Alone: the queue, which starts by itself, is stopped first."""
+        if ranking := self.session.running(RankJob):
+            ranking.cancel(wait=True)
+        return self.until(lambda: not self.session.running(kind) and not self.session.reading, act)
 
     def press(self, widget: Any, keys: str, count: int) -> list[float]:
         """The clock starts when the key is due, so a window that is busy with something else pays for it."""
@@ -102,7 +105,7 @@ class Scene(QObject):
         window, spaces = self.window, self.window.workspaces
         if scene == "import":
             self.settled(lambda: spaces["Data"].import_box.add(paths))
-            return {"seconds": self.job(spaces["Data"].import_box.start)}
+            return {"seconds": self.job(ImportJob, spaces["Data"].import_box.start)}
         self.until(lambda: self.painted)
         result: dict[str, Any] = {"opened_at": time.time()}
         if scene == "workspaces":
@@ -111,7 +114,7 @@ class Scene(QObject):
             if spaces["Judge"].judge:
                 result["verdicts"] = self.press(spaces["Judge"].fact_pane.sentences, "rwu", 150)
             export = ExportJob(str(paths[0]), None, "corrected")
-            result["Export"] = self.job(lambda: self.session.start(export, "Export"))
+            result["Export"] = self.job(ExportJob, lambda: self.session.start(export, "Export"))
         elif scene == "training":
             spaces["Train"].form.more.setText("patience=9999 epochs=9999")
             self.until(lambda: spaces["Train"].curves.batches, spaces["Train"].start)

@@ -89,7 +89,7 @@ def test_any_text_makes_the_round_trip(name, rows):
     lines = []
     for words, label, id_ in rows:
         text = " ".join(words := [word.replace("<e1>", "x") for word in words])
-        lines.append(record(text, (len(text) - len(words[-1]), len(text)), (0, len(words[0])), label))
+        lines.append(record(text, (len(text) - len(words[-1]), len(text)), (0, len(words[0])), label + "r"))
         lines[-1]["h"]["id"] = id_
     with tempfile.TemporaryDirectory() as scratch:
         import_records(folder := Path(scratch) / "project", lines)
