@@ -4,6 +4,7 @@ from core.corpus.importing import ImportResult
 from core.corpus.labelling import Labelled
 from core.events import Epoch
 from core.models.predictions import PredictionsResult
+from core.plurals import counted
 from core.records import SPLITS, Tally
 from core.scoring.evaluation import BeforeAndAfter
 from core.team.merging import Merged
@@ -22,14 +23,15 @@ def figure(value: float | None) -> str:
 
 def import_summary(result: ImportResult) -> str:
     return (
-        f"Imported {result.rows:,} rows as {result.sentences:,} sentences in {result.bags:,} bags; "
+        f"Imported {counted(result.rows, 'row')} as {counted(result.sentences, 'sentence')} "
+        f"in {counted(result.bags, 'bag')}; "
         f"{result.rejected:,} rejected."
     )
 
 
 def predictions_summary(result: PredictionsResult) -> str:
     return (
-        f"Imported {result.scores:,} scores for {result.pairs:,} pairs as the run {result.run}. "
+        f"Imported {counted(result.scores, 'score')} for {counted(result.pairs, 'pair')} as the run {result.run}. "
         f"{result.unmatched:,} entries match nothing; {result.missing:,} {result.split} pairs have no score."
     )
 
@@ -38,7 +40,8 @@ def labelling_summary(result: Labelled) -> str:
     pairs = ", ".join(f"{result.pairs[split]:,} {split}" for split in SPLITS if split in result.pairs)
     return (
         f"{'The first ' * (not result.is_whole)}{result.read:,} sentences mention {result.found_facts:,} of "
-        f"{result.facts:,} facts, and give {sum(result.rows.values()):,} rows. Entity pairs: {pairs or 'none'}."
+        f"{counted(result.facts, 'fact')}, and give {counted(sum(result.rows.values()), 'row')}. "
+        f"Entity pairs: {pairs or 'none'}."
     )
 
 
@@ -49,7 +52,7 @@ def packet_summary(written: Written) -> str:
 def merge_summary(merged: Merged) -> str:
     outcome = "Merged" if merged.added else "Nothing was new"
     return (
-        f"{outcome}: {merged.decisions:,} decisions stand on {merged.sentences:,} "
+        f"{outcome}: {counted(merged.decisions, 'decision stands', 'decisions stand')} on {merged.sentences:,} "
         f"sentences, {merged.shared:,} of which have several judges. To adjudicate: {merged.disputed:,}."
     )
 

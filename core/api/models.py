@@ -21,6 +21,7 @@ from core.models import training_requests
 from core.models.folds import By, CrossValidation, check_folds
 from core.models.new_text import Extraction, read_passages
 from core.models.predictions import PredictionsResult
+from core.plurals import counted
 from core.project import Project
 from core.scoring import evaluation
 from core.scoring.evaluation import BeforeAndAfter, Evaluation
@@ -181,7 +182,7 @@ def judge(
                 )
             )
         if sheet:
-            say(Notice(f"Wrote {write_sheet(opened, pooled, Path(sheet)):,} facts to judge to {sheet}."))
+            say(Notice(f"Wrote {counted(write_sheet(opened, pooled, Path(sheet)), 'fact')} to judge to {sheet}."))
         marks = pooled.marks(opened.verdicts.all())
         if statement := results.ranking_statement(pooled, marks):
             say(Notice(statement))

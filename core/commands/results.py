@@ -7,6 +7,7 @@ from core import wording
 from core.compare import tables
 from core.formats.grid import Grid
 from core.judge import results
+from core.plurals import counted
 from core.records import NA
 from core.reviewing.opinions import choice_text, spoken
 from core.suspects import audit
@@ -58,7 +59,7 @@ def lines_of(command: str, result: Any) -> Iterator[str]:
             if result.before_and_after:
                 yield wording.comparison(result.before_and_after)
         case "evaluate":
-            yield f"{result.run}: {result.protocol}. {result.scored:,} scored, {result.facts:,} facts."
+            yield f"{result.run}: {result.protocol}. {result.scored:,} scored, {counted(result.facts, 'fact')}."
             yield from (f"  {name:22}{wording.figure(value)}" for name, value in result.figures().items())
         case "crossvalidate":
             rows: list[tuple[Any, ...]] = [
@@ -88,18 +89,19 @@ def lines_of(command: str, result: Any) -> Iterator[str]:
             for s in result if command == "sample" else result.sentences * (not result.applied):
                 yield f"{s.id}  {s.head} → {s.tail}: {s.text}"
             if command == "bulk":
-                yield f"{result.group}: {len(result.sentences):,} sentences. Saved {result.applied:,} decisions."
+                yield f"{result.group}: {counted(len(result.sentences), 'sentence')}; {result.applied:,} decided."
         case "undo":
             yield f"Done. Sentences in that step: {result:,}." if result else "There is no such step."
         case "progress":
-            yield f"{result.found:,} sentences were found wrong, and {result.undecided:,} are undecided."
+            yield f"Sentences found wrong: {result.found:,}. Undecided: {result.undecided:,}."
             yield from filter(None, [audit.hit_rates(result), audit.statement(result)])
         case "hypotheses":
             yield from (f"{relation}: {text}" for relation, text in result.items())
         case "decide" | "adjudicate":
-            yield f"Saved {result.applied:,} decisions."
+            yield f"Saved {counted(result.applied, 'decision')}."
         case "export":
-            yield f"Wrote {result.sentences:,} sentences in {result.rows:,} rows: {', '.join(result.files)}"
+            written = f"{counted(result.sentences, 'sentence')} in {counted(result.rows, 'row')}"
+            yield f"Wrote {written}: {', '.join(result.files)}"
         case "predictions":
             yield wording.predictions_summary(result)
         case "judge":
@@ -108,7 +110,7 @@ def lines_of(command: str, result: Any) -> Iterator[str]:
             yield from (grid.text() + "\n" for grid in tables.summary(result).values())
             yield from (difference.verdict for difference in result.differences)
         case "parse":
-            yield f"{result:,} sentences have a tree from the parser."
+            yield f"{counted(result, 'sentence has', 'sentences have')} a tree from the parser."
         case "example":
             yield from result
         case "restore":
@@ -118,12 +120,15 @@ def lines_of(command: str, result: Any) -> Iterator[str]:
 
 
 def _info(info: Any) -> Iterator[str]:
-    yield f"{info.sentences:,} sentences in {info.bags:,} bags; {info.rejected:,} rows were rejected"
-    yield from (f"  {split}: {size.sentences:,} sentences, {size.bags:,} bags" for split, size in info.splits.items())
-    yield f"{info.relations:,} relations"
+    yield f"{counted(info.sentences, 'sentence')} in {counted(info.bags, 'bag')}; {info.rejected:,} rejected"
+    yield from (
+        f"  {split}: {counted(size.sentences, 'sentence')}, {counted(size.bags, 'bag')}"
+        for split, size in info.splits.items()
+    )
+    yield counted(info.relations, "relation")
     yield from (f"  {sum(counts.values()):9,}  {name}" for name, counts in info.relation_counts.items() if counts)
-    yield f"{info.decisions:,} decisions: {wording.outcomes(info.outcomes)} · {info.outcomes.unsure:,} unsure"
-    yield f"{info.runs:,} runs"
+    yield f"{counted(info.decisions, 'decision')}: {wording.outcomes(info.outcomes)} · {info.outcomes.unsure:,} unsure"
+    yield counted(info.runs, "run")
     yield from (f"  {name}: {status}" for name, status in info.run_status.items())
     if info.leaks:
         yield f"{info.leaks:,} entity pairs are in more than one split"

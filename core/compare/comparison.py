@@ -17,6 +17,7 @@ from core.compare.request import Request
 from core.errors import BagwiseError
 from core.models.dataset import SAMPLE_SEED
 from core.models.outputs import rows_of
+from core.plurals import counted
 from core.project import Project
 from core.scoring.evaluation import Evaluation, evaluation_of
 from core.scoring.truth import require_facts, truth_for
@@ -72,7 +73,9 @@ class Comparison:
 
     @property
     def protocol(self) -> str:
-        return f"{self.truth.protocol} ({len(self.truth.bags):,} bags, {self.ranked[0].facts:,} facts)"
+        return (
+            f"{self.truth.protocol} ({counted(len(self.truth.bags), 'bag')}, {counted(self.ranked[0].facts, 'fact')})"
+        )
 
     @property
     def method(self) -> str:

@@ -17,6 +17,7 @@ from core.formats.corpora.semeval import dependencies_of
 from core.formats.corpus_file import CorpusFile
 from core.formats.reading import Record
 from core.formats.relation_list import negatives_among, read_descriptions, read_relations
+from core.plurals import counted
 from core.project import Project, new_or_kept
 from core.records import NA, SPLIT_WORDS, SPLITS, Document, Problem, Row
 from core.store.corpus_writer import Added, CorpusWriter, writing
@@ -205,12 +206,12 @@ class _Import:
     def _findings(self, added: Added) -> list[str]:
         summary = added.summary
         found = [
-            f"The label {name!r} ({self.labels[name]:,} rows) is read as no relation."
+            f"The label {name!r} ({counted(self.labels[name], 'row')}) is read as no relation."
             for name in summary.negatives
             if name != NA and self.labels[name]
         ]
         found += [
-            f"The relation list lacks {name!r}, which {count:,} rows have. It was added as a relation."
+            f"The relation list lacks {name!r}, the label of {counted(count, 'row')}. It was added as a relation."
             for name, count in self.labels.items()
             if summary.listed and name not in summary.listed and name not in (*summary.negatives, *summary.renames)
         ]
@@ -221,7 +222,8 @@ class _Import:
         ]
         if self.guessed:
             found.append(
-                f"In {self.guessed:,} rows an entity has no offsets and occurs more than once. The two occurrences "
+                f"In {counted(self.guessed, 'row')} an entity has no offsets and occurs more than once. "
+                "The two occurrences "
                 "closest to each other were taken, and Review marks these sentences."
             )
         spellings: dict[str, list[str]] = {}

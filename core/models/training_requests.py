@@ -11,6 +11,7 @@ from core.jobs import TrainJob
 from core.models.parser_model import is_installed, missing_parser_message, parser_model
 from core.models.presets import ENCODER_TRAITS, preset
 from core.models.settings import Settings, with_changes
+from core.plurals import counted
 from core.project import Project
 from core.records import Choice
 from core.store.runs import STATE, Labels, Run
@@ -116,7 +117,7 @@ def feasible(project: Project, settings: Settings, splits: bool = True) -> Setti
     if ENCODER_TRAITS[name].parses and not is_installed(parser_model()):
         if lacking := summary.size - len(set(project.with_trees())):
             raise BagwiseError(
-                f"{name} needs dependency trees, and {lacking:,} sentences have none. "
+                f"{name} needs dependency trees, and {counted(lacking, 'sentence has', 'sentences have')} none. "
                 + missing_parser_message(parser_model())
             )
         if name == "reside" and not (settings.types or summary.typed):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from core.errors import BagwiseError, FileError
 from core.formats.decision_file import read_decisions
 from core.formats.relation_list import means_no_relation
+from core.plurals import counted
 from core.project import Project
 from core.records import Choice, Mode, Sentence
 from core.team.consensus import adjudicating
@@ -56,7 +57,7 @@ def new_relations(spellings: dict[str, str], choices: Iterable[Choice]) -> list[
     new = Counter(
         name for choice in choices for name in choice.relations if name not in spellings and not means_no_relation(name)
     )
-    return [f"{name!r} is a new relation, given to {count:,} sentences." for name, count in new.items()]
+    return [f"{name!r} is a new relation, given to {counted(count, 'sentence')}." for name, count in new.items()]
 
 
 def decide_from_file(project: Project, path: Path, blind: bool, adjudicate: bool = False) -> DecideResult:
@@ -104,7 +105,8 @@ def decide_from_file(project: Project, path: Path, blind: bool, adjudicate: bool
     notices = new_relations(spellings, (choice for _, choice in chosen.values()))
     if repeated := len(entries) - len(chosen):
         notices.append(
-            f"{repeated:,} lines repeat a sentence. Such a sentence gets all the relations that its lines name."
+            f"{counted(repeated, 'line repeats', 'lines repeat')} a sentence. "
+            "Such a sentence gets all the relations that its lines name."
         )
     if disputed := sum(each.disputed for each in project.decisions.of_keys(key for _, key in chosen).values()):
         notices.append(f"Annotators disagree on {disputed:,} of these sentences. `bagwise adjudicate` lists them.")

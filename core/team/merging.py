@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct, json
 
 from core.errors import FileError
+from core.plurals import counted
 from core.project import Project, is_project
 from core.records import Mention, sentence_key
 from core.store.corpus_writer import writing
@@ -102,7 +103,8 @@ def merge(project: Project, paths: Sequence[Path]) -> Merged:
     if unknown:
         notices.append(f"{len(unknown):,} decided sentences are not in this corpus. Their decisions are kept for them.")
     notices += [
-        f"{count:,} sentences were decided under the name {name} in more than one copy, and the later decision stands. "
+        f"{counted(count, 'sentence was', 'sentences were')} decided under the name {name} in more than one copy, "
+        "and the later decision stands. "
         "Two people need two names."
         for name, count in clashes.items()
     ]

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from core.compare import tables
 from core.compare.slices import Slice, Slicing, rows_in
+from core.plurals import counted
 from core.reviewing.opinions import short
 from reviewer_app.compare.evidence_pane import EvidencePane
 from reviewer_app.compare.view import View
@@ -165,7 +166,7 @@ class ErrorsView(View):
 
     def refresh(self) -> None:
         for number, (widget, (title, rows)) in enumerate(zip(self.buttons, self._selections())):
-            widget.setText(f"{title}: {len(rows):,} bags")
+            widget.setText(f"{title}: {counted(len(rows), 'bag')}")
             widget.setVisible(number == 0 or len(set(self.evidence.pair)) > 1)
         self.table.show_grid(tables.tags(self.comparison))
 

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QWidget
 
 from core.formats.writing import writers
 from core.jobs import ExportJob
+from core.plurals import counted
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import choice_box, column, dialog_buttons, label
 from reviewer_app.widgets.path_field import PathField
@@ -54,7 +55,7 @@ class ExportDialog(QDialog):
             job,
             "Export",
             lambda done: session.say(
-                " ".join([f"Exported {done['sentences']:,} sentences to {folder}.", *done["notices"]])
+                " ".join([f"Exported {counted(done['sentences'], 'sentence')} to {folder}.", *done["notices"]])
             ),
         )
         super().accept()

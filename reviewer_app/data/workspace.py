@@ -15,6 +15,7 @@ from core.corpus.new_facts import write_facts
 from core.errors import BagwiseError
 from core.jobs import ParseJob
 from core.models.parser_model import is_installed, missing_parser_message, parser_model
+from core.plurals import counted
 from core.reviewing.opinions import choice_text
 from reviewer_app.data.export import ExportDialog
 from reviewer_app.data.import_box import ImportBox
@@ -92,7 +93,7 @@ class DataWorkspace(Workspace):
     def reload(self) -> None:
         summary, corpus = self.session.summary, self.session.project.corpus
         splits = "".join(f" · {name} {size.sentences:,}" for name, size in summary.splits.items())
-        self.totals.setText(f"{summary.sentences:,} sentences in {summary.bags:,} bags{splits}")
+        self.totals.setText(f"{counted(summary.sentences, 'sentence')} in {counted(summary.bags, 'bag')}{splits}")
         for each in (self.export_button, self.facts_button):
             each.setEnabled(summary.sentences > 0)
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QFormLayout, QSpinBox
 from core.errors import BagwiseError
 from core.judge.pool import MAX_TOP, Plan, Pool, make_pool, pool_of
 from core.judge.sheet import import_sheet, write_sheet
+from core.plurals import counted
 from core.store.marks import RIGHT, UNSURE, WRONG, Key
 from reviewer_app.judge.fact_pane import FactPane
 from reviewer_app.judge.results_pane import ResultsPane
@@ -179,7 +180,7 @@ class JudgeWorkspace(Workspace):
     def export_sheet(self, path: Path) -> None:
         assert self.judge
         write = partial(write_sheet, self.session.project, self.judge.pool, path)
-        self._sheets.start(write, lambda count: self.session.say(f"Wrote {count:,} facts to judge to {path}."))
+        self._sheets.start(write, lambda count: self.session.say(f"Wrote {counted(count, 'fact')} to judge to {path}."))
 
     def import_verdicts(self, path: Path) -> None:
         def imported(count: int) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit
 
 from core.errors import BagwiseError
+from core.plurals import counted
 from core.records import NA, RELATED, Choice, Sentence, Source, Verdict
 from core.reviewing.opinions import CHOICES
 from reviewer_app.review.bulk import BulkDialog
@@ -89,7 +90,7 @@ class Deciding(QObject):
             dialog.open()
 
     def _bulk_saved(self, count: int) -> None:
-        self.session.say(f"Saved: {count:,} decisions in bulk")
+        self.session.say(f"Saved: {counted(count, 'decision')} in bulk")
         self.reviewer.move_on()
         self.changed.emit()
         self.session.decisions_changed.emit()

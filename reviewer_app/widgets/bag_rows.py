@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter
 
+from core.plurals import counted
 from core.records import Bag
 from core.reviewing.opinions import listed, spoken
 from core.store.corpus import Corpus
@@ -45,7 +46,8 @@ class BagRows(PaintedRows):
 
     def describe(self, row: int) -> str:
         bag = self.bag(row)
-        return f"{pair_text(bag)}\nDistant: {', '.join(map(spoken, bag.labels))}\n{bag.split}: {bag.size:,} sentences"
+        labels = ", ".join(map(spoken, bag.labels))
+        return f"{pair_text(bag)}\nDistant: {labels}\n{bag.split}: {counted(bag.size, 'sentence')}"
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
         c, figure = colours(), self.figure(row)

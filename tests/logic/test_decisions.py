@@ -11,6 +11,7 @@ from core.errors import BagwiseError
 from core.project import Project
 from core.records import Choice, Shown
 from core.store import db
+from core.store.standing import Standing
 from tests.helpers import births, decide, exported, import_records, record, sentences
 
 STEP = st.sampled_from(["undo", "redo", "reopen"]) | st.dictionaries(
@@ -49,6 +50,21 @@ def test_undo_and_redo_follow_a_plain_stack_and_history_only_grows(tmp_path_fact
         history = rows
     assert project.faults() == []
     project.close()
+
+
+@given(st.lists(st.tuples(st.sampled_from("XY"), STEP.filter(lambda step: step != "reopen")), max_size=10))
+def test_the_running_tally_equals_one_read_afresh(tmp_path_factory, steps):
+    import_records(folder := tmp_path_factory.mktemp("store") / "project", births(4))
+    found = sentences(folder)
+    with Project(folder) as project:
+        for project.annotator, step in steps:
+            if isinstance(step, str):
+                getattr(project.decisions, step)(project.annotator)
+            else:
+                project.decide([(found[n], Choice(relations=(label,))) for n, label in step.items()])
+            fresh = Standing(project.corpus, project.decisions)
+            assert project.standing.tally() == fresh.tally()
+            assert all((project.standing.decided(name) == fresh.decided(name)).all() for name in (None, "X", "Y"))
 
 
 @pytest.mark.parametrize("statement", ["DELETE FROM history", "UPDATE history SET annotator = 'x'"])

@@ -303,7 +303,7 @@ def test_unusual_columns_are_listed_and_can_be_named(folder, tmp_path):
     done = bagwise(
         "import", folder, file, "--columns", "sentence=satz,head=2", "tail=Wo", "relation=4", "--no-relation", "keine"
     )
-    assert "'keine' (1 rows) is read as no relation" in done.stderr
+    assert "'keine' (1 row) is read as no relation" in done.stderr
     assert [(each.text, each.labels) for each in sentences(folder)] == [
         ("Ana, she said,\n\nlives in Quito", ("wohnt",)),
         ("Bo saw Lima", ("NA",)),
@@ -328,7 +328,7 @@ def test_nothing_becomes_no_relation_silently(folder, tmp_path):
     done = api.import_files(folder, file := save_csv(tmp_path / "a.csv", rows))
     assert ([each.cause for each in done.problems], done.notices[1]) == (
         ["the relation is empty"],
-        "The label 'Other' (1 rows) is read as no relation.",
+        "The label 'Other' (1 row) is read as no relation.",
     )
     api.relations(folder, restore="Other")
     api.import_files(folder, file)

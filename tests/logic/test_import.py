@@ -165,7 +165,7 @@ def test_relation_lists(tmp_path, text):
 )
 def test_spellings_of_no_relation_are_announced_and_exported_as_they_came(folder, labels, relations):
     result = import_records(folder, [record(f"A met B {label}", "A", "B", label) for label in labels])
-    assert f"The label {labels[0]!r} (1 rows) is read as no relation." in result.notices
+    assert f"The label {labels[0]!r} (1 row) is read as no relation." in result.notices
     assert list(api.info(folder).relation_counts) == relations
     assert [line["relation"] for line in exported(folder)] == labels
 
