@@ -46,11 +46,12 @@ class Measured(NamedTuple):
     """The peak of the resident memory of the process and its children together."""
 
 
-def measure(*command: Any) -> Measured:
-    """Run a command, with the allocator settings that our worker gets."""
+def measure(*command: Any, as_worker: bool = True) -> Measured:
+    """Run a command, by default with the allocator settings that our worker gets."""
+    environment = worker_environment() if as_worker else None
     began, peak = time.time(), 0
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
-        process = psutil.Popen(list(map(str, command)), stdout=out, stderr=log, cwd=ROOT, env=worker_environment())
+        process = psutil.Popen(list(map(str, command)), stdout=out, stderr=log, cwd=ROOT, env=environment)
         while process.poll() is None:
             try:
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
@@ -65,7 +66,7 @@ def measure(*command: Any) -> Measured:
 
 
 def bagwise(*arguments: Any) -> Measured:
-    return measure(sys.executable, ROOT / "main.py", *arguments, "--json")
+    return measure(sys.executable, ROOT / "main.py", *arguments, "--json", as_worker=False)
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -90,7 +90,7 @@ def python(scratch: Path, size: int) -> Rows:
 
 def window(scratch: Path, size: int) -> Rows:
     def scene(name: str, *paths: Path, project: str = "project") -> Measured:
-        return measure(sys.executable, "-m", "benchmarks.window", scratch / project, name, *paths)
+        return measure(sys.executable, "-m", "benchmarks.window", scratch / project, name, *paths, as_worker=False)
 
     def milliseconds(seconds: list[float], share: int) -> str:
         return "{:.0f} ms; {:.0f} ms".format(*np.percentile(seconds, [50, share]) * 1000)

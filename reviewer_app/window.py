@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QFileDialog,
     QMainWindow,
-    QStackedWidget,
     QTabBar,
 )
 
@@ -27,13 +26,8 @@ from core.team.packet_file import SUFFIX
 from core.team.packets import unpack
 from reviewer_app import sample, theme
 from reviewer_app.actions import WORKSPACES, Action
-from reviewer_app.compare.workspace import CompareWorkspace
-from reviewer_app.data.workspace import DataWorkspace
-from reviewer_app.judge.workspace import JudgeWorkspace
 from reviewer_app.keys import first_key
 from reviewer_app.look import LOOK, follow
-from reviewer_app.map.workspace import MapWorkspace
-from reviewer_app.review.workspace import ReviewWorkspace
 from reviewer_app.session import Session
 from reviewer_app.shell import questions
 from reviewer_app.shell.job_strip import JobStrip
@@ -41,21 +35,10 @@ from reviewer_app.shell.key_dialogs import KeysDialog, RebindDialog
 from reviewer_app.shell.menus import Menus
 from reviewer_app.shell.palette import Palette
 from reviewer_app.shell.welcome import Welcome
+from reviewer_app.shell.workspaces import Pages, Workspaces
 from reviewer_app.tasks import LatestTask
-from reviewer_app.team.workspace import TeamWorkspace
-from reviewer_app.train.workspace import TrainWorkspace
 from reviewer_app.widgets.basic import column, holder, scrolling
-from reviewer_app.workspace import Workspace
 
-BUILDERS: dict[str, Callable[[Session], Workspace]] = {
-    "Data": DataWorkspace,
-    "Review": ReviewWorkspace,
-    "Judge": JudgeWorkspace,
-    "Compare": CompareWorkspace,
-    "Map": MapWorkspace,
-    "Train": TrainWorkspace,
-    "Team": TeamWorkspace,
-}
 ANOTHER_WINDOW = (
     "This project is open in another window too. Both save safely, and each catches up when you switch to it."
 )
@@ -69,12 +52,6 @@ def _resize_text(step: int) -> None:
         theme.choose(text_size=sizes[0])
 
 
-class Pages(QStackedWidget):
-    def heightForWidth(self, width: int) -> int:
-        """The least, so that the window scrolls only when it must."""
-        return self.minimumSizeHint().height()
-
-
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
@@ -84,11 +61,11 @@ class Window(QMainWindow):
         self._collector.timer.setParent(self)
         self._collector.timer.timeout.connect(let_go)
         self.session: Session | None = None
-        self.workspaces: dict[str, Workspace] = {}
         self.current = ""
         self._opening: Path | None = None
         self._repairing = LatestTask(self, self._refuse)
         self.pages, self.strip = Pages(), JobStrip()
+        self.workspaces = Workspaces(self.pages)
         self.welcome = Welcome(self.trigger, self.open_project)
         self.pages.addWidget(self.welcome)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
@@ -214,9 +191,8 @@ class Window(QMainWindow):
         session.job_started.connect(self.strip.watch)
         session.workspace_wanted.connect(self.show_workspace)
         names = (("Judge",) if session.brief.facts else ("Review",)) if session.brief else WORKSPACES
-        for name in names:
-            self.workspaces[name] = BUILDERS[name](session)
-            self.pages.addWidget(self.workspaces[name])
+        self.workspaces = Workspaces(self.pages, session, names)
+        self.workspaces.get("Review")  # it keeps the queue up, even while another is shown
         self.setWindowTitle(f"{session.brief.file if session.brief else session.project.folder.name} – Bagwise")
         self.tabs.setVisible(len(names) > 1)
         self.show_workspace(names[0] if session.brief or not session.summary.sentences else "Review")
@@ -265,14 +241,14 @@ class Window(QMainWindow):
         running = [job.title for job in self.session.jobs if job.title and not isinstance(job.spec, RankJob | MapJob)]
         if running and not self.confirm_discarding(running):
             return False
-        for workspace in self.workspaces.values():
+        for workspace in self.workspaces.built.values():
             workspace.leave()
         session, self.session, self.current = self.session, None, ""
         session.close()
-        for workspace in self.workspaces.values():
+        for workspace in self.workspaces.built.values():
             self.pages.removeWidget(workspace)
             workspace.deleteLater()
-        self.workspaces = {}
+        self.workspaces = Workspaces(self.pages)
         self.tabs.hide()
         self._enable_commands()
         return True

@@ -43,9 +43,12 @@ class Metrics(Struct, frozen=True):
 def ranking(scores: np.ndarray) -> np.ndarray:
     """The indices of a vector by descending score, NaN last; ties keep their order."""
     order = np.argsort(-scores)  # two vectorised sorts are several times as fast as one stable sort
-    ranked = scores[order]
-    level = np.concatenate([[0], np.cumsum(ranked[1:] != ranked[:-1])])
-    return np.sort(level * len(scores) + order) % max(len(scores), 1)
+    ranked, keys = scores[order], np.zeros(len(scores), np.int64)
+    np.cumsum(ranked[1:] != ranked[:-1], out=keys[1:])
+    keys *= len(scores)
+    keys += order
+    keys.sort()
+    return np.remainder(keys, max(len(scores), 1), out=keys)
 
 
 def trapezoid(ranks: np.ndarray, facts: int) -> float:
@@ -67,7 +70,8 @@ class Ranked:
         self.scores, self.truth, self.instances, self.threshold = scores, truth, instances, threshold
         flat, self.width = scores[:, 1:].ravel(), max(scores.shape[1] - 1, 1)
         given = ~np.isnan(flat)
-        self.order = ranking(flat) if given.all() else np.flatnonzero(given)[ranking(flat[given])]
+        order = ranking(flat) if given.all() else np.flatnonzero(given)[ranking(flat[given])]
+        self.order = order.astype(np.int32 if len(flat) < 2**31 else np.int64)
         self.descending = flat[self.order]
         self.ranks = np.flatnonzero(truth[:, 1:].ravel()[self.order]) + 1
         self.facts = int(truth[:, 1:].sum())

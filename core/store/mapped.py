@@ -1,5 +1,6 @@
 """Arrays that are mapped from disk and never loaded whole."""
 
+import ctypes
 import mmap
 from contextlib import suppress
 from pathlib import Path
@@ -18,10 +19,12 @@ def mapped(path: Path) -> np.ndarray:
 
 
 def let_go() -> None:
-    """Hand back the pages that were read. A long review would otherwise come to hold every one.
+    """Hand back the pages that were read or freed. A long review would otherwise come to hold every one.
 
-    Windows has no such call, and trims them by itself.
+    Systems that lack these calls trim by themselves.
     """
+    with suppress(AttributeError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
     for each in _maps:
         with suppress(AttributeError):
             each().madvise(mmap.MADV_DONTNEED)  # type: ignore[union-attr]

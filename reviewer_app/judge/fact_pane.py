@@ -17,6 +17,8 @@ from reviewer_app.widgets.key_button import KeyButton
 from reviewer_app.widgets.sentence_list import SentenceList
 from reviewer_app.words import pair_text
 
+SETTLED = "✓ More judging cannot change the ranking of the runs."
+SAME_FACTS = "At this depth the runs have the same facts. Lower Top to tell them apart."
 ALL_JUDGED = "Everything that this plan asks for is judged. The Results tab has the figures."
 BUTTONS = {
     RIGHT: "Right: the fact holds",
@@ -91,6 +93,5 @@ class FactPane(QWidget):
         lines = [f"✓ Judged {mark}. A key changes that." if mark else "", each_verdict(judge.others if judge else [])]
         self.verdict.setText("\n".join(filter(None, lines)))
         self.progress.setText(f"{len(judge.judged):,} judged · {len(judge.waiting):,} to go" if judge else "")
-        self.settled.setText(
-            "✓ More judging cannot change the ranking of the runs." if judge and judge.is_settled else ""
-        )
+        settled = SAME_FACTS if judge and judge.pool.members.all() else SETTLED
+        self.settled.setText(settled if judge and judge.is_settled else "")

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QSplitter, QStackedWidget
 
 from core.corpus.documents import key_of
 from core.jobs import RankJob
-from core.records import Sentence
+from core.records import Sentence, Tally
 from core.reviewing.queue import Filter, Queue, View, build_queue
 from core.store.corpus import Matches
 from core.suspects.beliefs import load_beliefs
@@ -76,7 +76,6 @@ class ReviewWorkspace(Workspace):
         session.run_chosen.connect(self._run_chosen)
         self._list_runs()
         self._rebuild(session.project.corpus.sentences([place.sentence or 0]).get(place.sentence or 0))
-        self._count()
 
     def _arrange(self) -> None:
         middle, panes = QSplitter(Qt.Orientation.Vertical), QSplitter()
@@ -192,6 +191,7 @@ class ReviewWorkspace(Workspace):
             moved = stay_on and self.reviewer.sentence != began_on
             self.reviewer.set_queue(queue, wanted, run, self.reviewer.sentence if moved else stay_on)
             self.refresh()
+            self._count()
             if self._is_stale:
                 self._learned()
 
@@ -289,11 +289,16 @@ class ReviewWorkspace(Workspace):
         self._advise()
 
     def _count(self) -> None:
-        self._tally_task.start(self.session.project.standing.tally, self.queue_pane.show_tally)
+        project = self.session.project
+
+        def count() -> Tally:
+            project.standing.decided(project.annotator)  # so that no filter has to wait for it
+            return project.standing.tally()
+
+        self._tally_task.start(count, self.queue_pane.show_tally)
 
     def reload(self) -> None:
         self._list_runs()
-        self._count()
         self._keep_up()
         if self.isVisible() and not self.queue_task.busy:
             self._rebuild(self.reviewer.sentence)
