@@ -71,7 +71,7 @@ class Ranked:
         flat, self.width = scores[:, 1:].ravel(), max(scores.shape[1] - 1, 1)
         given = ~np.isnan(flat)
         order = ranking(flat) if given.all() else np.flatnonzero(given)[ranking(flat[given])]
-        self.order = order.astype(np.int32 if len(flat) < 2**31 else np.int64)
+        self.order: np.ndarray = order.astype(np.int32 if len(flat) < 2**31 else np.int64)
         self.descending = flat[self.order]
         self.ranks = np.flatnonzero(truth[:, 1:].ravel()[self.order]) + 1
         self.facts = int(truth[:, 1:].sum())
