@@ -1,18 +1,35 @@
-"""Simple baselines for the few-shot and document-level models, on the same held-out data."""
+"""Simple baselines for the n-ary, few-shot and document-level models, on the same held-out data."""
 
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.svm import LinearSVC
 
 from core.analysis import episodes
 from core.analysis.metrics import Ranked
 from core.corpus.documents import entities_of, key_of, sentence_at
+from core.models.dataset import Table, classes_of
+from core.models.folds import make_folds
 from core.models.outputs import Role
+from core.models.settings import Settings
 from core.project import Project
 from core.scoring.ignoring import ign_f1
 from core.scoring.truth import Truth, truth_for
+
+
+def names_alone(folder: Path, classes: str, by: str) -> float:
+    """Mean accuracy, over the same five folds, of a linear SVM that sees the entities' names and no other word."""
+    with Project(folder) as project:
+        summary = project.corpus.summary()
+        table = Table(classes_of(list(summary.relations), Settings(classes=classes)), {})
+        sentences = list(table.read(project.corpus.all_sentences(summary.last_sentence)))
+        folds = make_folds(project, table, by, 5)
+    names = TfidfVectorizer(analyzer=lambda each: [f"{n} {one.name}" for n, one in enumerate(each.mentions)])
+    rows, labels = names.fit_transform(sentences)[folds.sentences], folds.labels
+    tests = (folds.fold == number for number in range(len(folds.names)))
+    return float(np.mean([LinearSVC().fit(rows[~t], labels[~t]).score(rows[t], labels[t]) for t in tests]))
 
 
 def word_overlap(folder: Path, name: str) -> list[float]:

@@ -50,6 +50,7 @@ ROWS = {
     "peng-multi-gs-lstm-pa": Row("Peng", "gs-lstm-pa", 1, "81.7", "five classes"),
     "peng-apart-gs-lstm": Row("Peng", "gs-lstm", 1, "", "folds that share no text", (_TWO, _APART)),
     "peng-unseen-gs-lstm": Row("Peng", "gs-lstm", 1, "", "folds that share no triple of names", (_TWO, ("by", "pair"))),
+    "peng-masked-gs-lstm": Row("Peng", "gs-lstm", 1, "", "the names are hidden", (_TWO, ("mask_entities", True))),
     "gids-bgwa": Row("GIDS", "bgwa", 3, "81.5", _GIDS),
     "gids-reside": Row("GIDS", "reside", 3, "89.1", "the same splits; no Open IE phrases", tuple(SIDE.items())),
     "gids-bert-entity": Row("GIDS", "bert-entity", 1, "", "the same splits; MiniLM-L12 with attention over the bag"),
@@ -73,7 +74,8 @@ def _once(row: Row, folder: Path, seed: int, refit: bool) -> list[float]:
     if not ENCODER_TRAITS[preset(row.model).encoder].pretrained:
         settings["vectors"] = str(GLOVE)
     if row.corpus == "Peng":
-        return [api.crossvalidate(folder, row.model, **settings).accuracy]
+        names = baselines.names_alone(folder, settings.get("classes", "all"), settings.get("by", "file"))
+        return [api.crossvalidate(folder, row.model, **settings).accuracy, names]
     if refit:
         settings |= {"epochs": api.train(folder, row.model, **settings).best_epoch, "dev_share": 0}
     found = api.evaluate(folder, api.train(folder, row.model, **settings).run)
@@ -91,7 +93,7 @@ def measured(name: str, scratch: Path) -> str:
     figures = [
         f"{100 * mean(each):.1f}" + (f" ± {100 * stdev(each):.1f}" if row.seeds > 1 else "") for each in zip(*seeds)
     ]
-    ours = figures[0] if len(figures) == 1 else "{} / {} (baseline {} / {})".format(*figures)
+    ours = {1: "{}", 2: "{} (baseline {})", 4: "{} / {} (baseline {} / {})"}[len(figures)].format(*figures)
     cores = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
     took = f"{(time.perf_counter() - began) / row.seeds / 60:.1f} min, {cores} core{'s' * (cores > 1)}"
     return f"| `{name}` | {row.published or 'none'} | {ours} | {row.seeds} | {took} | {row.differences} |"
