@@ -92,10 +92,14 @@ def _die_with(caller: int) -> None:
     os._exit(1)
 
 
+def give_way() -> None:
+    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+
+
 def main(folder: Path, caller: int, background: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the caller's to interpret
     if background:
-        psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+        give_way()
     Thread(target=_die_with, args=(caller,), daemon=True).start()
     # Keep the real standard output for events, so that nothing a library prints can garble them.
     events = os.fdopen(os.dup(1), "wb")

@@ -6,9 +6,13 @@ from hypothesis import HealthCheck, settings
 
 from core import api
 from core.project import Project
+from core.worker import give_way
 from reviewer_app.sample import create_sample
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if "PYTEST_XDIST_WORKER" in os.environ:  # else one test would starve another's background job
+    os.environ["OMP_NUM_THREADS"] = "1"
+    give_way()
 settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

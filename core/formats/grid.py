@@ -29,8 +29,9 @@ def shown(cell: Cell) -> str:
 
 
 def guarded(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r", "'")) else text
+    """Text that a spreadsheet will not run as a formula. What looks guarded is guarded again, so that it reads back."""
+    bare = text.lstrip("'")
+    return "'" + text if bare.lstrip().startswith(_FORMULA_STARTS) or bare.startswith(("\t", "\r")) else text
 
 
 def unguarded(text: str) -> str:

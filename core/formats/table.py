@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -36,6 +37,8 @@ class Table(NamedTuple):
     """Enough rows to find the header in."""
     after: Callable[[int, int], Iterable[Entry]]
     """The rows after a line, given the header's width."""
+    is_exact: bool = False
+    """Whether it is of a kind that no spreadsheet opens."""
 
 
 def _is_enough(columns: Mapping[str, int], rows: Sequence[Sequence[str]]) -> bool:
@@ -87,12 +90,17 @@ def reader_of(file: TextFile, tables: Iterable[Table], choices: Mapping[str, str
                         f"two columns are named {header[columns[role]]!r}",
                         entry.number,
                     )
-            if not unit and "head" not in columns and _cuts_words(RowParser(header, columns, None), rows):
+            if (
+                not unit
+                and "head" not in columns
+                and _cuts_words(RowParser(header, columns, None, table.is_exact), rows)
+            ):
                 cause = f"the offsets do not count characters. Say what they count, as offsets={UNITS[2]}"
                 raise _needs(file, _sample(table, header, rows), cause, entry.number)
+            parser = partial(RowParser, header, columns, unit, table.is_exact)
             return Reader(
                 table.name,
-                lambda: parsed(file.path, table.after(after, len(header)), RowParser(header, columns, unit)),  # noqa: B023
+                lambda: parsed(file.path, table.after(after, len(header)), parser()),  # noqa: B023
                 _sample(table, header, rows),
             )
     return None
@@ -171,4 +179,4 @@ def record_table(name: str, records: Callable[[], Iterable[Entry]]) -> Table:
         ]
         return Entry(entry.number, row, True, entry.record)
 
-    return Table(name, [Entry(0, header), *map(as_cells, first)], lambda *_: map(as_cells, records()))
+    return Table(name, [Entry(0, header), *map(as_cells, first)], lambda *_: map(as_cells, records()), True)

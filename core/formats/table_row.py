@@ -10,8 +10,8 @@ from core.formats.corpora.line_table import END
 from core.formats.grid import unguarded
 from core.formats.marks import has_marks, unmark
 from core.formats.mentions import same_name
+from core.formats.opennre import PACKED, Remark, in_own_text
 from core.formats.opennre import ROLES as KEYS
-from core.formats.opennre import Remark, in_own_text
 from core.formats.reading import Entry, Found
 from core.formats.relation_list import split_relations
 from core.records import SPLIT_WORDS
@@ -40,7 +40,8 @@ def _span(text: str, unit: str, start: int, end: int | None, name: str) -> Span:
 class RowParser:
     """Turns a row's cells into OpenNRE's fields. Offsets with names are read in whichever unit marks those names."""
 
-    def __init__(self, header: Sequence[str], columns: Mapping[str, int], unit: str | None) -> None:
+    def __init__(self, header: Sequence[str], columns: Mapping[str, int], unit: str | None, is_exact: bool) -> None:
+        self.is_guarded = PACKED in header and not is_exact  # only our own CSV is known to guard its cells
         self.header, self.columns, self.units = header, columns, [unit] if unit else list(UNITS)
         self.others = [(at, name.strip()) for at, name in enumerate(header) if at not in columns.values()]
         self.entities: list[Any] = [
@@ -75,7 +76,7 @@ class RowParser:
             row = (row + [""] * len(self.header))[: len(self.header)]
         if row[columns["sentence"]] == self.header[columns["sentence"]] and row == self.header:
             return
-        row = [*(unguarded(cell) if cell[:1] == "'" else cell for cell in row), ""]
+        row = [*(map(unguarded, row) if self.is_guarded else row), ""]
         text, label, marked = row[columns["sentence"]], row[columns["relation"]].strip(), list[Span]()
         if not entry.ended and label not in self.labels and any(each.startswith(label) for each in self.labels):
             raise BadRow(f"the last row's relation {label!r} is only the start of one")

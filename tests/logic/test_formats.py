@@ -10,7 +10,7 @@ import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from core import api
@@ -85,6 +85,7 @@ WORDS = st.text("aÉ北📉'=\",;|<e1>.#\\", min_size=1, max_size=4)
 @pytest.mark.parametrize("name", writers())
 @settings(max_examples=8)
 @given(st.lists(st.tuples(st.lists(WORDS, min_size=2, max_size=5), WORDS, WORDS), min_size=1, max_size=4))
+@example([(["'", "="], "'=", "''"), (["''", "a"], "=", "'a")])
 def test_any_text_makes_the_round_trip(name, rows):
     lines = []
     for words, label, id_ in rows:
@@ -380,3 +381,9 @@ def test_real_files_mark_their_own_names(folder, name, rows, rejected):
     done = api.import_files(folder, DATA / name)
     assert (done.rows, done.rejected) == (rows, rejected)
     assert all(same_name(each.text[m.start : m.end], m.name) for each in sentences(folder) for m in each.mentions)
+
+
+def test_a_table_keeps_the_quotes_that_open_a_sentence(folder, tmp_path):
+    rows = ["sentence,head,tail,relation", "'' A met B,A,B,met", "'- C met D,C,D,met"]
+    api.import_files(folder, write_lines(tmp_path / "rows.csv", rows))
+    assert [each.text for each in sentences(folder)] == ["'' A met B", "'- C met D"]

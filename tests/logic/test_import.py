@@ -150,7 +150,7 @@ def test_importing_a_mended_file_adds_only_what_is_new(folder):
 def test_scenario_8_a_relation_missing_from_the_list_is_reported_and_kept(tmp_path, folder):
     (tmp_path / "rel2id.json").write_text('{"NA": 0, "died_in": 1}')
     result = import_records(folder, births(6), relations=tmp_path / "rel2id.json")
-    assert any("lacks 'born_in', which 4 rows" in notice for notice in result.notices)
+    assert any("lacks 'born_in', the label of 4 rows" in notice for notice in result.notices)
     assert api.info(folder).relation_counts == {"NA": {"train": 2}, "died_in": {}, "born_in": {"train": 4}}
 
 
