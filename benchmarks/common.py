@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,6 +71,6 @@ def bagwise(*arguments: Any) -> Measured:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    for cells in (headers, ["---"] * len(headers), *rows):
+    for cells in chain((headers, ["---"] * len(headers)), rows):
         print(f"| {' | '.join(map(str, cells))} |")
     print(flush=True)

@@ -53,7 +53,7 @@ def pace(folder: Path, weights: Path, preset: str) -> list[float]:
         began, done = None, 0
         for labels, *rest in loader:
             with torch.set_grad_enabled(training):
-                logits = model(*rest) if kind == "bert" else model(labels, *rest[1:], train=training)
+                logits = model(*rest) if kind == "bert" else model(labels, *rest[1:], train=training, bag_size=0)
             if training:
                 torch.nn.functional.cross_entropy(logits, labels).backward()
                 optimizer.step()

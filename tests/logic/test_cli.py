@@ -135,7 +135,9 @@ def long_training(folder):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_stops_and_keeps_the_run(sample):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would pass on "ignore"
     process = long_training(sample)
+    signal.signal(signal.SIGINT, before)
     process.send_signal(signal.SIGINT)
     assert json.loads(process.communicate(timeout=120)[0])["status"] == "stopped"
     assert api.check(sample).ok
