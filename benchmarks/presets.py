@@ -4,6 +4,9 @@ python -m benchmarks.presets OPENNRE_PYTHON [PRESET…] [--keep FOLDER]
 """
 
 import argparse
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -21,6 +24,7 @@ from benchmarks.speed import PEER, write_identical_rows
 from core.engine.tasks.runner import prepare
 from core.engine.training import Trainer
 from core.events import Reporter
+from core.jobs import worker_environment
 from core.models import hub
 from core.models.presets import ENCODER_TRAITS, PRESETS, preset
 from core.models.training_requests import new_run
@@ -122,6 +126,8 @@ def main() -> None:
     parser.add_argument("presets", nargs="*", default=list(PRESETS))
     parser.add_argument("--keep", type=Path)
     options = parser.parse_args()
+    if "GOMP_SPINCOUNT" not in os.environ:  # what a worker gets is read only as a process starts
+        sys.exit(subprocess.call([sys.executable, *sys.orig_argv[1:]], env=worker_environment()))
     with tempfile.TemporaryDirectory() as scratch:
         rows = (row(name, options.keep or Path(scratch), options.opennre) for name in options.presets)
         table(("Preset", "Corpus", "Beside", "Training, sentences a second", "Inference"), rows)

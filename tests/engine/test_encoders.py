@@ -69,6 +69,16 @@ def test_word_level_encoders_equal_their_plain_form(model, arity, device):
     agree(*build(model, sentences(arity), device, **({"layers": 2} if "gcn" in model else {})))
 
 
+def test_both_directions_as_one_gru_give_what_each_gives_alone():
+    encoder, inputs = build("bgwa", sentences(2))
+    context, tokens = encoder.context, encoder.embed(inputs.batch(np.arange(len(inputs.sizes))))
+    apart = context(tokens, inputs.sizes)
+    context.hardware = context.hardware._replace(dtype=torch.bfloat16)
+    together = context(tokens, inputs.sizes)
+    assert not torch.equal(together, apart)
+    torch.testing.assert_close(together, apart, atol=0.02, rtol=0)
+
+
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("model", ["bert-cls", "bert-entity", "distre"])
 def test_pretrained_encoders_equal_their_plain_form(model, device, tiny_entailment, tiny_gpt):

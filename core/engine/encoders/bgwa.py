@@ -7,7 +7,7 @@ from core.engine.ops import Segments
 
 class BGWA(WordEncoder):
     name = "bgwa"
-    evidence_method = "word attention"
+    evidence_method, tokens_per_batch = "word attention", 16_000
 
     def build(self, inputs: int) -> int:
         self.context = Recurrent(inputs, self.settings, self.hardware)

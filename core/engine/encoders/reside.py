@@ -31,7 +31,7 @@ def _types(mention: Mention, by_entity: dict[str, list[str]]) -> list[str]:
 
 class RESIDE(WordEncoder):
     name = "reside"
-    evidence_method = "word attention"
+    evidence_method, tokens_per_batch = "word attention", 16_000
 
     @classmethod
     def describe(cls, vocabulary: Vocabulary, text: Parsed, start: Start) -> None:

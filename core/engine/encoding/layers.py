@@ -73,8 +73,8 @@ class Padding:
 class Recurrent(nn.Module):
     """A bidirectional GRU or LSTM.
 
-    Each direction reads its own copy, with the padding last, where it can affect no real token. On a CPU that is
-    three times as fast as torch's packed sequences.
+    Each direction reads its own copy, with the padding last, where it can affect no real token. On a CPU that
+    makes an LSTM three times as fast as torch's packed sequences.
     """
 
     def __init__(self, inputs: int, settings: Settings, hardware: Hardware) -> None:
@@ -84,8 +84,21 @@ class Recurrent(nn.Module):
         self.size, self.hardware = 2 * settings.context_size, hardware
 
     def forward(self, tokens: Tensor, sizes: np.ndarray) -> Tensor:
-        paddings = (Padding(sizes, self.hardware, backwards) for backwards in (False, True))
-        return torch.cat([p.pack(read(p.pad(tokens))[0]).float() for read, p in zip(self.directions, paddings)], 1)
+        paddings = [Padding(sizes, self.hardware, backwards) for backwards in (False, True)]
+        if isinstance(self.directions[0], nn.GRU) and tokens.is_cpu and self.hardware.dtype == torch.bfloat16:
+            states = self._as_one_gru(torch.cat([each.pad(tokens.bfloat16()) for each in paddings], 2)).chunk(2, 2)
+        else:
+            states = tuple(read(each.pad(tokens))[0] for read, each in zip(self.directions, paddings))
+        return torch.cat(list(map(Padding.pack, paddings, states)), 1).float()
+
+    def _as_one_gru(self, inputs: Tensor) -> Tensor:
+        """A CPU has no fused GRU, so its time goes by the number of steps. Block-diagonal weights halve that."""
+        weights = []
+        for pair in zip(*(each.parameters() for each in self.directions)):
+            join = torch.block_diag if pair[0].dim() == 2 else lambda *biases: torch.cat(biases)
+            weights.append(torch.cat(list(map(join, pair[0].chunk(3), pair[1].chunk(3)))).bfloat16())
+        steps, start = inputs.transpose(0, 1).contiguous(), inputs.new_zeros(1, len(inputs), self.size)
+        return torch.gru(steps, start, weights, True, 1, 0.0, self.training, False, False)[0].transpose(0, 1)
 
 
 class WordAttention(nn.Module):
@@ -96,5 +109,7 @@ class WordAttention(nn.Module):
         self.query = nn.Parameter(torch.randn(size) / size**0.5)
 
     def forward(self, states: Tensor, sentences: Segments) -> tuple[Tensor, Tensor]:
-        weights = sentences.softmax((states.tanh() * self.query).sum(1, keepdim=True))
-        return sentences.sum(weights * states), weights
+        # tanh(x) is 2σ(2x) − 1, and a softmax ignores the constant. On a CPU σ is several times as fast.
+        weights = sentences.softmax(((2 * states).sigmoid_() @ (2 * self.query)).float()[:, None])
+        rows = torch.arange(len(states), device=states.device)
+        return F.embedding_bag(rows, states, sentences.starts, mode="sum", per_sample_weights=weights[:, 0]), weights
