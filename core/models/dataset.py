@@ -219,7 +219,8 @@ def _roles(table: Table, settings: Settings, notices: list[str]) -> np.ndarray:
         dev = train & (pair_draws(table.bag_pairs) < settings.dev_share) & ~table.shares_pair_with(test)
         if (dev & positive).sum() < MIN_DEV_FACTS:
             dev[:] = False
-            notices.append("There is no dev split to stop on, so the last epoch's weights are kept.")
+            why = ", and too few facts to set one aside" * (settings.dev_share > 0)
+            notices.append(f"There is no dev split to stop on{why}, so the last epoch's weights are kept.")
     return np.select([dev, train], [Role.SELECTED, Role.TRAINED], Role.UNUSED)
 
 

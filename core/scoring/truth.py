@@ -59,7 +59,8 @@ class Truth:
     def protocol(self) -> str:
         why = ", since only some have gold labels" * (self.instances is None)
         unit = f"single sentences{why}" if self.by_sentence else "bags by entity pair"
-        return f"held-out on {self.split}, against {self.against} labels, over {unit}"
+        where = "on the training split" if self.split == "train" else f"held-out on {self.split}"
+        return f"{where}, against {self.against} labels, over {unit}"
 
     def aligned(self, run: Run, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Rows of one of a run's matrices under these relations, with NaN for what the run lacks."""

@@ -66,7 +66,8 @@ class EvidenceRows(BagRows):
     def figure(self, row: int) -> str:
         comparison = self.pane.comparison
         assert comparison
-        return " ".join("✓" if comparison.right[run][self.pane.rows[row]] else "✕" for run in self.pane.pair)
+        runs = dict.fromkeys(self.pane.pair)
+        return " ".join("✓" if comparison.right[run][self.pane.rows[row]] else "✕" for run in runs)
 
 
 class EvidencePane(QFrame):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFrame, QGridLayout, QLineEdit
 
 from core.corpus.importing import ImportResult, Options, Source, corpus_files, first_records, split_in_name
@@ -72,6 +73,8 @@ def stage(paths: list[Path], columns: dict[str, str]) -> tuple[list[Staged], lis
 
 
 class ImportBox(QFrame):
+    staged_changed = Signal()
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("card")
@@ -144,6 +147,7 @@ class ImportBox(QFrame):
         if self.start_button.isEnabled():
             self.start_button.setFocus()
         self._tell([f"✕ {refusal}" for refusal in refusals])
+        self.staged_changed.emit()
         if waiting := next((each for each in staged if each.needs_columns), None):
             self.pick_columns(waiting)
 
@@ -173,6 +177,7 @@ class ImportBox(QFrame):
         self.replace.setChecked(False)
         self.start_button.setEnabled(False)
         self.clear_button.setEnabled(False)
+        self.staged_changed.emit()
 
     def _tell(self, lines: list[str]) -> None:
         self.report.setText("\n".join(lines[:8] + [f"… and {len(lines) - 8} more."] * (len(lines) > 8)))

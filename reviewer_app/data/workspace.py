@@ -51,7 +51,13 @@ class DataWorkspace(Workspace):
         panes = QSplitter(Qt.Orientation.Vertical, handleWidth=8, childrenCollapsible=False)
         panes.addWidget(self.import_box)
         panes.addWidget(card(column(header, (self.tabs, 1), margin=12, spacing=2)))
-        panes.setSizes([300, 380] if session.summary.sentences else [500, 180])
+
+        def share() -> None:
+            panes.setSizes([500, 180] if self.import_box.staged or not session.summary.sentences else [220, 460])
+
+        share()
+        self.import_box.staged_changed.connect(share)
+        session.corpus_changed.connect(share)
         self.setLayout(column(panes, margin=8))
         self.setFocusProxy(self.import_box)
         follow(self, lambda: self._draw_sizes(session.summary.bag_sizes), at_once=False)
