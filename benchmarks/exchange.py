@@ -16,20 +16,24 @@ from core.formats.writing import writers
 from core.project import Project
 from core.records import Choice
 
-SMALL, LARGE, FACTS, DECISIONS = 40_000, 120_000, 100_000, 100_000
+SMALL, LARGE, FACTS, DECISIONS = 40_000, 240_000, 100_000, 100_000
+SLOW = ("brat", "docbin")
+"""These are timed on the small corpus alone."""
 
 
 def formats(scratch: Path, start: float) -> None:
     def cells(runs: list[Measured]) -> tuple[str, str]:
-        return f"{LARGE / (runs[1].seconds - start):,.0f}", " → ".join(f"{run.megabytes:,.0f}" for run in runs)
+        pace = runs[-1].result["rows"] / (runs[-1].seconds - start)
+        return f"{pace:,.0f}", " → ".join(f"{run.megabytes:,.0f}" for run in runs)
 
     rows = []
     for size in (SMALL, LARGE):
         api.import_files(scratch / f"{size}", write_corpus(scratch, size), split="train")
     for name in writers():
-        out = [bagwise("export", scratch / f"{n}", scratch / f"{name}{n}", "--format", name) for n in (SMALL, LARGE)]
-        back = [bagwise("import", scratch / f"{name}{n}-copy", scratch / f"{name}{n}") for n in (SMALL, LARGE)]
-        assert back[1].result["rows"] == out[1].result["rows"]
+        sizes = [SMALL] if name in SLOW else [SMALL, LARGE]
+        out = [bagwise("export", scratch / f"{n}", scratch / f"{name}{n}", "--format", name) for n in sizes]
+        back = [bagwise("import", scratch / f"{name}{n}-copy", scratch / f"{name}{n}") for n in sizes]
+        assert back[-1].result["rows"] == out[-1].result["rows"]
         rows.append((name, *cells(back), *cells(out)))
     table(("Format", "Import, rows a second", "MB", "Export", "MB"), rows)
 

@@ -12,9 +12,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import msgspec
+from msgspec import Struct
 
 from core.errors import BadRow, FileError
 
@@ -26,7 +27,7 @@ SEPARATORS = "\t,;|"
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True, gc=False):
     number: int
     text: str
     ended: bool

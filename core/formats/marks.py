@@ -7,28 +7,30 @@ from core.text import Span
 
 _NUMBER = {"e1": 0, "e2": 1, "e3": 2, "h": 0, "t": 1, "head": 0, "tail": 1, "subj": 0, "obj": 1}
 TAG = re.compile(rf"[<\[](/?)({'|'.join(_NUMBER)})[>\]]", re.IGNORECASE)
+_CLOSING = re.compile(TAG.pattern.replace("(/?)", "/"), re.IGNORECASE)
 
 
 def has_marks(text: str) -> bool:
-    return any(tag[1] for tag in TAG.finditer(text))
+    return _CLOSING.search(text) is not None
 
 
 def unmark(marked: str) -> tuple[str, list[Span]]:
     """The text without its marks, and the entities' spans in the order of their roles."""
-    text, at, edges = "", 0, dict[tuple[int, bool], int]()
-    for tag in TAG.finditer(marked):
-        text += marked[at : tag.start()]
-        at, edge = tag.end(), (_NUMBER[tag[2].lower()], bool(tag[1]))
-        if edge in edges:
-            raise BadRow(f"the mark {tag[0]} occurs twice")
-        if marked[at : at + 1] == " " and marked[: tag.start()][-1:] in ("", " "):  # a mark that is a token of its own
-            at += 1
-        edges[edge] = len(text.rstrip()) if tag[1] else len(text)
-    text = text + marked[at:] if marked[at:] else text.rstrip()
-    spans = [(edges.get((n, False), -1), edges.get((n, True), -1)) for n in range(max(2, (len(edges) + 1) // 2))]
-    if any(not 0 <= start < end for start, end in spans):
-        raise BadRow("each entity must be marked once, as in <e1>Curie</e1> and <e2>Warsaw</e2>")
-    return text, [(end - len(text[start:end].lstrip()), end) for start, end in spans]
+    parts, edges, spans = iter(TAG.split(marked)), [-1] * 6, []
+    text = rest = next(parts)
+    follows_space = text[-1:] in ("", " ")
+    for closes, role, rest in zip(parts, parts, parts):
+        if edges[edge := 2 * _NUMBER[role.lower()] + len(closes)] >= 0:
+            raise BadRow(f"the mark <{closes}{role}> occurs twice")
+        edges[edge], is_token = len(text.rstrip() if closes else text), follows_space and rest[:1] == " "
+        follows_space, rest = rest[-1:] == " ", rest[is_token:]
+        text += rest
+    text = text if rest else text.rstrip()
+    for edge in (0, 2) if edges[4] == edges[5] == -1 else (0, 2, 4):
+        if not 0 <= (start := edges[edge]) < (end := edges[edge + 1]):
+            raise BadRow("each entity must be marked once, as in <e1>Curie</e1> and <e2>Warsaw</e2>")
+        spans.append((end - len(text[start:end].lstrip()), end))
+    return text, spans
 
 
 def mark(text: str, spans: list[Span]) -> str:

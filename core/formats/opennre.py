@@ -34,7 +34,8 @@ def row_of(line: int, fields: dict[str, Any], remark: Remark) -> Row:
     roles = ROLES if isinstance(fields.get(ROLES[2]), dict) and "pos" in fields[ROLES[2]] else ROLES[:2]
     entities = [fields_of(fields.pop(role, None), f'"{role}"') for role in roles]
     mentions, guessed = _mentions(entities, text, lengths, remark, fields.pop(_OWN_TEXT, None) is _OWN_TEXT)
-    fields.update({role: rest for role, rest in zip(roles, entities) if rest})
+    if any(entities):
+        fields.update({role: rest for role, rest in zip(roles, entities) if rest})
     split = fields.pop("split") if fields.get("split") in SPLITS else None
     row = Row(line, text, mentions, label, lengths, _gold(fields), split, None, fields, guessed)
     row.tree = _tree(row, remark)
@@ -90,55 +91,56 @@ def _mentions(
     entities: list[dict[str, Any]], text: str, lengths: tuple[int, ...] | None, remark: Remark, is_local: bool
 ) -> tuple[tuple[Mention, ...], bool]:
     """Take the known keys out of the entities and make mentions of them. Also says if a span had to be chosen."""
-    tokens = None if lengths is None else spans_of_lengths(lengths)
-    names = [None if (name := e.pop("name", None)) in (None, "") else _name(name, "name") for e in entities]
-    offsets = [entity.pop("pos", None) for entity in entities]
-    if any(name is None and pos is None for name, pos in zip(names, offsets)):
-        raise BadRow('an entity has neither "pos" nor "name"')
-    given = [None if pos is None else _span(pos, n, text, tokens, remark) for pos, n in zip(offsets, names)]
-    filled = [text[slice(*span)] if span and not name else name or "" for name, span in zip(names, given)]
-    guessed = False
+    names, given, guessed = [], list[Any](), False
+    for entity in entities:
+        name, pos = entity.pop("name", None), entity.pop("pos", None)
+        name = None if name is None or name == "" else _name(name, "name")
+        if name is None and pos is None:
+            raise BadRow('an entity has neither "pos" nor "name"')
+        given.append(span := None if pos is None else _span(pos, name, text, lengths, remark))
+        names.append(name or text[slice(*span or ())])
     if None in given:
-        marked = [text[slice(*span)] if span else name for name, span in zip(filled, given)]
+        marked = [text[slice(*span)] if span else name for name, span in zip(names, given)]
         located, guessed = locate(text, *marked[:2])
-        given[:2] = [span or _widen(found, tokens) for span, found in zip(given, located)]
+        given[:2] = [span or _widen(found, lengths) for span, found in zip(given, located)]
     mentions = []
-    for entity, name, span in zip(entities, filled, given):
-        assert span is not None
+    for entity, name, (start, end) in zip(entities, names, given):
         own_id = entity.pop("id", None)
-        if is_local and own_id in (None, ""):
-            own_id = local_id(name, scope_of(text), span[0])
-        kind = entity.pop("type") if isinstance(entity.get("type"), str) else ""
-        mentions.append(Mention(*span, name if own_id in (None, "") else _name(own_id, "entity id"), name, kind))
+        if own_id is None or own_id == "":
+            own_id = local_id(name, scope_of(text), start) if is_local else name
+        else:
+            own_id = _name(own_id, "entity id")
+        kind = entity.pop("type") if type(entity.get("type")) is str else ""
+        mentions.append(Mention(start, end, own_id, name, kind))
     return tuple(mentions), guessed
 
 
-def _widen(span: Span, tokens: list[Span] | None) -> Span:
-    covered = [token for token in tokens or () if token[0] < span[1] and token[1] > span[0]]
+def _widen(span: Span, lengths: tuple[int, ...] | None) -> Span:
+    covered = (
+        [token for token in spans_of_lengths(lengths) if token[0] < span[1] and token[1] > span[0]] if lengths else []
+    )
     return (covered[0][0], covered[-1][1]) if covered else span
 
 
-def _span(pos: Any, name: str | None, text: str, tokens: list[Span] | None, remark: Remark) -> Span:
+def _characters(start: int, end: int, text: str, lengths: tuple[int, ...] | None) -> Span | None:
+    if not 0 <= start < end <= len(text if lengths is None else lengths):
+        return None
+    if lengths is not None:
+        start, end = sum(lengths[:start]) + start, sum(lengths[:end]) + end - 1
+    return (start, end) if has_token(text[start:end]) else None
+
+
+def _span(pos: Any, name: str | None, text: str, lengths: tuple[int, ...] | None, remark: Remark) -> Span:
     """The character span that `pos` marks, checked against the entity's name."""
-    match pos:  # the usual case, which needs no more checks
-        case [int(start), int(end)] if name and tokens is None and 0 <= start < end <= len(text):
-            if text[start:end] == name and has_token(name):
-                return start, end
     try:
-        pos = list(msgspec.convert(pos, tuple[int, int], strict=False))
+        is_plain = type(pos) in (list, tuple) and len(pos) == 2 and type(pos[0]) is type(pos[1]) is int
+        start, end = pos if is_plain else msgspec.convert(pos, tuple[int, int], strict=False)
     except msgspec.ValidationError:
         raise BadRow(f'"pos" must be two whole numbers, not {pos!r:.40}') from None
-
-    def characters(start: int, end: int) -> Span | None:
-        if not 0 <= start < end <= len(text if tokens is None else tokens):
-            return None
-        span = (start, end) if tokens is None else (tokens[start][0], tokens[end - 1][1])
-        return span if has_token(text[slice(*span)]) else None
-
-    span = characters(*pos)
-    if span and (name is None or same_name(text[slice(*span)], name)):
+    span = _characters(start, end, text, lengths)
+    if span and (name is None or (marked := text[span[0] : span[1]]) == name or same_name(marked, name)):
         return span
-    inclusive = characters(pos[0], pos[1] + 1)
+    pos, inclusive = [start, end], _characters(start, end + 1, text, lengths)
     if name and inclusive and same_name(text[slice(*inclusive)], name):
         remark('"pos" ends inside the name, so its end was read as inclusive')
         return inclusive

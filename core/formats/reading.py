@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from msgspec import Struct
+
 from core.errors import BadRow
 from core.formats import opennre
 from core.formats.opennre import Remark
@@ -26,7 +28,7 @@ class Unit(Protocol):
     def check(self) -> None: ...
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True):
     """A record of a file that is not read line by line."""
 
     number: int

@@ -21,6 +21,8 @@ _SEVERAL = ("relations", "labels", "seedrelation")
 
 
 def _whole(text: str) -> int:
+    if len(text) < 9 and text.isdecimal():
+        return int(text)
     try:
         if (number := float(text)).is_integer() and abs(number) < 2**31:
             return int(number)
@@ -62,7 +64,8 @@ class RowParser:
         for unit in self.units:
             spans.append(span := _span(text, unit, *offsets, name))
             if text[slice(*span)] == name and span[0] >= 0:
-                self.units.insert(0, self.units.pop(self.units.index(unit)))
+                if len(spans) > 1:
+                    self.units.insert(0, self.units.pop(len(spans) - 1))
                 return span
         return next((span for span in spans if same_name(text[slice(*span)].strip(), name)), spans[0])
 
@@ -76,7 +79,9 @@ class RowParser:
             row = (row + [""] * len(self.header))[: len(self.header)]
         if row[columns["sentence"]] == self.header[columns["sentence"]] and row == self.header:
             return
-        row = [*(map(unguarded, row) if self.is_guarded else row), ""]
+        row = [*row, ""]
+        if self.is_guarded and "\0'" in "\0".join(["", *row]):
+            row = list(map(unguarded, row))
         text, label, marked = row[columns["sentence"]], row[columns["relation"]].strip(), list[Span]()
         if not entry.ended and label not in self.labels and any(each.startswith(label) for each in self.labels):
             raise BadRow(f"the last row's relation {label!r} is only the start of one")

@@ -55,6 +55,8 @@ class Matcher:
         vocabulary.lex_attr_getters = {
             key: vocabulary.lex_attr_getters[key] for key in map(spacy.attrs.IDS.get, ("LOWER", "IS_PUNCT"))
         }
+        tokenizer: Any = self.nlp.tokenizer
+        tokenizer.max_cache_size = 1_000_000  # the names alone would fill its usual cache of words
         self.phrases, self.sentences = (
             PhraseMatcher(self.nlp.vocab, "LOWER" if request.ignore_case else "ORTH"),
             Sentencizer(),

@@ -3,6 +3,7 @@
 import csv
 import io
 from pathlib import Path
+from string import ascii_letters, digits
 from typing import Any
 
 from msgspec import json
@@ -14,6 +15,8 @@ from core.formats.writing import Writer, carried
 from core.records import Row
 
 BATCH = 10_000
+_PLAIN = {"", "{", "/", *ascii_letters, *digits}
+"""Starts that need no guard."""
 
 
 def _header(row: Row) -> list[str]:
@@ -46,7 +49,7 @@ class CsvWriter(Writer):
         cells = _cells(row)
         if "\r" in row.text:
             cells[1] = self.on_one_line(row.text)
-        safe = [guarded(cell) if type(cell) is str and not cell[:1].isalnum() else cell for cell in cells]
+        safe = [guarded(cell) if type(cell) is str and cell[:1] not in _PLAIN else cell for cell in cells]
         if safe != cells:
             self.changes["have a cell that a spreadsheet would run, and so starts with an added apostrophe"] += 1
         self._write(safe)

@@ -17,6 +17,7 @@ from core.formats.writing import ONE_LINE, Writer, carried
 from core.records import Row
 
 NUMBERED = re.compile(r'\s*([^\s"]+)\s+"(.*)"\s*')
+_OPENS = re.compile(r'\s*\d+\s+"')
 _COMMENT = re.compile(r"comment:\s*(.*)", re.IGNORECASE)
 
 
@@ -25,7 +26,7 @@ def dependencies_of(path: Path) -> Path:
 
 
 def _opens_block(text: str) -> bool:
-    return not _COMMENT.match(text) and (has_marks(text) or bool(re.match(r'\s*\d+\s+"', text)))
+    return bool(_OPENS.match(text)) or (not _COMMENT.match(text) and has_marks(text))
 
 
 def _blocks(file: TextFile) -> Iterator[Line]:
@@ -33,7 +34,8 @@ def _blocks(file: TextFile) -> Iterator[Line]:
     block: Line | None = None
     for line in file:
         if _opens_block(line.text):
-            yield from [block] if block else []
+            if block:
+                yield block
             block = line
         elif block:
             block = Line(block.number, f"{block.text}\n{line.text}", line.ended)
@@ -44,17 +46,22 @@ def _parse_block(block: Line, remark: Remark) -> Iterator[dict[str, Any]]:
     first, *rest = map(str.strip, block.text.split("\n"))
     if not (found := NUMBERED.fullmatch(first)):
         raise BadRow("expected an id and a sentence in quotation marks")
-    labels = [line for line in rest if not _COMMENT.match(line)]
+    labels, comments = [], []
+    for line in rest:
+        if not (comment := _COMMENT.match(line)):
+            labels.append(line)
+        elif comment[1]:
+            comments.append(comment[1])
     if len(labels) != 1 or (not block.ended and labels == rest and not re.search(r"\)$|^other$", labels[0], re.I)):
         raise BadRow("one line with the whole relation must follow the sentence")
     text, spans = unmark(found[2])
-    fields = {"id": found[1], "text": text, "relation": labels[0]} | {r: {"pos": s} for r, s in zip(ROLES, spans)}
-    comments = [comment[1] for line in rest if (comment := _COMMENT.match(line)) and comment[1]]
+    fields: dict[str, Any] = {"id": found[1], "text": text, "relation": labels[0], "h": {}, "t": {}}
     if comments and comments[0].startswith('{"h":'):  # as `SemEvalWriter` leaves it
-        known = fields_of(json_value(comments[0]), "the comment")
-        fields |= known | {role: fields_of(known.get(role), role) | {"pos": span} for role, span in zip("ht", spans)}
+        fields |= fields_of(json_value(comments[0]), "the comment")
     elif comments:
         fields["comment"] = comments[0]
+    for role, span in zip(ROLES, spans):
+        fields[role] = fields_of(fields.get(role, {}), role) | {"pos": span}
     yield in_own_text(fields)
 
 
