@@ -165,6 +165,6 @@ def _prepare_reader(connection: sqlite3.Connection, _record: Any) -> None:
 def _prepare_writer(page_size: int, connection: sqlite3.Connection, _record: Any) -> None:
     connection.executescript(
         f"PRAGMA page_size = {page_size}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-        "PRAGMA journal_size_limit = 8000000; PRAGMA cache_size = -128000; PRAGMA temp_store = MEMORY;"
+        "PRAGMA journal_size_limit = 8000000; PRAGMA cache_size = -128000;"
         "PRAGMA trusted_schema = OFF"
     )

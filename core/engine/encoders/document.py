@@ -1,24 +1,22 @@
 """DocRED's baseline (Yao et al. 2019): a BiLSTM over the whole document, and a bilinear form over entity pairs."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 import torch
-from msgspec import json
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from core.analysis.segments import offsets_of, ranges
 from core.corpus.documents import MAX_ENTITIES, entities_of, sentence_at
 from core.engine.device import Hardware
-from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start
+from core.engine.encoding.base import Explanation, Start
 from core.engine.encoding.features import Words, lookup_of, pack_words, read_words
-from core.engine.encoding.layers import Recurrent, Table, WordTable
+from core.engine.encoding.layers import Recurrent, Table
 from core.engine.encoding.vectors import starting_vectors
-from core.engine.encoding.worded import Vocabulary
-from core.engine.ops import Dropout, Edges
+from core.engine.encoding.worded import Vocabulary, WithWords
+from core.engine.ops import Edges
 from core.errors import BagwiseError
 from core.models.outputs import SUPPORT
 from core.models.settings import Settings
@@ -103,7 +101,7 @@ def _unit(document: Document, words: np.ndarray, types: list[str]) -> Unit:
     return Unit(words, marks, sentence, np.array(members), np.array(shares), first, mentioned, evidence)
 
 
-class DocumentEncoder(Encoder[Documents]):
+class DocumentEncoder(WithWords[Documents]):
     """A pair's vector holds the products of blocks of its entities' vectors, so a linear classifier is bilinear."""
 
     name = "document"
@@ -111,9 +109,8 @@ class DocumentEncoder(Encoder[Documents]):
     read = staticmethod(read_documents)
 
     def __init__(self, vocabulary: Vocabulary, vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
-        super().__init__()
-        self.vocabulary, self.hardware, size = vocabulary, hardware, -(-settings.hidden_size // BLOCK) * BLOCK
-        self.words, self.dropout = WordTable(vectors, settings, hardware), Dropout(settings.dropout)
+        super().__init__(vocabulary, vectors, settings, hardware)
+        size = -(-settings.hidden_size // BLOCK) * BLOCK
         self.marks = Table(len(vocabulary.types) + 1 + MAX_ENTITIES, FEATURE_SIZE)
         self.context = Recurrent(vectors.shape[1] + 2 * FEATURE_SIZE, settings, hardware)
         self.roles = nn.Linear(self.context.size + vectors.shape[1] + 2 * FEATURE_SIZE, 2 * size)
@@ -128,14 +125,6 @@ class DocumentEncoder(Encoder[Documents]):
         words, vectors = starting_vectors(text.words, training, start.settings, start.reporter)
         types = sorted({"", *(entity.type for number in training for entity in text.documents[number].entities)})
         return cls(Vocabulary(words, 2, [], types), torch.from_numpy(vectors), start.settings, start.hardware)
-
-    def save(self, folder: Path) -> None:
-        (folder / VOCABULARY).write_bytes(json.encode(self.vocabulary))
-
-    @classmethod
-    def load(cls, folder: Path, weights: dict[str, Tensor], settings: Settings, hardware: Hardware) -> Self:
-        vocabulary = json.decode((folder / VOCABULARY).read_bytes(), type=Vocabulary)
-        return cls(vocabulary, torch.empty_like(weights["words.weight"]), settings, hardware)
 
     def prepare(self, text: Documents) -> DocumentInputs:
         return DocumentInputs(text, self.vocabulary)

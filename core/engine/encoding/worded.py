@@ -11,7 +11,7 @@ from torch import Tensor
 
 from core.analysis.segments import ranges
 from core.engine.device import Hardware
-from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start
+from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start, Text
 from core.engine.encoding.features import Batch, Packed
 from core.engine.encoding.graphs import TAG_KINDS, Parsed, arcs, read_parsed
 from core.engine.encoding.layers import Positions, Table, WordTable
@@ -91,15 +91,30 @@ class Encoded(NamedTuple):
     syntax: np.ndarray | None = None
 
 
-class WordEncoder(Encoder[Parsed]):
-    """A subclass adds its layers in `build`, and computes in `encode`."""
-
-    read = staticmethod(read_parsed)
+class WithWords(Encoder[Text]):
+    """An encoder with a table of word vectors, whose vocabulary is saved beside the weights."""
 
     def __init__(self, vocabulary: Vocabulary, vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
         super().__init__()
         self.vocabulary, self.settings, self.hardware = vocabulary, settings, hardware
         self.words, self.dropout = WordTable(vectors, settings, hardware), Dropout(settings.dropout)
+
+    def save(self, folder: Path) -> None:
+        (folder / VOCABULARY).write_bytes(json.encode(self.vocabulary))
+
+    @classmethod
+    def load(cls, folder: Path, weights: dict[str, Tensor], settings: Settings, hardware: Hardware) -> Self:
+        vocabulary = json.decode((folder / VOCABULARY).read_bytes(), type=Vocabulary)
+        return cls(vocabulary, torch.empty_like(weights["words.weight"]), settings, hardware)
+
+
+class WordEncoder(WithWords[Parsed]):
+    """A subclass adds its layers in `build`, and computes in `encode`."""
+
+    read = staticmethod(read_parsed)
+
+    def __init__(self, vocabulary: Vocabulary, vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
+        super().__init__(vocabulary, vectors, settings, hardware)
         self.positions = Positions(vocabulary.arity, settings.position_size)
         self.tags = Table(len(vocabulary.tags), settings.tag_size) if settings.tag_size else None
         self.uses_tags = bool(self.tags) and any(name.startswith(TAG_KINDS[1]) for name in vocabulary.tags)
@@ -124,14 +139,6 @@ class WordEncoder(Encoder[Parsed]):
         vocabulary = Vocabulary(words, text.words.entities.shape[1], sorted({"", *(text.tag_names[n] for n in met)}))
         cls.describe(vocabulary, text, start)
         return cls(vocabulary, torch.from_numpy(vectors), start.settings, start.hardware)
-
-    def save(self, folder: Path) -> None:
-        (folder / VOCABULARY).write_bytes(json.encode(self.vocabulary))
-
-    @classmethod
-    def load(cls, folder: Path, weights: dict[str, Tensor], settings: Settings, hardware: Hardware) -> Self:
-        vocabulary = json.decode((folder / VOCABULARY).read_bytes(), type=Vocabulary)
-        return cls(vocabulary, torch.empty_like(weights["words.weight"]), settings, hardware)
 
     def prepare(self, text: Parsed) -> GraphInputs:
         return GraphInputs(text, self.vocabulary, self.settings.max_length)
