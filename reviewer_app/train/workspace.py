@@ -18,7 +18,7 @@ from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
 from reviewer_app.train.curves import Curves
 from reviewer_app.train.form import TrainForm
-from reviewer_app.widgets.basic import button, card, column, label, row
+from reviewer_app.widgets.basic import button, card, column, holder, label, row, scrolling
 from reviewer_app.widgets.table import Table
 from reviewer_app.workspace import Workspace
 
@@ -80,11 +80,10 @@ class TrainWorkspace(Workspace):
                 margin=12,
             )
         )
-        for side in (new, again):
-            fix_width(side, 330)
+        fix_width(side := scrolling(holder(column(new, (again, 1)))), 330)
         header = row(label("Runs", "title"), None, self.resume_button, self.review_button)
         runs = card(column(header, row((self.table, 6), (self.details, 5)), margin=12))
-        self.setLayout(row(column(new, (again, 1)), (column((self.curves, 1), (runs, 1)), 1), margin=8))
+        self.setLayout(row(side, (column((self.curves, 1), (runs, 1)), 1), margin=8))
 
         self.setFocusProxy(self.form.model)
         follow(self, self.curves.redraw, at_once=False)
