@@ -69,7 +69,7 @@ def _text(cell: Any) -> str:
 def _check_extent(path: Path) -> None:
     """calamine fills a sheet's whole rectangle, and ends the process if that does not fit in memory."""
     with (
-        suppress(BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError),
+        suppress(BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError),
         ZipFile(path) as book,
     ):
         if sum(each.file_size for each in book.infolist()) > MOST_UNPACKED:

@@ -38,7 +38,8 @@ def read_vectors(path: Path, wanted: set[str], reporter: Reporter) -> dict[str, 
         if len(fields) > size and not _is_number(fields[0]):  # an entry of several words
             continue
         try:
-            vector = np.array(fields, dtype=np.float32)
+            with np.errstate(over="ignore"):
+                vector = np.array(fields, dtype=np.float32)
         except ValueError:
             vector = np.zeros(0, dtype=np.float32)
         if len(vector) != size or size < 2 or not np.isfinite(vector).all():

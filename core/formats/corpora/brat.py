@@ -32,6 +32,8 @@ _UNFIT = re.compile(r"[^A-Za-z0-9_-]")
 def _records(file: TextFile) -> Iterator[Record]:
     """Events are no relations between two entities, so they are reported and skipped."""
     beside, lines = TextFile(file.path.with_suffix(".txt")), list(file)
+    for line in lines:  # any line may describe another's entities
+        file.require_text(line)
     given = [found for line in lines if (found := _SPAN.fullmatch(line.text))]
     # A span in pieces is taken whole, so its text cannot be compared.
     spans = {
