@@ -38,7 +38,7 @@ def more_alike(beliefs: Beliefs, sentence: Sentence) -> int:
     """How many other sentences with its words between the entities the learner knows as undecided."""
     ids = same_pattern(beliefs, sentence, "words")
     rows = rows_of(beliefs.signals.sentences, ids[ids != sentence.id])
-    return int(np.isin(beliefs.signals.sentences["first_item"][rows], beliefs.judged, invert=True).sum())
+    return len(rows) and int(np.isin(beliefs.signals.sentences["first_item"][rows], beliefs.judged, invert=True).sum())
 
 
 def like(project: Project, beliefs: Beliefs | None, sentence: Sentence, kind: Kind) -> Group:

@@ -60,9 +60,13 @@ class Beliefs:
         return self.suspicion[rows_of(self.signals.sentences, ids)]
 
     @cached_property
+    def judged_labels(self) -> np.ndarray:
+        return self.signals.items["label"][self.judged]
+
+    @cached_property
     def _trust_in_negatives(self) -> float:
         """One knowledge base misses almost nothing and another most facts, and only decisions tell which."""
-        judged = np.count_nonzero(self.signals.items["label"][self.judged] == 0)
+        judged = np.count_nonzero(self.judged_labels == 0)
         return (1 + 5 / (1 + judged / 2)) ** -0.5
 
     def proposal(self, row: int) -> Proposal:

@@ -47,12 +47,12 @@ def advise(beliefs: Beliefs, sentence: Sentence) -> Advice | None:
 def nearest(beliefs: Beliefs, item: int) -> list[Neighbour]:
     """Of the latest sentences judged under this item's label, those most like it, by words and by vector."""
     signals = beliefs.signals
-    places = np.flatnonzero(
-        (signals.items["label"][beliefs.judged] == signals.items["label"][item]) & (beliefs.judged != item)
-    )[-COMPARED:]
+    places = np.flatnonzero((beliefs.judged_labels == signals.items["label"][item]) & (beliefs.judged != item))[
+        -COMPARED:
+    ]
     own, others = (
         signals.sentences[signals.items["sentence"][item]],
-        signals.sentences[signals.items["sentence"][beliefs.judged[places]]],
+        signals.sentences.take(signals.items["sentence"][beliefs.judged[places]]),
     )
     words = signals.words[own["first_word"] : own["first_word"] + own["words"]]
     shared = np.isin(signals.words[ranges(others["first_word"], others["words"])], words)

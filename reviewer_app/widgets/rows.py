@@ -11,6 +11,8 @@ from reviewer_app.theme import colours
 from reviewer_app.widgets.basic import paint_message, tooltip
 from reviewer_app.widgets.table import ROOT, Index, plain_view
 
+_ONE_LINE = int(Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine)
+
 
 class PaintedRows(QTableView):
     """A table view, since a list view would measure every row. Its owner decides which row is current."""
@@ -104,4 +106,4 @@ def draw_text(
     painter.setPen(QColor(colour))
     painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
     shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-    painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
+    painter.drawText(area, int(side) | _ONE_LINE, shown)
