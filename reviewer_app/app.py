@@ -36,6 +36,7 @@ def start(project: Path | None) -> tuple[QApplication, Window]:
     if project:
         window.open_project(project, create=not project.exists() or (project.is_dir() and not any(project.iterdir())))
     window.show() if window.size() == ROOMY else window.showMaximized()
+    sys.setswitchinterval(0.0005)  # a key needs the interpreter back many times, also while a thread reads
     gc.freeze()  # a full collection over the libraries' objects would stall a key press
     return app, window
 
