@@ -156,14 +156,15 @@ class FailedRun(Struct, frozen=True):
     folder: str
 
 
-def worker_environment() -> dict[str, str]:
+def worker_environment(background: bool = False) -> dict[str, str]:
     root = str(Path(__file__).resolve().parent.parent)
     return {
         # glibc would hand every batch's buffers back to the system, and fault them in again for the next.
         "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
         "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
         # Threads that spin for long while another program has their core make training tens of times as slow.
-        "GOMP_SPINCOUNT": "500",
+        # Too short a spin costs a tenth of the speed, so it is only for a job that runs beside the window.
+        "GOMP_SPINCOUNT": "500" if background else "3000",
         **os.environ,
         "PYTHONPATH": os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")])),
     }

@@ -20,7 +20,7 @@ class JobProcess(QObject):
         self._job = Job(project, spec, background=True)
         self._process = QProcess(self)
         environment = QProcessEnvironment()
-        for name, value in worker_environment().items():
+        for name, value in worker_environment(background=True).items():
             environment.insert(name, value)
         self._process.setProcessEnvironment(environment)
         self._process.setStandardErrorFile(str(self._job.log))
