@@ -55,13 +55,13 @@ def _parse_block(block: Line, remark: Remark) -> Iterator[dict[str, Any]]:
     if len(labels) != 1 or (not block.ended and labels == rest and not re.search(r"\)$|^other$", labels[0], re.I)):
         raise BadRow("one line with the whole relation must follow the sentence")
     text, spans = unmark(found[2])
-    fields: dict[str, Any] = {"id": found[1], "text": text, "relation": labels[0], "h": {}, "t": {}}
+    fields: dict[str, Any] = {"id": found[1], "text": text, "relation": labels[0]}
+    fields |= {role: {"pos": span} for role, span in zip(ROLES, spans)}
     if comments and comments[0].startswith('{"h":'):  # as `SemEvalWriter` leaves it
-        fields |= fields_of(json_value(comments[0]), "the comment")
+        known = fields_of(json_value(comments[0]), "the comment")
+        fields |= known | {role: fields_of(known.get(role), role) | {"pos": span} for role, span in zip("ht", spans)}
     elif comments:
         fields["comment"] = comments[0]
-    for role, span in zip(ROLES, spans):
-        fields[role] = fields_of(fields.get(role, {}), role) | {"pos": span}
     yield in_own_text(fields)
 
 
