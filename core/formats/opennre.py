@@ -116,9 +116,7 @@ def _mentions(
 
 
 def _widen(span: Span, lengths: tuple[int, ...] | None) -> Span:
-    covered = (
-        [token for token in spans_of_lengths(lengths) if token[0] < span[1] and token[1] > span[0]] if lengths else []
-    )
+    covered = [token for token in spans_of_lengths(lengths or ()) if token[0] < span[1] and token[1] > span[0]]
     return (covered[0][0], covered[-1][1]) if covered else span
 
 

@@ -90,14 +90,10 @@ def reader_of(file: TextFile, tables: Iterable[Table], choices: Mapping[str, str
                         f"two columns are named {header[columns[role]]!r}",
                         entry.number,
                     )
-            if (
-                not unit
-                and "head" not in columns
-                and _cuts_words(RowParser(header, columns, None, table.is_exact), rows)
-            ):
+            parser = partial(RowParser, header, columns, unit, table.is_exact)
+            if not unit and "head" not in columns and _cuts_words(parser(), rows):
                 cause = f"the offsets do not count characters. Say what they count, as offsets={UNITS[2]}"
                 raise _needs(file, _sample(table, header, rows), cause, entry.number)
-            parser = partial(RowParser, header, columns, unit, table.is_exact)
             return Reader(
                 table.name,
                 lambda: parsed(file.path, table.after(after, len(header)), parser()),  # noqa: B023
