@@ -57,7 +57,7 @@ def measure(*command: Any, as_worker: bool = True) -> Measured:
             try:
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
                 process.wait(0.1)
-            except (psutil.NoSuchProcess, psutil.TimeoutExpired):
+            except psutil.NoSuchProcess, psutil.TimeoutExpired:
                 continue
         seconds = time.time() - began
         out.seek(0), log.seek(0)

@@ -29,7 +29,7 @@ def home() -> Path:
 def load_preferences() -> Preferences:
     try:
         return json.decode((home() / "preferences.json").read_bytes(), type=Preferences)
-    except (OSError, DecodeError, UnicodeError):
+    except OSError, DecodeError, UnicodeError:
         return Preferences()
 
 

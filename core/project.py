@@ -43,7 +43,7 @@ def require_writable(folder: Path) -> None:
 def default_annotator() -> str:
     try:
         return os.environ.get("BAGWISE_ANNOTATOR") or load_preferences().annotator or getpass.getuser()
-    except (KeyError, OSError):  # an account with no name, as in some containers
+    except KeyError, OSError:  # an account with no name, as in some containers
         return "annotator"
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import NamedTuple
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -60,6 +61,13 @@ def tokenize(sentence: Sentence | Row) -> Tokens:
 def tokens_at(tokens: list[Span], span: Span) -> Span:
     """The range of the tokens that a span of characters touches."""
     return bisect_right(tokens, span[0], key=itemgetter(1)), bisect_left(tokens, span[1], key=itemgetter(0))
+
+
+def bare(text: str) -> str:
+    """What stays of a text when only its spacing, letter case or Unicode form changes."""
+    if not text.isascii():
+        text = normalize("NFD", text)
+    return "".join(text.replace("_", " ").split()).casefold()
 
 
 def has_token(text: str) -> bool:

@@ -2,19 +2,16 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import DecodeError, Struct, json
 
 from core.project import CACHE
 
-Place = TypeVar("Place", bound=Struct)
 
-
-def load_place(project: Path, workspace: str, kind: type[Place]) -> Place:
+def load_place[Place: Struct](project: Path, workspace: str, kind: type[Place]) -> Place:
     try:
         return json.decode((project / CACHE / f"{workspace}.json").read_bytes(), type=kind)
-    except (OSError, DecodeError):
+    except OSError, DecodeError:
         return kind()
 
 

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from core.errors import BagwiseError
-
-Result = TypeVar("Result")
 
 
 class LatestTask(QObject):
@@ -29,7 +27,7 @@ class LatestTask(QObject):
     def busy(self) -> bool:
         return self._latest is not None
 
-    def start(
+    def start[Result](
         self,
         work: Callable[[], Result],
         then: Callable[[Result], object],

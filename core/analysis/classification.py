@@ -42,7 +42,7 @@ class Instances(NamedTuple):
     relations: Sequence[str]
 
     @classmethod
-    def of(cls, truth: np.ndarray, relations: Sequence[str]) -> "Instances":
+    def of(cls, truth: np.ndarray, relations: Sequence[str]) -> Instances:
         rows, labels = truth.nonzero()
         return cls(rows, labels, relations)
 

@@ -28,7 +28,7 @@ class Groups(NamedTuple):
     offsets: np.ndarray
 
     @classmethod
-    def by(cls, keys: np.ndarray) -> "Groups":
+    def by(cls, keys: np.ndarray) -> Groups:
         """The positions of `keys`, grouped by value in ascending order."""
         return cls(np.argsort(keys, kind="stable"), offsets_of(np.unique(keys, return_counts=True)[1]))
 
@@ -40,12 +40,12 @@ class Groups(NamedTuple):
     def firsts(self) -> np.ndarray:
         return self.members[self.offsets[:-1]]
 
-    def sample(self, most: int, rng: np.random.Generator) -> "Groups":
+    def sample(self, most: int, rng: np.random.Generator) -> Groups:
         """Up to `most` random members of each group."""
         order = np.lexsort((rng.random(len(self.members)), np.repeat(np.arange(len(self.sizes)), self.sizes)))
         sizes = np.minimum(self.sizes, most)
         return Groups(self.members[order[ranges(self.offsets[:-1], sizes)]], offsets_of(sizes))
 
-    def take(self, groups: np.ndarray) -> "Groups":
+    def take(self, groups: np.ndarray) -> Groups:
         sizes = self.offsets[groups + 1] - self.offsets[groups]
         return Groups(self.members[ranges(self.offsets[groups], sizes)], offsets_of(sizes))

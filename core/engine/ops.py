@@ -20,10 +20,10 @@ class Segments(NamedTuple):
     sizes: Tensor
 
     @classmethod
-    def of(cls, sizes: np.ndarray, hardware: Hardware) -> "Segments":
+    def of(cls, sizes: np.ndarray, hardware: Hardware) -> Segments:
         return cls(*map(hardware.tensor, (np.repeat(np.arange(len(sizes)), sizes), offsets_of(sizes)[:-1], sizes)))
 
-    def take(self, chosen: Tensor) -> tuple[Tensor, "Segments"]:
+    def take(self, chosen: Tensor) -> tuple[Tensor, Segments]:
         """The rows of the groups that a mask chooses, and those groups on their own."""
         rows, sizes = self.spread(chosen).nonzero()[:, 0], self.sizes[chosen]
         return rows, Segments((chosen.cumsum(0) - 1)[self.group[rows]], sizes.cumsum(0) - sizes, sizes)
@@ -64,7 +64,7 @@ class Edges:
         self._turned: Edges | None = None
 
     @classmethod
-    def averaging(cls, sources: np.ndarray, targets: np.ndarray, count: int, hardware: Hardware) -> "Edges":
+    def averaging(cls, sources: np.ndarray, targets: np.ndarray, count: int, hardware: Hardware) -> Edges:
         return cls(sources, targets, count, hardware, 1 / np.bincount(targets)[targets])
 
     def __call__(self, values: Tensor) -> Tensor:
@@ -74,7 +74,7 @@ class Edges:
         weights = None if self._weights is None else self._weights.to(values.dtype)
         return F.embedding_bag(self._rows, values.contiguous(), self._offsets, mode="sum", per_sample_weights=weights)
 
-    def turned(self, rows: int) -> "Edges":
+    def turned(self, rows: int) -> Edges:
         self._turned = self._turned or Edges(self.targets, self.sources, rows, self.hardware, self.weights)
         return self._turned
 

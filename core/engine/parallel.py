@@ -1,13 +1,9 @@
 """Data-parallel training under torchrun. Each process takes its own steps, and all apply the mean gradient."""
 
-from typing import TypeVar
-
 import torch
 from torch import distributed, nn
 
 from core.jobs import is_parallel
-
-Value = TypeVar("Value")
 
 
 class Team:
@@ -21,11 +17,11 @@ class Team:
             distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
         self.rank, self.size = (distributed.get_rank(), distributed.get_world_size()) if is_parallel() else (0, 1)
 
-    def share(self, steps: list[Value]) -> list[Value]:
+    def share[Value](self, steps: list[Value]) -> list[Value]:
         """All take equally many, so the first few may be taken twice."""
         return [steps[n % len(steps)] for n in range(self.rank, len(steps) + -len(steps) % self.size, self.size)]
 
-    def leaders(self, value: Value) -> Value:
+    def leaders[Value](self, value: Value) -> Value:
         """The first member's value, so that all decide alike."""
         box = [value]
         if self.size > 1:

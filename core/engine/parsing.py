@@ -98,7 +98,7 @@ def fetch(reporter: Reporter) -> None:
     reporter.progress(f"Downloading {DEFAULT_PARSER}")
     try:
         download(DEFAULT_PARSER)
-    except (OSError, SystemExit):
+    except OSError, SystemExit:
         raise BagwiseError(
             f"{DEFAULT_PARSER} could not be downloaded. Check the connection, or choose a folder that holds a "
             "spaCy model. Everything but the dependency trees works without it."

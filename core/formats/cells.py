@@ -117,7 +117,7 @@ def parquet(file: TextFile) -> Iterator[Entry]:
             try:
                 features = json.decode((table.schema_arrow.metadata or {})[b"huggingface"])["info"]["features"]
                 classes = {name: dict(enumerate(each["names"])) for name, each in features.items() if "names" in each}
-            except (KeyError, TypeError, AttributeError, DecodeError):
+            except KeyError, TypeError, AttributeError, DecodeError:
                 classes = {}
             for batch in table.iter_batches(2000, use_threads=False):
                 for values in zip(*(column.to_pylist() for column in batch.columns)):

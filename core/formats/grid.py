@@ -84,7 +84,7 @@ class Grid(NamedTuple):
         return "\n".join([f"{self.title}. {self.note}".strip(), *lines])
 
     @staticmethod
-    def write_all(grids: Mapping[str, "Grid"], folder: Path) -> None:
+    def write_all(grids: Mapping[str, Grid], folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for name, grid in grids.items():
             for suffix in (".csv", ".tex"):

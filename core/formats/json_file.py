@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -19,8 +19,6 @@ _LIST = re.compile(r"\s*\[\s*\{")
 _PRINTED = re.compile(r"\s*\{[ \t]*\n")
 _BY_RELATION = re.compile(r'\s*\{\s*"[^"]+"\s*:\s*\[\s*\{\s*"(tokens|h|t)"\s*:\s*\[')
 
-Shape = TypeVar("Shape")
-
 
 class Layout(NamedTuple):
     """One tool's way to write a record."""
@@ -34,7 +32,7 @@ def having(*names: str) -> Callable[[dict[str, Any]], bool]:
     return lambda record: all(name in record for name in names)
 
 
-def shaped(value: Any, shape: type[Shape]) -> Shape:
+def shaped[Shape](value: Any, shape: type[Shape]) -> Shape:
     try:
         return msgspec.convert(value, shape, strict=False)
     except msgspec.ValidationError as error:

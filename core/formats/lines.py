@@ -78,7 +78,7 @@ class TextFile:
                 source = gzip.GzipFile(fileobj=raw) if self.path.suffix.lower() == ".gz" else raw
                 with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape", newline) as stream:
                     yield raw, stream
-        except (EOFError, zlib.error, gzip.BadGzipFile):
+        except EOFError, zlib.error, gzip.BadGzipFile:
             raise FileError(self.path, "the gzip file is damaged or cut short") from None
         except OSError as error:
             raise FileError(self.path, f"cannot be read ({error.strerror})") from None
@@ -112,7 +112,7 @@ def json_value(text: str) -> Any:
     """A line of JSON, or a Python literal as OpenNRE's own files may hold. Nothing is executed."""
     try:
         value = _decode(text)
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise BadRow(f"values are nested over {MAX_NESTING} deep") from None
     if text.count("{") + text.count("[") > MAX_NESTING and _too_deep(value):
         raise BadRow(f"values are nested over {MAX_NESTING} deep")
@@ -126,7 +126,7 @@ def _decode(text: str) -> Any:
         try:
             with warnings.catch_warnings(action="ignore"):  # about escapes that Python does not know
                 return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(text.strip())))
-        except (SyntaxError, ValueError, TypeError, OverflowError, msgspec.MsgspecError):
+        except SyntaxError, ValueError, TypeError, OverflowError, msgspec.MsgspecError:
             if found := re.search(r"[:,\[]\s*(-?(?:NaN|Infinity))\s*[,}\]]", text):
                 raise BadRow(f"{found[1]} is not a finite number") from None
             raise BadRow(f"not valid JSON ({str(error).removeprefix('JSON is malformed: ')})") from None

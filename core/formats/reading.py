@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -41,9 +41,6 @@ class Entry(Struct, frozen=True):
             raise self.value
 
 
-AnyUnit = TypeVar("AnyUnit", bound=Unit)
-
-
 class Reader(NamedTuple):
     format: str
     records: Callable[[], Iterator[Record]]
@@ -51,7 +48,7 @@ class Reader(NamedTuple):
     """A table's `Sample`."""
 
 
-def parsed(
+def parsed[AnyUnit: Unit](
     path: Path, lines: Iterable[AnyUnit], parse: Callable[[AnyUnit, Remark], Iterable[Found]]
 ) -> Iterator[Record]:
     remarks: list[str] = []

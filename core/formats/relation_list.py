@@ -53,7 +53,7 @@ def read_descriptions(path: Path) -> dict[str, str]:
     """What DocRED's `rel_info.json` and FewRel's `pid2name.json` say of each relation. Other lists say nothing."""
     try:
         found = convert(json_value(TextFile(path).read(MOST_DESCRIBED)), dict[str, str | list[str]])
-    except (BadRow, ValidationError):
+    except BadRow, ValidationError:
         return {}
     return {
         name: text if isinstance(text, str) else ": ".join(text)

@@ -48,7 +48,7 @@ def _number(value: Any) -> float:
         value = value.replace(",", ".")  # a decimal comma
     try:
         return float(value) if type(value) is not bool else math.nan
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return math.nan
 
 

@@ -106,11 +106,11 @@ class Examples(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def singles(cls, sentences: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> "Examples":
+    def singles(cls, sentences: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Examples:
         """Bags of one. Under any aggregator, their loss is that of the sentence alone."""
         return cls(Groups(sentences, np.arange(len(sentences) + 1)), labels, weights)
 
-    def plus(self, other: "Examples") -> "Examples":
+    def plus(self, other: Examples) -> Examples:
         members = np.concatenate([self.bags.members, other.bags.members])
         offsets = np.concatenate([self.bags.offsets, other.bags.offsets[1:] + self.bags.offsets[-1]])
         labels, weights = (np.concatenate([self.labels, other.labels]), np.concatenate([self.weights, other.weights]))

@@ -37,7 +37,7 @@ class CrossValidation(Struct, frozen=True):
     folds: list[Fold]
 
     @classmethod
-    def of(cls, model: str, protocol: str, folds: list[Fold]) -> "CrossValidation":
+    def of(cls, model: str, protocol: str, folds: list[Fold]) -> CrossValidation:
         accuracy, micro, macro = zip(*((fold.accuracy, fold.micro_f1, fold.macro_f1) for fold in folds))
         return cls(model, protocol, mean(accuracy), stdev(accuracy), mean(micro), mean(macro), folds)
 

@@ -96,7 +96,7 @@ class Outputs:
             np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
     @classmethod
-    def open(cls, folder: Path) -> "Outputs":
+    def open(cls, folder: Path) -> Outputs:
         try:
             extras = {name: mapped(path) for name in EXTRAS if (path := folder / f"{name}.npy").exists()}
             return cls(**{each.name: mapped(folder / f"{each.name}.npy") for each in fields(cls)[:-1]}, extras=extras)

@@ -97,5 +97,5 @@ def load_candidates(project: Project) -> Candidates | None:
     """Those that were found last."""
     try:
         return json.decode(_path(project).read_bytes(), type=Candidates)
-    except (OSError, DecodeError):
+    except OSError, DecodeError:
         return None

@@ -77,7 +77,7 @@ class Queue:
     candidates: Candidates | None = None
 
     @classmethod
-    def empty(cls) -> "Queue":
+    def empty(cls) -> Queue:
         return cls(np.zeros(0, dtype=np.int64), None, np.zeros(0, dtype=bool))
 
     def is_target(self, sentences: np.ndarray) -> np.ndarray:
@@ -89,7 +89,7 @@ class Queue:
         found = np.flatnonzero(self.bags == bag if self.stops is None else self.stops == (sentence or 0))
         return int(found[0]) if len(found) else None
 
-    def after(self, trail: "Queue", places: np.ndarray) -> "Queue":
+    def after(self, trail: Queue, places: np.ndarray) -> Queue:
         """This order, behind those entries of another queue that the reviewer has come by."""
         assert self.stops is not None and trail.stops is not None
         rest, kept = ~np.isin(self.stops, trail.stops[places]), set(trail.stops[places].tolist())

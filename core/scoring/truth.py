@@ -35,7 +35,7 @@ class Truth:
     by_sentence: bool = False
     instances: Instances | None = None
     """Set where the corpus was labelled sentence by sentence."""
-    dev: "Truth | None" = None
+    dev: Truth | None = None
     """For documents: where the threshold is chosen."""
 
     @property
@@ -50,7 +50,7 @@ class Truth:
         threshold = self.dev.ranked(run).best_threshold() if self.dev and not run.is_imported else THRESHOLD
         return Ranked(self.scores(run), self.matrix, self.instances, threshold)
 
-    def of(self, chosen: np.ndarray) -> "Truth":
+    def of(self, chosen: np.ndarray) -> Truth:
         """The rows that a mask chooses, without the files' repeats."""
         part = replace(self, bags=self.bags[chosen], matrix=self.matrix[chosen])
         return replace(part, instances=self.instances and Instances.of(part.matrix, self.relations))

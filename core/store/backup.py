@@ -28,7 +28,7 @@ MOST_MISSES = 20_000
 """Salvaging gives up after so many rows on end that cannot be read."""
 
 _TEXTS = "SELECT json_array('texts', {})".format(
-    ", ".join(f"(SELECT json_group_object({columns}) FROM {table})" for table, columns in TEXTS.items())
+    ", ".join(f"json((SELECT json_group_object({columns}) FROM {table}))" for table, columns in TEXTS.items())
 )
 
 

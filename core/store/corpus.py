@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import DecodeError, Struct, field, json
@@ -96,10 +96,7 @@ def _labels(stored: str) -> tuple[str, ...]:
     return tuple(sorted(json.decode(stored)))
 
 
-Corrected = TypeVar("Corrected", Sentence, Row)
-
-
-def _corrected(found: Corrected, spans: list[Span] | None) -> Corrected:
+def _corrected[Corrected: (Sentence, Row)](found: Corrected, spans: list[Span] | None) -> Corrected:
     if not spans:
         return found
     mentions = tuple(
@@ -136,7 +133,7 @@ class Corpus:
         id_, key, bag, split, text, mentions, lengths, guessed, labels = row
         try:
             lengths, mentions = lengths and _lengths(lengths), _mentions(mentions)
-        except (DecodeError, TypeError):
+        except DecodeError, TypeError:
             raise Damaged(self.db.path, "a sentence cannot be read") from None
         sentence = Sentence(id_, key, bag, split, text, mentions, lengths, _labels(labels), None, None, bool(guessed))
         return _corrected(sentence, self.spans[key]) if key in self.spans else sentence
@@ -359,5 +356,5 @@ class Corpus:
 def _fits_key(key: str, text: str, mentions: str) -> bool:
     try:
         return sentence_key(text, _mentions(mentions)) == key
-    except (DecodeError, TypeError):
+    except DecodeError, TypeError:
         return False

@@ -160,7 +160,7 @@ class Decisions:
         for (stored,) in self.db.rows(sql, *parameters):
             try:
                 decision = _decision(stored)
-            except (DecodeError, TypeError):
+            except DecodeError, TypeError:
                 raise Damaged(self.db.path, "a decision cannot be read") from None
             if renames and not renames.keys().isdisjoint(decision.choice.relations):
                 names = tuple(sorted({renames.get(name, name) for name in decision.choice.relations} - {NA}))
@@ -187,6 +187,11 @@ class Decisions:
     def all(self) -> dict[str, Decision]:
         """What stands for each sentence, once everyone's decisions are taken together."""
         return {key: consensus(said) for key, said in self.everyone().items()}
+
+    def sighted(self) -> dict[str, Decision]:
+        """As `all`, without blind labels. Only these may teach a model."""
+        found = {key: [each for each in said if each.mode != "blind"] for key, said in self.everyone().items()}
+        return {key: consensus(said) for key, said in found.items() if said}
 
     def of_keys(self, keys: Iterable[str]) -> dict[str, Decision]:
         return {key: consensus(said) for key, said in self.everyone_on(keys).items()}

@@ -101,5 +101,5 @@ def load_beliefs(signals: Signals) -> Beliefs | None:
         with np.load(signals.folder / "beliefs.npz", allow_pickle=False) as stored:
             notes = json.decode(stored["notes"].tobytes(), type=Notes)
             return Beliefs(signals, notes, *(stored[name] for name in _ARRAYS))
-    except (OSError, ValueError, EOFError, KeyError, BadZipFile, MsgspecError):
+    except OSError, ValueError, EOFError, KeyError, BadZipFile, MsgspecError:
         return None

@@ -138,6 +138,6 @@ def load_signals(project: Project, known: Signals | None = None) -> Signals | No
             about = json.decode((found[-1] / "about.json").read_bytes(), type=About)
             arrays = {name: mapped(found[-1] / f"{name}.npy") for name in ARRAYS}
             known = Signals(about, folder=found[-1], **arrays)
-    except (OSError, ValueError, EOFError, MsgspecError):
+    except OSError, ValueError, EOFError, MsgspecError:
         return None
     return known if known.about.revision == project.corpus.summary().revision else None

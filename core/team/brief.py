@@ -22,5 +22,5 @@ def brief_of(folder: Path) -> Brief | None:
     """Set if this project is an opened packet."""
     try:
         return json.decode((folder / BRIEF).read_bytes(), type=Brief)
-    except (OSError, DecodeError):
+    except OSError, DecodeError:
         return None

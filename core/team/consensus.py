@@ -23,7 +23,9 @@ def is_adjudication(said: Said) -> bool:
     return said.annotator.endswith(_ADJUDICATING)
 
 
-def settled(said: Sequence[Judgement], answer: Callable[[Judgement], Hashable | None]) -> Judgement | None:
+def settled[Judgement: Said](
+    said: Sequence[Judgement], answer: Callable[[Judgement], Hashable | None]
+) -> Judgement | None:
     """The judgement that stands, of each person's in order of time; None while they disagree.
 
     An `answer` of None is unsure, and contradicts nobody. An adjudication settles all that came before it.

@@ -49,7 +49,7 @@ def read_packet(path: Path) -> Packet:
         if json.decode(content, type=_Format).format > FORMAT:
             raise FileError(path, "a newer version of Bagwise wrote this; upgrade to open it")
         _check(packet := json.decode(content, type=Packet))
-    except (EOFError, zlib.error):
+    except EOFError, zlib.error:
         raise FileError(path, "the packet is damaged or cut short; ask for it again") from None
     except (gzip.BadGzipFile, MsgspecError, UnicodeError, RecursionError, BadRow) as error:
         cause = "" if isinstance(error, gzip.BadGzipFile) else f", or it is damaged ({error})"

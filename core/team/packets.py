@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 from uuid import uuid4
 
 import numpy as np
@@ -26,8 +25,6 @@ from core.suspects.beliefs import load_beliefs
 from core.suspects.signals import load_signals
 from core.team.brief import BRIEF, Brief, brief_of
 from core.team.packet_file import FORMAT, SUFFIX, Packet, read_packet, write_packet
-
-Item = TypeVar("Item")
 
 
 class Cut(Struct, frozen=True):
@@ -51,7 +48,7 @@ class Written(Struct, frozen=True):
     """Of those, how many someone else has too."""
 
 
-def deal(fresh: Sequence[Item], taken: Sequence[Item], cut: Cut) -> list[tuple[list[Item], int]]:
+def deal[Item](fresh: Sequence[Item], taken: Sequence[Item], cut: Cut) -> list[tuple[list[Item], int]]:
     """Each annotator's items, shuffled, and how many of them are shared.
 
     Several annotators all get the overlap. A lone one's comes from what others have decided or been given.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -23,8 +23,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-Box = TypeVar("Box", bound=QBoxLayout)
-Widget = TypeVar("Widget", bound=QWidget)
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
 
@@ -40,7 +38,7 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
-def named(name: str, widget: Widget) -> Widget:
+def named[Widget: QWidget](name: str, widget: Widget) -> Widget:
     """With the name that a screen reader says."""
     widget.setAccessibleName(name)
     return widget
@@ -122,7 +120,7 @@ def choose(box: QComboBox, value: Any) -> None:
     box.setCurrentIndex(next((i for i in range(box.count()) if box.itemData(i) == value), 0))
 
 
-def _fill(layout: Box, parts: Sequence[Part], margin: int, spacing: int) -> Box:
+def _fill[Box: QBoxLayout](layout: Box, parts: Sequence[Part], margin: int, spacing: int) -> Box:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)
     for part in parts:

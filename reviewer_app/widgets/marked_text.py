@@ -26,7 +26,7 @@ class Shown(NamedTuple):
     entities: list[Span]
 
     @classmethod
-    def of(cls, text: str, entities: list[Span]) -> "Shown":
+    def of(cls, text: str, entities: list[Span]) -> Shown:
         """From spans in code points."""
         at = [0, *accumulate(1 + (character > "\uffff") for character in text)]
         return cls(text.translate(_LINE_BREAKS), [], [(at[start], at[end]) for start, end in entities])

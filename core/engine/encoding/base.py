@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from torch import Tensor, nn
@@ -13,7 +13,6 @@ from core.events import Reporter
 from core.models.settings import Settings
 from core.records import Sentence
 
-Text = TypeVar("Text")
 VOCABULARY = "vocabulary.json"
 
 
@@ -59,7 +58,7 @@ class Explanation(NamedTuple):
     """`core.models.outputs.SUPPORT` for each sentence."""
 
 
-class Encoder(nn.Module, ABC, Generic[Text]):
+class Encoder[Text](nn.Module, ABC):
     """Turns a batch into [sentence, `size`] vectors, which never depend on a sentence's batch companions."""
 
     name: str

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from core.analysis.segments import ranges
 from core.engine.device import Hardware
-from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start, Text
+from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start
 from core.engine.encoding.features import Batch, Packed
 from core.engine.encoding.graphs import TAG_KINDS, Parsed, arcs, read_parsed
 from core.engine.encoding.layers import Positions, Table, WordTable
@@ -91,7 +91,7 @@ class Encoded(NamedTuple):
     syntax: np.ndarray | None = None
 
 
-class WithWords(Encoder[Text]):
+class WithWords[Text](Encoder[Text]):
     """An encoder with a table of word vectors, whose vocabulary is saved beside the weights."""
 
     def __init__(self, vocabulary: Vocabulary, vectors: Tensor, settings: Settings, hardware: Hardware) -> None:

@@ -28,7 +28,7 @@ def _docs(path: Path) -> Iterator[Entry]:
     try:
         for number, doc in enumerate(DocBin(store_user_data=True).from_bytes(path.read_bytes()).get_docs(Vocab()), 1):
             yield Entry(number, doc)
-    except (ValueError, KeyError, TypeError, IndexError, AssertionError):
+    except ValueError, KeyError, TypeError, IndexError, AssertionError:
         raise FileError(path, "this is not a spaCy DocBin, or it is cut short") from None
 
 
@@ -46,7 +46,7 @@ def _parse(entry: Entry, remark: Remark) -> Iterator[Found]:
     try:
         for ends, labels in doc.user_data.get(RELATIONS, {}).items():
             links += [Link((0, 1) if pair else ends[:2], label) for label, score in labels.items() if score >= SURE]
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         raise BadRow("doc._.rel must map pairs of first tokens to each label's score") from None
     yield from rows_of_links(doc.text, spans, links, fields, remark)
 
