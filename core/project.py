@@ -13,6 +13,7 @@ from msgspec import json
 
 from core.errors import READ_ONLY, BagwiseError, Damaged, FileError
 from core.formats.relation_list import may_mean_no_relation, means_no_relation
+from core.models.parser_model import parser_fingerprint
 from core.preferences import load_preferences
 from core.records import RELATED, Choice, Decision, Mode, Outcome, Sentence, Shown, Source, Tree
 from core.store.corpus import Corpus
@@ -131,7 +132,8 @@ class Project:
 
     @cached_property
     def parses(self) -> Parses:
-        self._opened.callback((parses := Parses(self._cache("parses.db"))).db.close)
+        parses = Parses(self._cache("parses.db"), parser_fingerprint)
+        self._opened.callback(parses.db.close)
         return parses
 
     @cached_property
@@ -155,12 +157,13 @@ class Project:
 
     def trees(self, sentences: Sequence[Sentence]) -> list[Tree | None]:
         """The file's own parse, else the parser's, else None."""
-        given, parsed = self.corpus.file_trees(s.id for s in sentences), self.parses.get(s.key for s in sentences)
-        return [given.get(sentence.id) or parsed.get(sentence.key) for sentence in sentences]
+        given = self.corpus.file_trees(sentence.id for sentence in sentences)
+        parsed = self.parses.get([(sentence.key, sentence) for sentence in sentences])
+        return [given.get(sentence.id) or tree for sentence, tree in zip(sentences, parsed)]
 
     def with_trees(self) -> list[int]:
         """The ids of the sentences that have a tree. This scans the corpus."""
-        return [*self.corpus.with_file_trees(), *self.corpus.match_keys(self.parses.keys()).sentences]
+        return [*self.corpus.with_file_trees(), *self.parses.sentence_ids(self.corpus)]
 
     def tidy(self, choice: Choice, sentence: Sentence) -> Choice:
         """Sort the relations and drop NA. Reversing with none given reverses the distant labels."""

@@ -103,8 +103,8 @@ def _sentences(
     while chunk := list(islice(stream, CHUNK)):
         decisions = project.decisions.of_keys(key for _, key, _ in chunk) if is_decided else {}
         given = project.corpus.file_trees(id_ for id_, _, _ in chunk) if with_trees else {}
-        parsed = project.parses.get(key for _, key, _ in chunk) if with_trees else {}
-        for sentence, key, rows in chunk:
+        parsed = project.parses.get([(key, rows[0]) for _, key, rows in chunk]) if with_trees else [None] * len(chunk)
+        for (sentence, key, rows), tree in zip(chunk, parsed):
             rows = list(corrected(rows, decisions[key])) if key in decisions else rows
             for row in rows:
                 own_id = row.own_id
@@ -115,7 +115,7 @@ def _sentences(
                     row.extra["model"] = run_fields(run, sentence, row.label)
                 if row.gold and renames:
                     row.gold = tuple(renames.get(name, name) for name in row.gold)
-                row.tree = given.get(sentence) or parsed.get(key)
+                row.tree = given.get(sentence) or tree
             yield rows, decisions.get(key)
 
 

@@ -48,16 +48,27 @@ class Annotator:
         lacks_types = self.wants_types and not all(mention.type for mention in sentence.mentions)
         return bool(tree and (tree.tags or not self.wants_tags) and (tree.kinds or not lacks_types))
 
+    def _from_parser(self, sentences: list[Sentence], are_stored: bool) -> list[Tree]:
+        tagged = self.wants_tags or self.wants_types
+        cached = self.project.parses.get([(each.key, each) for each in sentences], tagged) if are_stored else []
+        trees = {place: tree for place, tree in enumerate(cached) if tree and self._is_enough(sentences[place], tree)}
+        places = [place for place in range(len(sentences)) if place not in trees]
+        if places:
+            lacking = [sentences[place] for place in places]
+            parsed = self.parser.parse(lacking)
+            trees.update(zip(places, parsed))
+            if are_stored:
+                self.project.parses.add(lacking, parsed, self.parser.fingerprint, tagged)
+        # Tags that another run asked for must not reach this one.
+        return [trees[place] if tagged else replace(trees[place], tags=(), kinds=()) for place in range(len(sentences))]
+
     def _parsed(self, sentences: list[Sentence], are_stored: bool) -> Iterator[Sentence]:
         given = self.project.corpus.file_trees(each.id for each in sentences) if are_stored else {}
-        wanting = {each.key: each for each in sentences if not self._is_enough(each, given.get(each.id))}
-        parsed = self.project.parses.get(wanting) if are_stored else {}
-        if todo := {key: each for key, each in wanting.items() if not self._is_enough(each, parsed.get(key))}:
-            parsed |= (new := dict(zip(todo, self.parser.parse(list(todo.values())))))
-            if are_stored:
-                self.project.parses.add(new)
-        for sentence in sentences:
-            tree, own = given.get(sentence.id) or parsed[sentence.key], parsed.get(sentence.key)
+        wanting = [place for place, each in enumerate(sentences) if not self._is_enough(each, given.get(each.id))]
+        parsed = dict(zip(wanting, self._from_parser([sentences[place] for place in wanting], are_stored)))
+        for place, sentence in enumerate(sentences):
+            tree = given.get(sentence.id) or parsed[place]
+            own = parsed.get(place)
             if own:
                 tree = replace(tree, tags=tree.tags or own.tags, kinds=tree.kinds or own.kinds)
             mentions = sentence.mentions

@@ -13,10 +13,10 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from core.analysis.segments import chunks
 from core.engine.device import Hardware, limit_kernel_caches
-from core.errors import BagwiseError
+from core.models.hub import ModelUnavailable
+from core.suspects.entailment_model import MAX_TOKENS
 from core.suspects.features import Premise
 
-MAX_TOKENS = 160
 TOKENS_PER_BATCH = {"cpu": 1500, "cuda": 30_000}
 
 
@@ -34,11 +34,11 @@ class Entailment:
                 folder, dtype=hardware.dtype, use_safetensors=True, trust_remote_code=False
             )
         except (OSError, ValueError, SafetensorError) as error:
-            raise BagwiseError(f"it cannot be loaded ({str(error).splitlines()[0][:120]})") from None
+            raise ModelUnavailable(f"it cannot be loaded ({str(error).splitlines()[0][:120]})") from None
         config = self.model.to(self.device).eval().config
         self.entails = torch.tensor([config.id2label[n].lower().startswith("entail") for n in range(config.num_labels)])
         if self.entails.sum() != 1:
-            raise BagwiseError("none of its classes is named entailment")
+            raise ModelUnavailable("none of its classes is named entailment")
         self.layers = next(
             part
             for part in self.model.modules()

@@ -7,30 +7,43 @@ import spacy
 from msgspec import json
 from spacy.tokens import Doc
 
-from core.errors import BagwiseError
+from core.errors import BagwiseError, explain
 from core.events import Parsed, Reporter
 from core.jobs import ParseJob, requests
-from core.models.parser_model import DEFAULT_PARSER, missing_parser_message
+from core.models.hub import ModelUnavailable
+from core.models.parser_model import (
+    DEFAULT_PARSER,
+    is_installed,
+    missing_parser_message,
+    parser_fingerprint,
+    parser_model,
+)
 from core.project import Project
 from core.records import Sentence, Tree
+from core.store.parses import words_digest
 from core.text import as_read
 
 BATCH = 16
 
 
 def load_spacy(model: str, without: list[str]) -> spacy.Language:
+    if not is_installed(model):
+        raise ModelUnavailable(missing_parser_message(model))
     try:
         return spacy.load(model, exclude=["lemmatizer", "attribute_ruler", "senter", *without])
-    except OSError:
-        raise BagwiseError(missing_parser_message(model)) from None
+    except (OSError, ValueError) as error:
+        cause = explain(error).strip().partition("\n")[0][:200]
+        raise ModelUnavailable(f"The spaCy model {model} cannot be loaded: {cause}") from error
 
 
 class Parser:
     def __init__(self, model: str, tagged: bool = False) -> None:
         """`tagged` adds parts of speech and kinds of names, and takes twice as long."""
-        self.nlp, self.tagged = load_spacy(model, [] if tagged else ["ner", "tagger"]), tagged
+        self.tagged = tagged
+        self.fingerprint = parser_fingerprint(model) or ""
+        self.nlp = load_spacy(model, [] if tagged else ["ner", "tagger"])
         if "parser" not in self.nlp.pipe_names:
-            raise BagwiseError(f"The spaCy model {model} has no dependency parser.")
+            raise ModelUnavailable(f"The spaCy model {model} has no dependency parser.")
         self.name = "spaCy {lang}_{name} {version}".format_map(self.nlp.meta)
 
     def parse(self, sentences: Sequence[Sentence]) -> list[Tree]:
@@ -52,9 +65,12 @@ class Parser:
 
 
 def store_parses(project: Project, parser: Parser, sentences: Iterable[Sentence]) -> None:
-    distinct = list({sentence.key: sentence for sentence in sentences}.values())
-    if todo := [sentence for sentence, tree in zip(distinct, project.trees(distinct)) if not tree]:
-        project.parses.add({sentence.key: tree for sentence, tree in zip(todo, parser.parse(todo))})
+    """Parse those that have no tree, and cache the trees."""
+    sentences = list(sentences)
+    lacking = [sentence for sentence, tree in zip(sentences, project.trees(sentences)) if not tree]
+    distinct = list({(sentence.key, words_digest(sentence)): sentence for sentence in lacking}.values())
+    if distinct:
+        project.parses.add(distinct, parser.parse(distinct), parser.fingerprint, parser.tagged)
 
 
 def parse(project: Project, job: ParseJob, reporter: Reporter) -> None:
@@ -63,6 +79,9 @@ def parse(project: Project, job: ParseJob, reporter: Reporter) -> None:
     parser = Parser(job.model)
     if not job.everything:
         for ids in _requests():
+            project.catch_up()  # the window may have corrected a span, or chosen another parser
+            if parser_fingerprint() != parser.fingerprint:
+                parser = Parser(parser_model())
             store_parses(project, parser, project.corpus.sentences(ids).values())
             reporter.send(Parsed(ids))
         return

@@ -8,6 +8,10 @@ _FILES = ["*.json", "model*.safetensors", "*.txt", "spm.model"]
 """Never a pickle, and never code."""
 
 
+class ModelUnavailable(BagwiseError):
+    """A pretrained model is missing or will not load. No other failure may be reported as that."""
+
+
 def local_folder(model: str) -> Path | None:
     """Makes no network call."""
     from huggingface_hub import try_to_load_from_cache
@@ -30,7 +34,7 @@ def download(model: str) -> Path:
     try:
         snapshot_download(model, allow_patterns=_FILES, ignore_patterns="*/*")
     except Exception as error:  # the hub's and its HTTP library's errors have no common base
-        raise BagwiseError(f"it could not be downloaded ({str(error).strip().splitlines()[0][:120]})") from None
+        raise ModelUnavailable(f"it could not be downloaded ({str(error).strip().splitlines()[0][:120]})") from None
     if not (folder := local_folder(model)):
-        raise BagwiseError("it has no safetensors weights")
+        raise ModelUnavailable("it has no safetensors weights")
     return folder

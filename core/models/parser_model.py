@@ -5,6 +5,7 @@ from importlib import invalidate_caches
 from importlib.util import find_spec
 from pathlib import Path
 
+from core.models.fingerprint import fingerprint
 from core.preferences import load_preferences
 
 DEFAULT_PARSER = "en_core_web_sm"
@@ -12,12 +13,28 @@ DEFAULT_PARSER = "en_core_web_sm"
 
 def parser_model() -> str:
     """A package name or a folder."""
-    return os.environ.get("BAGWISE_SPACY_MODEL") or load_preferences().parser or DEFAULT_PARSER
+    model = os.environ.get("BAGWISE_SPACY_MODEL") or load_preferences().parser or DEFAULT_PARSER
+    return os.path.expanduser(model)  # noqa: PTH111 - a Path would turn "./name" into a package's name
+
+
+def _folder_of(model: str) -> Path | None:
+    if (Path(model) / "config.cfg").is_file():
+        return Path(model)
+    package = find_spec(model) if model.isidentifier() else None
+    if package and package.origin and package.submodule_search_locations:
+        return Path(package.origin).parent
+    return None
 
 
 def is_installed(model: str) -> bool:
     invalidate_caches()
-    return (Path(model) / "config.cfg").is_file() or (model.isidentifier() and find_spec(model) is not None)
+    return _folder_of(model) is not None
+
+
+def parser_fingerprint(model: str | None = None) -> str | None:
+    """That of this model, or of the one in use. None if it is not installed."""
+    folder = _folder_of(model or parser_model())
+    return fingerprint(folder) if folder else None
 
 
 def missing_parser_message(model: str) -> str:

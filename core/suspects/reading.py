@@ -34,11 +34,14 @@ class Model(Protocol):
 class Reader:
     """Answers from the cache, and else from the model. Without one, what is not cached is None."""
 
-    def __init__(self, project: Project, name: str, model: Model | None) -> None:
-        self.project, self.name, self.model = project, name, model
+    def __init__(self, project: Project, identity: str, model: Model | None) -> None:
+        """`identity` comes from `reader_identity`."""
+        self.project = project
+        self.identity = identity
+        self.model = model
 
     def _cached(self, questions: list[Any], ask: Callable[[list[Any]], np.ndarray] | None) -> list[np.ndarray | None]:
-        keys = [blake2b(repr((self.name, *each)).encode(), digest_size=10).hexdigest() for each in questions]
+        keys = [blake2b(repr((self.identity, *each)).encode(), digest_size=10).hexdigest() for each in questions]
         found = self.project.readings.get(keys)
         if ask and (todo := {key: each for key, each in zip(keys, questions) if key not in found}):
             self.project.readings.add(new := dict(zip(todo, ask(list(todo.values())).astype(np.float16))))

@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
 from pathlib import Path
 from time import time_ns
 
@@ -61,10 +62,17 @@ class About(Struct):
     by_pair: bool
     """Whether the labels were given to entity pairs, as a knowledge base gives them, and not to sentences."""
     parses: int = 0
+    parser: str = ""
+    """The fingerprint of the parser that was installed."""
+    spans: str = ""
+    """From `spans_digest`."""
     offered: dict[str, list[str]] = {}
     """The wordings from which `hypotheses` were chosen."""
     hypotheses: dict[str, str] = {}
     model: str = ""
+    """The identity under which the entailment model's answers are cached."""
+    model_name: str = ""
+    model_fingerprint: str = ""
     budget: int = 0
     """How many sentences the entailment model may read. Set once it has finished."""
     read: int = 0
@@ -122,6 +130,12 @@ class Signals:
         publish_folder(staging, project.folder / CACHE / FOLDER / str(number))
         for folder in older[:-1]:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def spans_digest(project: Project) -> str:
+    """Stands for all the corrected spans."""
+    spans = sorted(project.spans.all().items())
+    return blake2b(json.encode(spans), digest_size=10).hexdigest() if spans else ""
 
 
 def _generations(project: Project) -> list[Path]:

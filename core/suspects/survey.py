@@ -13,11 +13,12 @@ from core.analysis.noise import doubt
 from core.analysis.segments import offsets_of
 from core.events import Reporter
 from core.models.dataset import Table, pair_draws
+from core.models.parser_model import parser_fingerprint
 from core.project import Project
 from core.records import Sentence
 from core.suspects import features
 from core.suspects.folds import FOLDS, out_of_fold
-from core.suspects.signals import ITEM, RIVALS, SENTENCE, About, Signals
+from core.suspects.signals import ITEM, RIVALS, SENTENCE, About, Signals, spans_digest
 from core.text import tokenize
 
 CHUNK, HASHED = 4000, 1 << 20
@@ -35,6 +36,7 @@ class Survey:
     def __init__(self, project: Project, reporter: Reporter, only: np.ndarray | None = None) -> None:
         """`only` holds the ids of the sentences to survey, as if there were no others."""
         self.project, self.reporter, summary = project, reporter, project.corpus.summary()
+        spans = spans_digest(project)
         table, wanted = Table(list(summary.relations), {}), None if only is None else set(only.tolist())
         stream = project.corpus.all_sentences(summary.last_sentence)
         stream = table.read(sentence for sentence in stream if wanted is None or sentence.id in wanted)
@@ -62,7 +64,7 @@ class Survey:
         items["entailed"], items["turned"], items["vector"] = np.nan, np.nan, -1
         self.sentence_vectors = self.item_vectors = np.zeros((0, 0), dtype=np.float16)
         examples = np.bincount(table.item_labels, minlength=len(table.relations)).tolist()
-        self.about = About(summary.revision, list(table.relations), examples, _is_by_pair(table))
+        self.about = About(summary.revision, list(table.relations), examples, _is_by_pair(table), spans=spans)
 
     def fetch(
         self, rows: np.ndarray, stage: str = "", size: int = CHUNK
@@ -79,6 +81,7 @@ class Survey:
     def add_paths(self) -> None:
         """Follow the dependency path in each sentence that has a tree."""
         self.about.parses = self.project.parses.count()
+        self.about.parser = parser_fingerprint() or ""
         rows, found = np.flatnonzero(np.isin(self.sentences["id"], self.project.with_trees())), dict[int, list[str]]()
         for part, sentences in self.fetch(rows, "Following dependency paths"):
             for row, sentence, tree in zip(part.tolist(), sentences, self.project.trees(sentences)):

@@ -1,23 +1,26 @@
 """Whether the queue's signals are up to date, and what they lack."""
 
 from core.analysis.noise import unchecked_notice
-from core.models.hub import local_folder
+from core.models.parser_model import parser_fingerprint
 from core.project import Project
-from core.suspects.entailment_model import entailment_model
+from core.suspects.entailment_model import entailment_fingerprint, entailment_model
 from core.suspects.hypotheses import offered
-from core.suspects.signals import Signals
+from core.suspects.signals import Signals, spans_digest
 
 NEW_PARSES = 500
 
 
 def needs_refining(project: Project, signals: Signals) -> bool:
-    """A model that could not be had is not tried again until it is there."""
+    """Whether an input has changed. A model that could not be had is not tried again until it is there, or differs."""
     about = signals.about
-    if about.offered != offered(project) or project.parses.count() >= about.parses + NEW_PARSES:
+    if about.offered != offered(project) or about.spans != spans_digest(project):
         return True
-    if about.failed:
-        return about.model != entailment_model() and local_folder(entailment_model()) is not None
-    return not about.budget or about.model != entailment_model()
+    if parser_fingerprint() not in (None, about.parser) or project.parses.count() >= about.parses + NEW_PARSES:
+        return True
+    if entailment_fingerprint() not in (None, about.model_fingerprint):
+        return True
+    name = about.model_name or about.model  # Bagwise 0.2.0 cached answers under the name
+    return not about.failed and (not about.budget or name != entailment_model())
 
 
 def hypotheses_in_use(project: Project, signals: Signals | None) -> dict[str, str]:

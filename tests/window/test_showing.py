@@ -83,7 +83,7 @@ def test_scenario_11_the_sentence_on_screen_is_parsed_first_and_the_parser_recor
     app.wait(lambda: pane.view.words)
     parses = app.session.project.parses
     assert pane.source.text() == "from spaCy en_tiny 1.0.0"
-    assert parses.db.value("SELECT key FROM trees ORDER BY rowid") == sentences(folder)[150].key
+    assert parses.db.value("SELECT key FROM parses ORDER BY rowid") == sentences(folder)[150].key
     assert app.session.project.trees([app.reviewer.sentence])[0].heads.count(0) == 1 and parses.count() < 20
     app.window.trigger("parse")
     app.finish_jobs()

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from core.errors import BagwiseError, Stopped
 from core.events import Notice, Ranked, Reporter
 from core.jobs import RankJob
-from core.models.hub import download, local_folder
+from core.models.fingerprint import fingerprint
+from core.models.hub import ModelUnavailable, download, local_folder
 from core.models.parser_model import is_installed, parser_model
 from core.models.settings import Settings
 from core.project import Project
 from core.suspects import reading
-from core.suspects.entailment_model import entailment_model
+from core.suspects.entailment_model import entailment_model, reader_identity
 from core.suspects.hypotheses import offered
 from core.suspects.signals import load_signals
 from core.suspects.survey import Survey
@@ -47,31 +47,26 @@ def rank(project: Project, job: RankJob, staging: Path, reporter: Reporter) -> N
             reporter.progress("Downloading the entailment model")
             folder = download(name)
         if folder is None:
-            raise BagwiseError("it is not downloaded")
-        about.model = name  # so that one which will not load is not tried again
-        _refine(
-            survey,
-            name,
-            folder,
-            job.read or (before.about.budget if before else 0),
-            publish,
-            before is None or not before.about.read,
-        )
-    except BagwiseError as error:
-        if isinstance(error, Stopped):
-            raise
-        about.failed, about.missing = True, [f"The queue lacks the entailment model {name}: {error}."]
+            raise ModelUnavailable("it is not downloaded")
+        about.model_name = name
+        about.model_fingerprint = fingerprint(folder)  # so that one which will not load is not tried again
+        budget = job.read or (before.about.budget if before else 0)
+        _refine(survey, folder, budget, publish, is_first=before is None or not before.about.read)
+    except ModelUnavailable as error:
+        about.failed = True
+        about.missing = [f"The queue lacks the entailment model {name}: {error}."]
     publish()
 
 
-def _refine(survey: Survey, name: str, folder: Path, budget: int, publish: Callable[[], None], is_first: bool) -> None:
+def _refine(survey: Survey, folder: Path, budget: int, publish: Callable[[], None], is_first: bool) -> None:
     survey.reporter.progress("Loading the entailment model")
     from core.engine.device import choose_hardware  # torch and transformers take seconds to load
     from core.engine.distilling import distil
     from core.engine.entailment import Entailment
 
     hardware, about = choose_hardware(Settings()), survey.about
-    reader = reading.Reader(survey.project, name, Entailment(folder, hardware))
+    about.model = reader_identity(about.model_fingerprint, hardware.precision)
+    reader = reading.Reader(survey.project, about.model, Entailment(folder, hardware))
     budget = budget or BUDGET[hardware.device.type]
     about.hypotheses = reading.choose_hypotheses(survey, reader, about.offered)
     rows = reading.most_useful(survey)[:budget]
@@ -97,7 +92,7 @@ def _parse(survey: Survey, rows: np.ndarray) -> None:
 
         try:
             parser = Parser(parser_model())
-        except BagwiseError as error:
+        except ModelUnavailable as error:
             survey.about.missing = [f"The queue lacks dependency paths. {error}"]
             return
         for _, sentences in survey.fetch(rows, "Parsing", 256):
