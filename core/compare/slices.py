@@ -71,7 +71,7 @@ def measure(slicing: Slicing, truth: Truth, runs: Sequence[Ranked]) -> list[Slic
     facts, count = truth.matrix[:, 1:], len(slicing.names)
     parts = slicing.parts.astype(np.uint8 if count < 256 else np.uint16)
     of_cell = np.broadcast_to(parts[:, None] if slicing.axis == "bags" else parts[1:], facts.shape).ravel()
-    totals = np.bincount(of_cell[facts.ravel()], minlength=count)
+    totals = np.bincount(of_cell[facts.ravel()], minlength=count).tolist()
     areas = []
     for ranked in runs:
         of_place = of_cell[ranked.order[: ranked.ranks.max(initial=0)]]
@@ -82,9 +82,7 @@ def measure(slicing: Slicing, truth: Truth, runs: Sequence[Ranked]) -> list[Slic
         areas.append(
             [trapezoid(r, total) if total and not ranked.top_only else None for r, total in zip(ranks, totals)]
         )
-    slices = [
-        Slice(name, n, int(totals[n]), [a[n] for a in areas]) for n, name in enumerate(slicing.names) if totals[n]
-    ]
+    slices = [Slice(name, n, totals[n], [a[n] for a in areas]) for n, name in enumerate(slicing.names) if totals[n]]
     return sorted(slices, key=lambda found: -found.facts) if slicing.title == "Relation" else slices
 
 

@@ -106,6 +106,14 @@ class Outputs:
             ) from None
 
     @property
+    def item_bags(self) -> np.ndarray:
+        """The row of each item's bag."""
+        return self.sentences["bag"][self.items["sentence"]]
+
+    def bag_ids(self, role: Role) -> np.ndarray:
+        return self.bags["id"][self.bags["role"] == role]
+
+    @property
     def has_probabilities(self) -> bool:
         return self.probabilities.shape[1] > 0
 

@@ -67,9 +67,7 @@ def evaluate(
     found = evaluation_of(run, truth, ranked := truth.ranked(run))
     if is_few_shot:
         bags = np.isin(np.arange(len(run.outputs.bags)), truth.bag_rows(run))
-        return replace(
-            found, few_shot=_few_shot(run, bags[run.outputs.sentences["bag"][run.outputs.items["sentence"]]], sizes)
-        )
+        return replace(found, few_shot=_few_shot(run, bags[run.outputs.item_bags], sizes))
     if project.corpus.summary().documents and found.micro_f1 is not None and not truth.by_sentence:
         return replace(found, ign_f1=ign_f1(project, run, truth, ranked))
     return found
@@ -86,11 +84,12 @@ def _few_shot(run: Run, chosen: np.ndarray, sizes: list[tuple[int, int]]) -> dic
 
 def _on_unseen_relations(run: Run, split: str | None, sizes: list[tuple[int, int]]) -> Evaluation | None:
     """Test holds the relations that the run was neither trained nor selected on."""
-    labels, outputs = run.outputs.items["label"], run.outputs
-    roles = outputs.bags["role"][outputs.sentences["bag"][outputs.items["sentence"]]]
-    unseen, selected = (np.isin(labels, labels[roles == role]) for role in (Role.TRAINED, Role.SELECTED))
-    chosen = (labels > 0) & ~unseen & (selected if split == "dev" else ~selected)
-    if split == "train" or len(relations := np.unique(labels[chosen])) < 2:
+    labels, roles = run.outputs.items["label"], run.outputs.bags["role"][run.outputs.item_bags]
+    relations = np.setdiff1d(labels[labels > 0], labels[roles == Role.TRAINED])
+    selected = labels[roles == Role.SELECTED]
+    relations = np.intersect1d(relations, selected) if split == "dev" else np.setdiff1d(relations, selected)
+    chosen = np.isin(labels, relations)
+    if split == "train" or len(relations) < 2:
         return None
     most = min(ways for ways, _ in sizes)
     if not (found := _few_shot(run, chosen, sizes)) and sizes is USUAL_EPISODES:
@@ -151,9 +150,12 @@ def before_and_after(project: Project, run: Run) -> BeforeAndAfter:
         truth = truth_for(project, runs, None, "gold", sentences=True)
     except NoGold:
         raise NoGold(f"Before and after needs gold labels of held-out pairs, and there are none. {NO_GOLD}") from None
-    bags = [each.outputs.bags[truth.bag_rows(each)] for each in runs]
-    unseen = ~np.any([(each["role"] == Role.TRAINED) | each["leaked"] for each in bags], axis=0)
-    truth = truth.of(unseen)
+    seen = np.zeros(len(truth.bags), dtype=bool)
+    for each in runs:
+        bags = each.outputs.bags[truth.bag_rows(each)]
+        seen |= bags["role"] == Role.TRAINED
+        seen |= bags["leaked"]
+    truth = truth.of(~seen)
     if (facts := truth.matrix[:, 1:].sum()) < FEWEST_FACTS or len(truth.bags) < FEWEST_GOLD:
         raise NoGold(
             f"Before and after needs {FEWEST_GOLD} gold labels of pairs that training never saw, {FEWEST_FACTS} of "

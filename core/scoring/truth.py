@@ -103,7 +103,8 @@ class Truth:
             notices.append(f"{run.name} was trained on these bags, so its scores are not held out.")
         elif (bags["role"] == Role.SELECTED).any():
             notices.append(f"{run.name}'s best epoch was chosen on these bags, so its scores are a little high.")
-        if self.split != "train" and (leaked := int((bags["leaked"] & (bags["role"] != Role.SELECTED)).sum())):
+        leaked = np.count_nonzero(bags["role"][bags["leaked"]] != Role.SELECTED)
+        if self.split != "train" and leaked:
             notices.append(
                 f"{run.name} was also trained or selected on {leaked:,} of these pairs, which inflates its scores."
             )
@@ -128,7 +129,7 @@ def default_split(project: Project, runs: Sequence[Run]) -> str:
 def bags_of(project: Project, runs: Sequence[Run], split: str) -> np.ndarray:
     """A split's ascending bag ids, counting what the runs carved out of train as dev."""
     bags = np.sort(project.corpus.bags_in(split))
-    carved = [bags[:0], *(run.outputs.bags["id"][run.outputs.bags["role"] == Role.SELECTED] for run in runs)]
+    carved = [bags[:0], *(run.outputs.bag_ids(Role.SELECTED) for run in runs)]
     if split == "dev" and not len(bags):
         return np.unique(np.concatenate(carved))
     return np.setdiff1d(bags, np.concatenate(carved)) if split == "train" else bags
