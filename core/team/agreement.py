@@ -1,13 +1,15 @@
 """How far the annotators agree, on sentences and on facts, and how each of them works."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from core.analysis.agreement import Judgements
+from core.analysis.agreement import Judgements, Paired
 from core.formats.grid import Grid
 from core.project import Project
 from core.records import Decision
@@ -17,7 +19,7 @@ from core.store.marks import verdict_of
 from core.team.consensus import Judgement, is_adjudication, settled
 
 
-class Figures(Struct, frozen=True):
+class Figures(Struct, frozen=True, gc=False):
     items: int
     """Those with at least two sure judgements."""
     agreement: float | None
@@ -26,7 +28,7 @@ class Figures(Struct, frozen=True):
     alpha: float | None
 
 
-class Agreement(Figures, frozen=True):
+class Agreement(Figures, frozen=True, gc=True):
     judged: int
     judgements: int
     disputed: int
@@ -54,12 +56,8 @@ class TeamReport(Agreement, frozen=True):
     annotators: dict[str, Habits]
 
 
-def _figures(judgements: Judgements, answers: np.ndarray, items: int) -> Figures:
-    paired = judgements.paired(answers)
-    known = ~np.isnan(paired.kappa)
-    observed = float(np.average(paired.observed, weights=paired.items)) if items else None
-    kappa = float(np.average(paired.kappa[known], weights=paired.items[known])) if known.any() else None
-    return Figures(items, observed, kappa, judgements.alpha(answers))
+def _defined(figure: float) -> float | None:
+    return None if math.isnan(figure) else figure
 
 
 def _numbered(values: Sequence[Hashable]) -> np.ndarray:
@@ -67,11 +65,27 @@ def _numbered(values: Sequence[Hashable]) -> np.ndarray:
     return np.array([numbers[value] for value in values], dtype=np.int64)
 
 
-def _measured(said: Sequence[tuple[Hashable, str, Hashable]]) -> tuple[Judgements, np.ndarray, Figures]:
+def _measured(said: Sequence[tuple[Hashable, str, Hashable]]) -> tuple[Judgements, Paired, Figures]:
     """From each judgement's item, annotator and answer."""
     items, annotators, answers = (_numbered([each[n] for each in said]) for n in range(3))
     judgements = Judgements(items, annotators)
-    return judgements, answers, _figures(judgements, answers, int((np.bincount(items) > 1).sum()))
+    paired = judgements.paired(answers)
+    shared = int((np.bincount(items) > 1).sum())
+    known = ~np.isnan(paired.kappa)
+    observed = float(np.average(paired.observed, weights=paired.items)) if shared else None
+    kappa = float(np.average(paired.kappa[known], weights=paired.items[known])) if known.any() else None
+    return judgements, paired, Figures(shared, observed, kappa, judgements.alpha(answers))
+
+
+def _pairs(paired: Paired, names: Sequence[str]) -> dict[str, Figures]:
+    """Those who share the most items come first."""
+    order = np.argsort(-paired.items, kind="stable")
+    first, second = paired.annotators[order].T.tolist()
+    columns = [column[order].tolist() for column in (paired.items, paired.observed, paired.kappa)]
+    return {
+        f"{names[one]} and {names[other]}": Figures(items, observed, _defined(kappa), None)
+        for one, other, items, observed, kappa in zip(first, second, *columns)
+    }
 
 
 def _agreement(
@@ -83,18 +97,10 @@ def _agreement(
     own = [(item, each) for item, said in everyone.items() for each in said if not is_adjudication(each)]
     sure = [(item, each) for item, each in own if len(everyone[item]) > 1 and answer_of(each) is not None]
     sure.sort(key=lambda entry: entry[1].annotator)
-    judgements, answers, whole = _measured([(item, each.annotator, answer_of(each)) for item, each in sure])
-    names, paired = sorted({each.annotator for _, each in sure}), judgements.paired(answers)
-    pairs = {
-        f"{names[a]} and {names[b]}": Figures(
-            int(count), float(observed), None if np.isnan(kappa) else float(kappa), None
-        )
-        for (a, b), count, observed, kappa in sorted(zip(*paired), key=lambda pair: -pair[1])
-    }
-    disputed, relations = (
-        sum(not settled(said, answer_of) for said in everyone.values()),
-        by_relation(sure, judgements, whole.items),
-    )
+    judgements, paired, whole = _measured([(item, each.annotator, answer_of(each)) for item, each in sure])
+    pairs = _pairs(paired, sorted({each.annotator for _, each in sure}))
+    disputed = sum(not settled(said, answer_of) for said in everyone.values())
+    relations = by_relation(sure, judgements, whole.items)
     return Agreement(
         whole.items, whole.agreement, whole.kappa, whole.alpha, len(everyone), len(own), disputed, pairs, relations
     )
@@ -103,11 +109,13 @@ def _agreement(
 def _whether_each_holds(
     said: list[tuple[Hashable, Decision]], judgements: Judgements, items: int
 ) -> dict[str, Figures]:
-    names = Counter(name for _, each in said for name in each.choice.labels or ())
-    holds = {name: np.array([name in (each.choice.labels or ()) for _, each in said], dtype=np.int64) for name in names}
-    return {
-        name: _figures(judgements, holds[name], items) for name in sorted(names, key=lambda name: (-names[name], name))
-    }
+    given = [(place, name) for place, (_, each) in enumerate(said) for name in each.choice.labels or ()]
+    counts = Counter(name for _, name in given)
+    places = np.array([place for place, _ in given], dtype=np.int64)
+    by_label = judgements.by_label(places, _numbered([name for _, name in given]))
+    rows = np.stack(by_label, axis=1).tolist()
+    figures = {name: Figures(items, *map(_defined, row)) for name, row in zip(counts, rows)}
+    return {name: figures[name] for name in sorted(counts, key=lambda name: (-counts[name], name))}
 
 
 def _among_its_facts(said: list, *_: object) -> dict[str, Figures]:
@@ -152,7 +160,7 @@ def grids(report: TeamReport, most_pairs: int | None = 20) -> dict[str, Grid]:
     pairs = [
         (f"{name}, on {unit}", each)
         for unit, part in (("sentences", report), ("facts", report.facts))
-        for name, each in list(part.pairs.items())[:most_pairs]
+        for name, each in islice(part.pairs.items(), most_pairs)
     ]
     found["Pairs"] = Grid(
         "Pairs of annotators",
