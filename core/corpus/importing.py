@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from core.accents import Spellings
 from core.corpus.editing import Orphan, carry_decisions, orphans_of
 from core.errors import BagwiseError, FileError
 from core.events import Reporter
@@ -100,6 +101,7 @@ def import_files(folder: Path, sources: Sequence[Source], options: Options, repo
                 raise FileError(files[0][0].path, "it gives no relation between two entities")
             gone = writer.drop_older(job.splits, project.decisions.keys()) if options.replace else 0
             result = job.finish(listed, options.negatives, project.decisions.renames())
+        described = {job.spellings.of(name): text for name, text in described.items()}
         for name in (described.keys() & project.relations()) - project.decisions.guidelines().keys():
             project.decisions.set_guideline(name, described[name])
         if not options.replace:
@@ -135,6 +137,8 @@ class _Import:
         self.rejected, self.arity = 0, writer.before.arity if writer.before.rows else 0
         self.problems: list[Problem] = []
         self.notices: list[str] = []
+        before = writer.before
+        self.spellings = Spellings([*before.relations, *before.negatives, *before.renames])
 
     def read(self, file: CorpusFile, split: str | None) -> None:
         self.writer.begin_file(file.path.name, file.format)
@@ -163,7 +167,10 @@ class _Import:
             problems = [record for record in chunk if type(record) is Problem]
             for row in rows:
                 row.split = split or row.split or default
-                self.gold_labels.update(row.gold or ())
+                row.label = self.spellings.of(row.label)
+                if row.gold:
+                    row.gold = tuple(map(self.spellings.of, row.gold))
+                    self.gold_labels.update(row.gold)
                 self.arity = self.arity or len(row.mentions)
                 if len(row.mentions) != self.arity:
                     cause = f"this row has {len(row.mentions)} entities, and the project's others have {self.arity}"
@@ -187,7 +194,8 @@ class _Import:
     def finish(self, listed: list[str], negatives: list[str] | None, renames: Mapping[str, str]) -> ImportResult:
         self.reporter.progress("Counting bags and leaks")
         before = self.writer.before
-        listed = list(dict.fromkeys([*listed, *before.listed]))
+        listed = list(dict.fromkeys([*map(self.spellings.of, listed), *before.listed]))
+        negatives = negatives and list(map(self.spellings.of, negatives))
         labels = {*self.labels, *self.gold_labels, *listed}
         if negatives is None:  # a label that the project has as a relation stays one
             found = negatives_among([*labels, *before.negatives])

@@ -24,10 +24,16 @@ _FILLED = re.compile(rb'c r="([A-Z]+)([0-9]+)"[^>]*(?<!/)>')
 
 
 def _quoted(text: str, separator: str) -> list[str] | None:
+    is_padded = ' "' in text and re.search(f'[{separator}] +"', text) is not None
     try:
-        return next(csv.reader([text], delimiter=separator, skipinitialspace=f'{separator} "' in text, strict=True))
+        return next(csv.reader([text], delimiter=separator, skipinitialspace=is_padded, strict=True))
     except csv.Error:
         return None
+
+
+def _is_padded(cells: list[str]) -> bool:
+    """Whether a space follows every separator, as when people type "a, b, c". Offsets do not count those."""
+    return len(cells) > 2 and all(cell[:1] in ("", " ") for cell in cells[1:])
 
 
 def delimited(file: TextFile, separator: str, after: int = 0, width: int = 0) -> Iterator[Entry]:
@@ -58,7 +64,10 @@ def delimited(file: TextFile, separator: str, after: int = 0, width: int = 0) ->
         except BadRow as cause:
             yield Entry(line.number, cause, last.ended)
             continue
-        if any(map(str.strip, cells := cells or text.split(separator))):
+        cells = cells or text.split(separator)
+        if f"{separator} " in text and _is_padded(cells):
+            cells = [cells[0], *(cell.lstrip(" ") for cell in cells[1:])]
+        if any(map(str.strip, cells)):
             yield Entry(line.number, cells, last.ended)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import product
 
+from core.accents import caseless
 from core.errors import BagwiseError
 
 ENTITIES = ("head", "tail", "third")
@@ -32,7 +33,7 @@ _TERM_OFFSETS = {"head_start": "b1", "head_end": "e1", "tail_start": "b2", "tail
 
 
 def plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", caseless(name))
 
 
 def usual_columns(header: Sequence[str]) -> dict[str, int]:

@@ -33,7 +33,7 @@ def read_decisions(path: Path) -> list[Entry]:
 
 def _entry(line: int, fields: dict[str, Any]) -> Entry | None:
     """None for a row that was left blank: that is no decision, and never "no relation"."""
-    verdict: Any = re.sub(r"[ -]", "_", str(fields.get("verdict") or "").strip().lower()) or "relations"
+    verdict: Any = re.sub(r"[ -]", "_", str(fields.get("verdict") or "").strip().lower().rstrip(".")) or "relations"
     if verdict not in get_args(Verdict):
         raise BadRow(f"the verdict {verdict!r} is none of reversed, wrong_entity and unsure")
     relations = fields.get("relations")

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from core.accents import Spellings
 from core.errors import BadRow, FileError
 from core.formats.record_file import RecordFile, at_line
 from core.formats.relation_list import means_no_relation
@@ -30,10 +31,6 @@ _ALIASES = {
 _ENTITY_ALIASES = {"entity": "name", "label": "name", "entity_id": "id", "alias": "aliases", "types": "type"}
 
 
-def _cell(fields: dict[str, Any], name: str) -> str:
-    return "" if fields.get(name) is None else str(fields[name]).strip()
-
-
 class KnowledgeBase:
     """Entities go by their id, or by their name where the facts give no id."""
 
@@ -42,6 +39,7 @@ class KnowledgeBase:
         self.names: dict[str, list[str]] = defaultdict(list)
         """The first is the entity's own, and the rest are aliases."""
         self.types: dict[str, str] = {}
+        self._spellings = Spellings()
         for number, fields in self._facts(facts):
             try:
                 self._add_fact(fields)
@@ -68,15 +66,18 @@ class KnowledgeBase:
         )
         return ((number, {names[k]: v for k, v in fields.items()}) for number, fields in file) if kinds else iter(file)
 
+    def _cell(self, fields: dict[str, Any], name: str) -> str:
+        return "" if fields.get(name) is None else self._spellings.of(str(fields[name]).strip())
+
     def _add_fact(self, fields: dict[str, Any]) -> None:
         pair = []
         for role in ("head", "tail"):
-            name = _cell(fields, role)
-            if not (id_ := _cell(fields, f"{role}_id") or name):
+            name = self._cell(fields, role)
+            if not (id_ := self._cell(fields, f"{role}_id") or name):
                 raise BadRow(f"the {role} is empty")
-            self._add_entity(id_, name, fields.get(f"{role}_aliases"), _cell(fields, f"{role}_type"))
+            self._add_entity(id_, name, fields.get(f"{role}_aliases"), self._cell(fields, f"{role}_type"))
             pair.append(id_)
-        if not (relation := _cell(fields, "relation")):
+        if not (relation := self._cell(fields, "relation")):
             raise BadRow("the relation is empty")
         if not means_no_relation(relation):
             self.facts[pair[0], pair[1]].add(relation)
@@ -99,14 +100,14 @@ class KnowledgeBase:
         required = [{who, what} for who in ("id", "name") for what in ("aliases", "type")] + [{"id", "name"}]
         for number, fields in RecordFile(path, _ENTITY_ALIASES, required):
             with at_line(path, number):
-                if not (id_ := _cell(fields, "id")) and not _cell(fields, "name"):
+                if not (id_ := self._cell(fields, "id")) and not self._cell(fields, "name"):
                     raise BadRow("the entity has neither an id nor a name")
-            name = _cell(fields, "name")
+            name = self._cell(fields, "name")
             known = [id_] if id_ in self.names else [name] * (name in self.names) if id_ else by_name.get(name, [])
             for each in known or [id_ or name]:
                 if self.names.get(each) == [each] and id_ == each and name:  # the facts gave only its id
                     self.names[each] = []
-                self._add_entity(each, name, fields.get("aliases"), _cell(fields, "type"))
+                self._add_entity(each, name, fields.get("aliases"), self._cell(fields, "type"))
             matched += bool(known)
         if not matched:
             raise FileError(path, "none of its entities is in the facts")

@@ -18,6 +18,7 @@ import msgspec
 from msgspec import Struct
 
 from core.errors import BadRow, FileError
+from core.formats.charset import as_text, encoding_of
 
 MAX_LINE = 1_000_000
 MAX_NESTING = 50
@@ -25,6 +26,8 @@ SNIFFED_LINES = 100
 SEPARATORS = "\t,;|"
 
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
 
 
 class Line(Struct, frozen=True, gc=False):
@@ -37,15 +40,16 @@ class Line(Struct, frozen=True, gc=False):
 
     def check(self) -> None:
         if ("\x00" in self.text or not self.text.isascii()) and _NOT_TEXT.search(self.text):
-            raise BadRow("this is not UTF-8 text; save the file as UTF-8")
+            raise BadRow("it holds bytes that are not text in the file's encoding; mend it, or save the file as UTF-8")
 
 
 class TextFile:
-    """The non-blank lines of a UTF-8 file, gzipped if its name ends in `.gz`."""
+    """The non-blank lines of a text file, gzipped if its name ends in `.gz`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.fraction_read = 0.0
+        self._encoding: str | None = None
 
     def __iter__(self) -> Iterator[Line]:
         return self.lines()
@@ -71,12 +75,24 @@ class TextFile:
         with self._open(newline) as (_, stream):
             return stream.read(most)
 
+    def read_checked(self, most: int, newline: str | None = None) -> str:
+        """The same, but a line that is not text refuses the file."""
+        text = self.read(most, newline)
+        fault = _NOT_TEXT.search(text)
+        if fault:
+            self.require_text(Line(text.count("\n", 0, fault.start()) + 1, fault[0], True))
+        return text
+
     @contextmanager
     def _open(self, newline: str | None = None) -> Iterator[tuple[BinaryIO, TextIO]]:
         try:
-            with self.path.open("rb") as raw:
+            with self.path.open("rb") as file:
+                raw: Any = file if file.seekable() else io.BufferedReader(io.BytesIO(file.read()))  # a pipe
                 source = gzip.GzipFile(fileobj=raw) if self.path.suffix.lower() == ".gz" else raw
-                with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape", newline) as stream:
+                if self._encoding is None:
+                    self._encoding = encoding_of(source)
+                    source.seek(0)
+                with as_text(source, self._encoding, newline) as stream:
                     yield raw, stream
         except EOFError, zlib.error, gzip.BadGzipFile:
             raise FileError(self.path, "the gzip file is damaged or cut short") from None

@@ -4,6 +4,7 @@ import re
 from itertools import islice, product
 from unicodedata import normalize
 
+from core.accents import Composed, composed, decomposed
 from core.errors import BadRow
 from core.text import LETTER, UNSPACED, Span, has_token, readable
 
@@ -67,7 +68,7 @@ def _unaccented(text: str) -> str:
 def _spelled(word: str) -> str:
     if word.isascii():
         return re.escape(word)
-    forms = word, normalize("NFC", word), normalize("NFD", word), _unaccented(word)
+    forms = composed(word), _unaccented(word)
     return f"(?:{'|'.join(map(re.escape, forms))})"
 
 
@@ -77,14 +78,30 @@ def _whole_words(text: str, name: str) -> list[Span]:
     if not parts:
         return []
     pattern = re.compile(r"[\s_]*".join(map(_spelled, parts)), re.IGNORECASE if len(name) > 2 else 0)
-    spans = (match.span() for match in pattern.finditer(text))
-    whole = (span for span in spans if not any(edge and _TWO_LETTERS.match(text, edge - 1) for edge in span))
-    return list(islice(whole, _MAX_OCCURRENCES))
+    searched = Composed(text)
+    spans = (match.span() for match in pattern.finditer(searched.text))
+    whole = (span for span in spans if not any(edge and _TWO_LETTERS.match(searched.text, edge - 1) for edge in span))
+    return [searched.original_span(*span) for span in islice(whole, _MAX_OCCURRENCES)]
 
 
 def from_utf16(text: str, offset: int) -> int:
     """JavaScript counts an emoji as two."""
     return len(text.encode("utf-16-le")[: 2 * offset].decode("utf-16-le", "ignore"))
+
+
+def recounted(text: str, span: Span, name: str) -> Span | None:
+    """Where the name stands, if `span` was counted while the text had its accents in the other form."""
+    start, end = span
+    wanted = composed(name)
+    if start < 0 or composed(text[start:end]) == wanted:
+        return None
+    searched = Composed(text)
+    if searched.text[start:end] == wanted and end <= len(searched.text):
+        return searched.original_span(start, end)
+    spread = decomposed(text)
+    if composed(spread[start:end]) == wanted:
+        return searched.original_span(len(composed(spread[:start])), len(composed(spread[:end])))
+    return None
 
 
 def _words(text: str) -> list[str]:

@@ -8,7 +8,7 @@ import msgspec
 from core.analysis.trees import tree_fault
 from core.errors import BadRow
 from core.formats.lines import json_value
-from core.formats.mentions import check_text, locate, part_of_name, same_name
+from core.formats.mentions import check_text, locate, part_of_name, recounted, same_name
 from core.records import ID_FIELDS, SPLITS, Mention, Row, Tree, local_id, scope_of
 from core.text import Span, has_token, spans_of_lengths, tokenize
 
@@ -135,6 +135,8 @@ def _span(pos: Any, name: str | None, text: str, lengths: tuple[int, ...] | None
         start, end = pos if is_plain else msgspec.convert(pos, tuple[int, int], strict=False)
     except msgspec.ValidationError:
         raise BadRow(f'"pos" must be two whole numbers, not {pos!r:.40}') from None
+    if name and lengths is None and not text.isascii():
+        start, end = recounted(text, (start, end), name) or (start, end)
     span = _characters(start, end, text, lengths)
     if span and (name is None or (marked := text[span[0] : span[1]]) == name or same_name(marked, name)):
         return span

@@ -28,7 +28,7 @@ class RecordFile:
     """Iterate for each record's line number and its fields, under lower-case names.
 
     A table starts at the first line that has all the columns of one of the `required` sets. If there is
-    none, `unheaded` may name the columns from a row's cells. `any_bytes` lets non-UTF-8 cells through.
+    none, `unheaded` may name the columns from a row's cells.
     """
 
     def __init__(
@@ -37,10 +37,11 @@ class RecordFile:
         aliases: Mapping[str, str],
         required: Sequence[set[str]],
         unheaded: Callable[[list[str]], list[str] | None] = lambda cells: None,
-        any_bytes: bool = False,
     ) -> None:
         self.path, self.text = path, TextFile(path)
-        self._aliases, self._required, self._unheaded, self._any_bytes = aliases, required, unheaded, any_bytes
+        self._aliases = aliases
+        self._required = required
+        self._unheaded = unheaded
         self.column = lru_cache(1000)(self._column)
 
     def _column(self, name: str) -> str:
@@ -49,8 +50,7 @@ class RecordFile:
 
     def _lines(self) -> Iterator[Line]:
         for line in self.text:
-            if not self._any_bytes:
-                self.text.require_text(line)
+            self.text.require_text(line)
             yield line
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -60,15 +60,19 @@ class RecordFile:
             raise FileError(self.path, "the file is empty")
         if head[0].text.lstrip().startswith("{"):
             return self._objects(chain(head, lines))
-        for start, line in enumerate(head):
-            for separator in SEPARATORS + " ":
-                found = [cell for cell in cells(line.text, separator) if cell or separator != " "]
-                columns = [self.column(cell) for cell in found]
-                if any(needed <= set(columns) for needed in self._required):
-                    return self._rows(chain(head[start + 1 :], lines), separator, columns)
-                if (named := self._unheaded(found)) and all(len(cells(t.text, separator)) < 2 for t in head[:start]):
-                    return self._rows(chain(head[start:], lines), separator, named)
-        self.text.require_text(head[0])
+        splittings = [
+            (start, separator, [cell for cell in cells(line.text, separator) if cell or separator != " "])
+            for start, line in enumerate(head)
+            for separator in SEPARATORS + " "
+        ]
+        for start, separator, row in splittings:
+            columns = [self.column(cell) for cell in row]
+            if any(needed <= set(columns) for needed in self._required):
+                return self._rows(chain(head[start + 1 :], lines), separator, columns)
+        for start, separator, row in splittings:
+            named = self._unheaded(row)
+            if named and all(len(cells(title.text, separator)) < 2 for title in head[:start]):
+                return self._rows(chain(head[start:], lines), separator, named)
         had = {self.column(cell) for line in head for separator in SEPARATORS for cell in cells(line.text, separator)}
         closest = min(self._required, key=lambda needed: len(needed - had) / len(needed))
         lacking = f"; the column {min(closest - had)!r} is missing" if closest & had and closest - had else ""

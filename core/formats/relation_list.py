@@ -52,7 +52,7 @@ def split_relations(cell: str) -> list[str]:
 def read_descriptions(path: Path) -> dict[str, str]:
     """What DocRED's `rel_info.json` and FewRel's `pid2name.json` say of each relation. Other lists say nothing."""
     try:
-        found = convert(json_value(TextFile(path).read(MOST_DESCRIBED)), dict[str, str | list[str]])
+        found = convert(json_value(TextFile(path).read_checked(MOST_DESCRIBED)), dict[str, str | list[str]])
     except BadRow, ValidationError:
         return {}
     return {
@@ -73,9 +73,9 @@ def read_relations(path: Path) -> list[str]:
             ids = json_value("\n".join(line.text for line in lines))
         except BadRow as cause:
             raise FileError(path, str(cause)) from None
-        if not isinstance(ids, dict) or not all(str(number).isdecimal() for number in ids.values()):
+        if not isinstance(ids, dict) or not all(str(number).removesuffix(".0").isdecimal() for number in ids.values()):
             raise FileError(path, "expected one JSON object that maps each relation to a whole number")
-        entries = [(int(number), name) for name, number in ids.items()]
+        entries = [(int(str(number).removesuffix(".0")), name) for name, number in ids.items()]
     else:
         entries = []
         for line in lines:

@@ -75,17 +75,16 @@ class ScoreFile:
                 raise FileError(f"{self.path}, {word} {number}", str(cause)) from None
 
     def _is_dump(self) -> bool:
-        with self.path.open(encoding="utf-8-sig", errors="replace") as stream:
-            return re.match(r"\s*\[\s*[{\]]", stream.read(200)) is not None
+        return re.match(r"\s*\[\s*[{\]]", self.records.text.read(200)) is not None
 
     def _dump(self) -> list[Any]:
         """OpenNRE's list of results, saved as JSON or printed by Python."""
-        if self.path.stat().st_size > MAX_DUMP:
+        text = self.records.text.read_checked(MAX_DUMP + 1)
+        if len(text) > MAX_DUMP:
             raise FileError(self.path, "a single list may not exceed 1 GB; write one score a line instead")
         try:
-            entries = json_value(_NUMPY_SCALAR.sub(r"\1", self.path.read_text("utf-8-sig")))
-        except (BadRow, UnicodeError) as cause:
-            text = self.path.read_text("utf-8-sig", "replace")
+            entries = json_value(_NUMPY_SCALAR.sub(r"\1", text))
+        except BadRow as cause:
             if found := re.search(r"""["']score["']: (?:np\.\w+\()?(-?(?:nan|inf))""", text, re.IGNORECASE):
                 line = text.count("\n", 0, found.start()) + 1
                 raise FileError(self.path, f"the score {found[1]} is not a finite number", line) from None

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from core.accents import composed, decomposed
 from core.errors import BadRow, FileError
 from core.formats.json_file import MAX_WHOLE, shaped
 from core.formats.lines import TextFile, json_value
@@ -10,10 +11,12 @@ _COARSE = {"per": "person", "org": "organization", "gpe": "location", "loc": "lo
 
 
 def read_lists(path: Path) -> dict[str, list[str]]:
+    """Each name is there with its accents in either form, since the corpus may have the other."""
     try:
-        return shaped(json_value(TextFile(path).read(MAX_WHOLE)), dict[str, list[str]])
+        lists = shaped(json_value(TextFile(path).read_checked(MAX_WHOLE)), dict[str, list[str]])
     except BadRow as cause:
         raise FileError(path, f"expected one JSON object that maps each name to a list of texts: {cause}") from None
+    return {form(name): texts for name, texts in lists.items() for form in (composed, decomposed)} | lists
 
 
 def coarse_type(name: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from core.accents import composed
 from core.errors import BadRow
 from core.formats.corpora.named_pairs import NO_RELATION_GIVEN
 from core.formats.mentions import MAX_TEXT, from_utf16
@@ -31,12 +32,16 @@ class Link(NamedTuple):
     fields: Mapping[str, Any] | None = None
 
 
+def _words(text: str) -> list[str]:
+    return composed(text).split()
+
+
 def checked(text: str, marked: Marked) -> Marked:
     """Offsets are taken as code points, or else as UTF-16 units if only those mark what the file says."""
-    if marked.text is None or text[marked.start : marked.end].split() == marked.text.split():
+    if marked.text is None or _words(text[marked.start : marked.end]) == _words(marked.text):
         return marked
     start, end = from_utf16(text, marked.start), from_utf16(text, marked.end)
-    if text[start:end].split() != marked.text.replace("\\n", "\n").split():
+    if _words(text[start:end]) != _words(marked.text.replace("\\n", "\n")):
         raise BadRow(
             f"the entity {marked.text!r:.60} is not at its offsets, which mark {text[marked.start : marked.end]!r:.60}"
         )

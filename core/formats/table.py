@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
+from core.accents import Spellings
 from core.errors import BadRow, FileError
 from core.formats import cells
 from core.formats.columns import ENTITIES, ROLES, UNITS, chosen_columns, plain
@@ -145,13 +146,14 @@ def text_tables(file: TextFile) -> Iterator[Table]:
 
 def sheet_tables(file: TextFile, choices: Mapping[str, str]) -> list[Table]:
     found = cells.sheets(file)
-    if (wanted := choices.get("sheet")) and wanted not in found:
+    wanted = Spellings(found).of(choices.get("sheet") or "")
+    if wanted and wanted not in found:
         raise FileError(file.path, f"it has no sheet {wanted!r}, only {', '.join(map(repr, found))}")
 
     def table(name: str, rows: list[Entry]) -> Table:
         return Table(SHEET + name, rows[: TITLE_ROWS + SAMPLE], lambda line, _: (e for e in rows if e.number > line))
 
-    tables = [table(name, rows) for name, rows in found.items() if rows and wanted in (None, "", name)]
+    tables = [table(name, rows) for name, rows in found.items() if rows and wanted in ("", name)]
     if len(usable := [each for each in tables if reader_of(file, [each], choices)]) > 1:
         names = " and ".join(each.name for each in usable)
         raise FileError(

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from core.accents import composed, decomposed
 from core.errors import BadRow
 from core.formats.columns import ENTITIES, PARTS, UNITS, plain
 from core.formats.corpora.line_table import END
 from core.formats.grid import unguarded
 from core.formats.marks import has_marks, unmark
-from core.formats.mentions import same_name
+from core.formats.mentions import recounted, same_name
 from core.formats.opennre import PACKED, Remark, in_own_text
 from core.formats.opennre import ROLES as KEYS
 from core.formats.reading import Entry, Found
@@ -33,7 +34,10 @@ def _whole(text: str) -> int:
 
 def _span(text: str, unit: str, start: int, end: int | None, name: str) -> Span:
     if unit.startswith("characters"):
-        return start, start + len(name) if end is None else end + (unit != "characters")
+        if end is not None:
+            return start, end + (unit != "characters")
+        forms = (form for form in (name, composed(name), decomposed(name)) if text.startswith(form, start))
+        return start, start + len(next(forms, name))
     tokens = [found.span() for found in re.finditer(r"[^ \t\n]+", text)]
     last = start + len(name.split()) - 1 if end is None else end - (unit == "tokens")
     return (tokens[start][0], tokens[last][1]) if 0 <= start <= last < len(tokens) else (0, 0)
@@ -46,6 +50,8 @@ class RowParser:
         self.is_guarded = PACKED in header and not is_exact  # only our own CSV is known to guard its cells
         self.header, self.columns, self.units = header, columns, [unit] if unit else list(UNITS)
         self.others = [(at, name.strip()) for at, name in enumerate(header) if at not in columns.values()]
+        if "id" not in header:
+            self.others = [(at, "id" if name.lower() == "id" else name) for at, name in self.others]
         self.entities: list[Any] = [
             (key, *(columns.get(entity + part, -1) for part in PARTS))
             for key, entity in zip(KEYS, ENTITIES)
@@ -67,7 +73,8 @@ class RowParser:
                 if len(spans) > 1:
                     self.units.insert(0, self.units.pop(len(spans) - 1))
                 return span
-        return next((span for span in spans if same_name(text[slice(*span)].strip(), name)), spans[0])
+        fitting = (span for span in spans if same_name(text[slice(*span)].strip(), name))
+        return recounted(text, spans[0], name) or next(fitting, spans[0])
 
     def __call__(self, entry: Entry, remark: Remark) -> Iterator[Found]:
         row, columns = entry.value, self.columns

@@ -4,13 +4,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from core.accents import caseless
 from core.errors import BadRow, BagwiseError, FileError
 from core.formats.grid import Grid, unguarded
 from core.formats.record_file import RecordFile, at_line
 from core.judge.pool import Fact, Pool
 from core.models.predictions import PairIndex
 from core.project import Project
-from core.reviewing.deciding import spellings_of
 from core.store.marks import RIGHT, UNSURE, WRONG, Key, Mark
 from core.text import marked
 
@@ -75,7 +75,8 @@ def write_sheet(project: Project, pool: Pool, path: Path) -> int:
 def read_sheet(project: Project, path: Path) -> dict[Key, str]:
     """The verdicts of a sheet. Blank ones are passed over; one bad row refuses the file."""
     known = [*project.relations(), *(name for run in project.runs.all() for name in run.relations)]
-    relations = project.decisions.renames() | spellings_of(list(dict.fromkeys(known)))
+    relations = project.decisions.renames() | {name: name for name in known}
+    loosely = {caseless(name): relation for name, relation in relations.items()}
     names = cache(lambda: PairIndex(mentions for *_, mentions in project.corpus.all_bags()))
 
     def pair_of(fields: dict[str, Any]) -> str:
@@ -88,15 +89,15 @@ def read_sheet(project: Project, path: Path) -> dict[Key, str]:
         return pairs[0]
 
     verdicts: dict[Key, str] = {}
-    # A spreadsheet may save in a legacy encoding. That harms only columns that are not needed.
-    for number, fields in RecordFile(path, _ALIASES, _REQUIRED, any_bytes=True):
+    for number, fields in RecordFile(path, _ALIASES, _REQUIRED):
         with at_line(path, number):
             if fields.get("verdict") is None or not (word := str(fields["verdict"]).strip().lower().rstrip(".")):
                 continue
             if word not in _WORDS:
                 raise BadRow(f"the verdict {word!r:.40} is none of right, wrong and unsure")
             named = unguarded(str(fields.get("relation", "")))
-            if not (relation := relations.get(named) or relations.get(named.casefold())):
+            relation = relations.get(named) or loosely.get(caseless(named))
+            if not relation:
                 raise BadRow(f"the relation {named!r} is not in this project")
             if verdicts.setdefault((pair_of(fields), relation), _WORDS[word]) != _WORDS[word]:
                 raise BadRow("an earlier row gives the same fact another verdict")

@@ -354,7 +354,7 @@ def test_a_damaged_file_gets_one_message_and_changes_nothing(folder, tmp_path, n
     SAVERS[name](file, [deepke(*each) for each in TRICKY]) if name in SAVERS else api.export(folder, file)
     whole = file.read_bytes()
     file.write_bytes({"empty": b"", "binary": bytes(range(256)) * 9, "cut": whole[: len(whole) * 2 // 3]}[damage])
-    with pytest.raises(BagwiseError, match="empty" if damage == "empty" else "cut short|not UTF-8") as refusal:
+    with pytest.raises(BagwiseError, match="empty" if damage == "empty" else "cut short|not text") as refusal:
         api.import_files(folder, [write_lines(tmp_path / "good.jsonl", births(2, 5)), file])
     assert str(refusal.value).startswith(str(file)) and len(sentences(folder)) == 3
 

@@ -110,8 +110,8 @@ def test_bad_rows_are_reported_by_line_and_good_ones_kept(folder):
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b"\x89PNG\r\n\x00\xff\xfe", "not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (b"\x89PNG\r\n\x00\xff\xfe", "not text"),
+        (CLEAN.encode("utf-32"), "not text"),
         (b"Just some prose, with no columns in it at all.\n", "not a corpus"),
         (b'{"h": 1, "t": 2}\n', "no row can be used"),
         (CLEAN.encode() * 60 + b"x" * (MAX_LINE + 5), "line 121: the line has over"),

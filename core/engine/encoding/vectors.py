@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from core.accents import composed
 from core.engine.encoding.features import PAD, RESERVED, UNKNOWN, Words
-from core.errors import FileError
-from core.events import Reporter
+from core.errors import BadRow, FileError
+from core.events import Notice, Reporter
 from core.formats.lines import TextFile
 from core.models.settings import Settings
+from core.plurals import counted
 
 SCALE = 0.3
 CONTEXT, MOST_SENTENCES = 4, 50_000
@@ -19,7 +21,9 @@ CONTEXT, MOST_SENTENCES = 4, 50_000
 def read_vectors(path: Path, wanted: set[str], reporter: Reporter) -> dict[str, np.ndarray]:
     """The wanted (lower-case) words' vectors from GloVe or word2vec text. A lower-case entry wins."""
     source = TextFile(path)
+    sought = set(map(composed, wanted))
     vectors: dict[str, np.ndarray] = {}
+    unreadable: list[FileError] = []
     size = 0
     for line in source:
         word, _, rest = line.text.replace("\t", " ").partition(" ")
@@ -31,7 +35,14 @@ def read_vectors(path: Path, wanted: set[str], reporter: Reporter) -> dict[str, 
         elif line.number % 5000 == 0:
             reporter.check()
             reporter.progress("Reading word vectors", source.fraction_read)
-        is_wanted = word in wanted or (word.lower() in wanted and word.lower() not in vectors)
+        if not word.isascii():
+            word = composed(word)
+            try:
+                line.check()
+            except BadRow as cause:  # word2vec cuts long words inside a character, so this refuses no file
+                unreadable.append(FileError(path, str(cause), line.number))
+                continue
+        is_wanted = word in sought or (word.lower() in sought and word.lower() not in vectors)
         if not is_wanted and vectors:
             continue
         fields = rest.split()
@@ -49,7 +60,9 @@ def read_vectors(path: Path, wanted: set[str], reporter: Reporter) -> dict[str, 
             vectors[word.lower()] = vector
     if not vectors:
         raise FileError(path, "it has a vector for none of the corpus's words")
-    return vectors
+    if unreadable:
+        reporter.send(Notice(f"Skipped {counted(len(unreadable), 'word vector')}. {unreadable[0]}"))
+    return {word: vectors[composed(word)] for word in wanted if composed(word) in vectors}
 
 
 def _is_number(text: str) -> bool:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from spacy.matcher import PhraseMatcher
 from spacy.pipeline import Sentencizer
 
+from core.accents import Composed, composed
 from core.corpus.importing import Options, import_rows
 from core.corpus.labelling import MOST_ENTITIES, Labelled, Labeller, Labelling, Match
 from core.errors import BagwiseError
@@ -63,7 +64,7 @@ class Matcher:
         )
         owners: dict[str, list[str]] = defaultdict(list)
         for id_, names in base.names.items():
-            for name in {" ".join(each.replace("_", " ").split()) for each in names}:
+            for name in {" ".join(composed(each).replace("_", " ").split()) for each in names}:
                 owners[name.lower() if request.ignore_case else name].append(id_)
         self.owners = {vocabulary.strings.add(name): ids for name, ids in owners.items()}
         for name in owners:
@@ -71,7 +72,9 @@ class Matcher:
 
     def __call__(self, paragraph: str) -> Iterator[tuple[str, list[Match]]]:
         """Each sentence with its matches. The longest of overlapping names wins, and none is cut by a full stop."""
-        doc = self.nlp.tokenizer(paragraph := " ".join(paragraph.split()))
+        paragraph = " ".join(paragraph.split())
+        searched = Composed(paragraph)
+        doc = self.nlp.tokenizer(searched.text)
         taken, kept = set[int](), []
         for number, start, end in sorted(self.phrases(doc), key=lambda found: (found[1] - found[2], found[1])):
             if taken.isdisjoint(range(start, end)):
@@ -85,13 +88,13 @@ class Matcher:
         kept.sort(reverse=True)
         for first, last in zip(firsts, [*firsts[1:], len(doc)]):
             span, matches = doc[first:last], []
+            opening, closing = searched.original_span(span.start_char, span.end_char)
             while kept and kept[-1][0] < last:
                 start, end, number = kept.pop()
                 name = doc[start:end]
-                matches.append(
-                    (name.start_char - span.start_char, name.end_char - span.start_char, self.owners[number])
-                )
-            yield paragraph[span.start_char : span.end_char], matches
+                start, end = searched.original_span(name.start_char, name.end_char)
+                matches.append((start - opening, end - opening, self.owners[number]))
+            yield paragraph[opening:closing], matches
 
 
 def label(folder: Path, job: LabelJob, staging: Path, reporter: Reporter) -> Labelled:

@@ -40,9 +40,8 @@ def _records(file: TextFile) -> Iterator[Record]:
         f[1]: Marked(int(f[3]), int(f[4]), f[2] * (f[2] != UNTYPED), None if ";" in f[0][: f.start(5)] else f[5])
         for f in given
     }
-    texts = [beside.read(MAX_WHOLE, newline) for newline in ("", None)]  # line ends may have changed since
+    texts = [beside.read_checked(MAX_WHOLE, newline) for newline in ("", None)]  # line ends may have changed since
     text = max(texts, key=lambda each: sum(each[span.start : span.end] == span.text for span in spans.values()))
-    beside.require_text(Line(1, text, True))
     for found in filter(None, (_REFERENCE.fullmatch(line.text) for line in lines)):
         if span := spans.get(found[1]):
             is_own = found[2] == OWN

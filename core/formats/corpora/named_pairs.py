@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from core.accents import composed
 from core.errors import BadRow
 from core.formats.json_file import Layout, having, shaped
 from core.formats.opennre import Remark
@@ -38,12 +39,12 @@ class _Typed(Struct):
 
 
 def _cotype(record: dict[str, Any], remark: Remark) -> Iterator[Found]:
-    types = {each.text: each.label for each in shaped(record.pop("entityMentions", []), list[_Typed])}
+    types = {composed(each.text): each.label for each in shaped(record.pop("entityMentions", []), list[_Typed])}
     relations, text = shaped(record.pop("relationMentions", None), list[_Relation]), record.pop("sentText", None)
     if not relations:
         remark(NO_RELATION_GIVEN)
     for each in relations:
-        head, tail = ({"name": name, "type": types.get(name, "")} for name in (each.em1Text, each.em2Text))
+        head, tail = ({"name": name, "type": types.get(composed(name), "")} for name in (each.em1Text, each.em2Text))
         yield record | {"text": text, "h": head, "t": tail, "relation": each.label}
 
 

@@ -68,7 +68,9 @@ def _parse_block(block: Line, remark: Remark) -> Iterator[dict[str, Any]]:
 def _trees(path: Path) -> Iterator[list[list[str]]]:
     """Lines of head, dependent and label, with a blank line after each sentence."""
     tree, last = list[list[str]](), 0
-    for line in TextFile(path):
+    file = TextFile(path)
+    for line in file:
+        file.require_text(line)
         if tree and line.number > last + 1:
             yield tree
             tree = []
