@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import transformers
 from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -27,6 +28,7 @@ class _FarEnough(Exception):
 class Entailment:
     def __init__(self, folder: Path, hardware: Hardware) -> None:
         limit_kernel_caches()
+        transformers.logging.disable_progress_bar()  # nobody sees it, and its lock starts a helper process
         self.device = hardware.device
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)

@@ -63,7 +63,7 @@ def test_the_whole_loop_makes_no_network_call(folder, tmp_path, monkeypatch, tin
     calls, started = tmp_path / "calls", tmp_path / "started"
     hook = f"""
 import sys
-open({str(started)!r}, "a").write(".")
+open({str(started)!r}, "a").write(repr(sys.orig_argv) + "\\n")
 def hook(event, arguments):
     if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
         open({str(calls)!r}, "a").write(event)
@@ -81,7 +81,10 @@ sys.addaudithook(hook)
         ["export", tmp_path / "out"],
     ):
         assert bagwise(command, folder, *rest).returncode == 0
-    assert not calls.exists() and len(started.read_text()) == 6
+    assert not calls.exists()
+    interpreters = started.read_text().splitlines()
+    assert ["core.worker" in each for each in interpreters].count(True) == 2
+    assert len(interpreters) == 6, interpreters
     monkeypatch.setenv("HF_HOME", str(tmp_path / "no models"))
     shutil.rmtree(folder / "cache")
     monkeypatch.setenv("BAGWISE_ENTAILMENT_MODEL", "someone/absent")
