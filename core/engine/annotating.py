@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,6 +13,7 @@ from core.models.settings import Settings
 from core.project import Project
 from core.records import Sentence, Tree
 from core.text import tokenize
+lazy from core.engine.parsing import Parser
 
 CHUNK = 256
 
@@ -29,9 +29,7 @@ class Annotator:
         self.parses = ENCODER_TRAITS[settings.encoder].parses or self.wants_tags
 
     @cached_property
-    def parser(self) -> Any:
-        from core.engine.parsing import Parser  # spaCy is slow to load
-
+    def parser(self) -> Parser:
         return Parser(parser_model(), self.wants_tags or self.wants_types)
 
     def __call__(self, sentences: Iterable[Sentence], are_stored: bool = True) -> Iterator[Sentence]:

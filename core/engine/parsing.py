@@ -6,6 +6,7 @@ from queue import Empty
 import spacy
 from msgspec import json
 from spacy.tokens import Doc
+lazy from spacy.cli.download import download
 
 from core.errors import BagwiseError, explain
 from core.events import Parsed, Reporter
@@ -112,8 +113,6 @@ def _requests() -> Iterator[list[int]]:
 
 
 def fetch(reporter: Reporter) -> None:
-    from spacy.cli.download import download
-
     reporter.progress(f"Downloading {DEFAULT_PARSER}")
     try:
         download(DEFAULT_PARSER)

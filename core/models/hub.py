@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+lazy import huggingface_hub
+
 from core.errors import BagwiseError
 
 _FILES = ["*.json", "model*.safetensors", "*.txt", "spm.model"]
@@ -14,12 +16,10 @@ class ModelUnavailable(BagwiseError):
 
 def local_folder(model: str) -> Path | None:
     """Makes no network call."""
-    from huggingface_hub import try_to_load_from_cache
-
     folder = Path(model).expanduser()
     if not folder.is_dir():
         try:
-            config = try_to_load_from_cache(model, "config.json")
+            config = huggingface_hub.try_to_load_from_cache(model, "config.json")
         except ValueError:  # a path that is gone
             return None
         if not isinstance(config, str):
@@ -29,10 +29,8 @@ def local_folder(model: str) -> Path | None:
 
 
 def download(model: str) -> Path:
-    from huggingface_hub import snapshot_download
-
     try:
-        snapshot_download(model, allow_patterns=_FILES, ignore_patterns="*/*")
+        huggingface_hub.snapshot_download(model, allow_patterns=_FILES, ignore_patterns="*/*")
     except Exception as error:  # the hub's and its HTTP library's errors have no common base
         raise ModelUnavailable(f"it could not be downloaded ({str(error).strip().splitlines()[0][:120]})") from None
     if not (folder := local_folder(model)):

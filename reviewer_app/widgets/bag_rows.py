@@ -32,7 +32,7 @@ class BagRows(PaintedRows):
         self.set_count(len(ids))
 
     def bag(self, row: int) -> Bag:
-        return self._page(row // PAGE)[self.ids[row]]
+        return self._page(row // PAGE)[int(self.ids[row])]
 
     def sign(self, row: int) -> tuple[str, str]:
         """A symbol before the pair, and its colour."""

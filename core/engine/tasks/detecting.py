@@ -14,6 +14,7 @@ from core.models.new_text import MOST_ENTITIES, Passage, mention_at, sentence_of
 from core.models.parser_model import is_installed, missing_parser_message, parser_model
 from core.records import Entity, Mention, Sentence
 from core.text import token_spans, tokenize
+lazy from core.engine.parsing import load_spacy
 
 QUANTITIES = {"CARDINAL", "ORDINAL", "PERCENT", "MONEY", "QUANTITY"}
 DOCRED_TYPES = {"PERSON": "PER", "ORG": "ORG", "DATE": "TIME", "TIME": "TIME", "": ""}
@@ -29,8 +30,6 @@ class Detector:
     def nlp(self) -> Any:
         if not is_installed(model := parser_model()):
             raise BagwiseError(f"Mark the entities, as in [Curie] left [Warsaw]. {missing_parser_message(model)}")
-        from core.engine.parsing import load_spacy  # spaCy is slow to load
-
         if not {"ner", "entity_ruler"} & set((nlp := load_spacy(model, ["tagger"])).pipe_names):
             raise BagwiseError(f"The spaCy model {model} finds no entities. Mark them, as in [Curie] left [Warsaw].")
         return nlp

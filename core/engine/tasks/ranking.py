@@ -17,6 +17,7 @@ from core.suspects.entailment_model import entailment_model, reader_identity
 from core.suspects.hypotheses import offered
 from core.suspects.signals import load_signals
 from core.suspects.survey import Survey
+lazy from core.engine import device, distilling, entailment, parsing
 
 BUDGET = {"cpu": 8000, "cuda": 100_000}
 """Sentences that the entailment model reads unless asked for more. The rest are distilled."""
@@ -60,13 +61,9 @@ def rank(project: Project, job: RankJob, staging: Path, reporter: Reporter) -> N
 
 def _refine(survey: Survey, folder: Path, budget: int, publish: Callable[[], None], is_first: bool) -> None:
     survey.reporter.progress("Loading the entailment model")
-    from core.engine.device import choose_hardware  # torch and transformers take seconds to load
-    from core.engine.distilling import distil
-    from core.engine.entailment import Entailment
-
-    hardware, about = choose_hardware(Settings()), survey.about
+    hardware, about = device.choose_hardware(Settings()), survey.about
     about.model = reader_identity(about.model_fingerprint, hardware.precision)
-    reader = reading.Reader(survey.project, about.model, Entailment(folder, hardware))
+    reader = reading.Reader(survey.project, about.model, entailment.Entailment(folder, hardware))
     budget = budget or BUDGET[hardware.device.type]
     about.hypotheses = reading.choose_hypotheses(survey, reader, about.offered)
     rows = reading.most_useful(survey)[:budget]
@@ -79,7 +76,7 @@ def _refine(survey: Survey, folder: Path, budget: int, publish: Callable[[], Non
     survey.fold()
     reading.entail(survey, reader, rows)
     reading.look_again(survey, reader)
-    distil(survey, hardware)
+    distilling.distil(survey, hardware)
     about.budget = budget
 
 
@@ -88,12 +85,10 @@ def _parse(survey: Survey, rows: np.ndarray) -> None:
     if len(rows) and not is_installed(parser_model()):
         survey.about.missing = [f"The queue lacks dependency paths: the spaCy model {parser_model()} is not installed."]
     elif len(rows):
-        from core.engine.parsing import Parser, store_parses
-
         try:
-            parser = Parser(parser_model())
+            parser = parsing.Parser(parser_model())
         except ModelUnavailable as error:
             survey.about.missing = [f"The queue lacks dependency paths. {error}"]
             return
         for _, sentences in survey.fetch(rows, "Parsing", 256):
-            store_parses(survey.project, parser, sentences)
+            parsing.store_parses(survey.project, parser, sentences)
