@@ -69,6 +69,10 @@ class Done(Struct, frozen=True, tag=True):
 class Failed(Struct, frozen=True, tag=True):
     message: str
     stopped: bool = False
+    crashed: bool = False
+    """Whether it was no refusal, and so belongs in the log."""
+    lacks_model: bool = False
+    """Whether a pretrained model is missing or would not load."""
 
 
 Event = Progress | BatchLoss | Epoch | Notice | Parsed | Ranked | Extracted | Done | Failed

@@ -14,12 +14,14 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 from msgspec import DecodeError, Struct, json
+from msgspec.structs import replace
 
+from core import log
 from core.compare.request import Request
 from core.corpus.importing import Options, Source
 from core.corpus.labelling import Labelling
 from core.errors import DISK_FULL, BagwiseError, Stopped
-from core.events import Done, Event, Failed, Listener
+from core.events import Done, Event, Failed, Listener, Progress
 from core.models.folds import By
 from core.models.settings import Settings
 from core.project import JOBS, require_writable
@@ -136,6 +138,7 @@ Spec = (
 )
 
 SPEC, STOP, LOG, STAGING, FAILURE = "job.json", "stop", "log.txt", "staging", "failure.json"
+LAST_CRASH = "last-crash.txt"
 OUT_OF_MEMORY = (
     "Memory ran out. Lower batch_size, max_length or bag_size, choose a smaller model, or close other programs."
 )
@@ -166,6 +169,8 @@ def worker_environment(background: bool = False) -> dict[str, str]:
         # Too short a spin costs a tenth of the speed, so it is only for a job that runs beside the window.
         "GOMP_SPINCOUNT": "500" if background else "3000",
         **os.environ,
+        "PYTHONFAULTHANDLER": "1",  # a crash in native code leaves a traceback too
+        "PYTHON_COLORS": "0",
         "PYTHONPATH": os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")])),
     }
 
@@ -203,6 +208,7 @@ class Job:
         self.spec, self.folder = spec, project / JOBS / uuid4().hex[:12]
         self.log = self.folder / LOG
         self._end: Done | Failed | None = None
+        self._stage = "starting"
         self._lock = _lock_of(self.folder)
         self._lock.acquire()
         self.folder.mkdir(parents=True)
@@ -218,22 +224,23 @@ class Job:
             return None
         if isinstance(event, Done | Failed):
             self._end = event
+        elif isinstance(event, Progress):
+            self._stage = event.stage
         return event
 
     def stop(self) -> None:
         """Ask the worker to end after its current step. Training then publishes what it has."""
         (self.folder / STOP).touch()
 
-    def finish(self, killed: bool = False, cancelled: bool = False) -> Done | Failed:
-        """Clean up after the worker has exited, and say how it ended."""
+    def finish(self, exit_code: int, cancelled: bool = False) -> Done | Failed:
+        """Clean up after the worker has exited, and say how it ended. A signal gives a negative `exit_code`."""
         end = self._end
         if end is None and cancelled:
             end = Failed("Cancelled; nothing was changed.", stopped=True)
-        elif end is None and killed:
-            end = Failed(f"The system ended the job. The usual cause: {OUT_OF_MEMORY}")
         elif end is None:
-            lines = self.log.read_text("utf-8", "replace").strip().splitlines() if self.log.exists() else []
-            end = Failed(f"The job crashed: {lines[-1] if lines else 'no cause was logged'}")
+            end = Failed(_cause_of_death(exit_code, self._output()), crashed=True)
+        if isinstance(end, Failed) and end.crashed:
+            end = replace(end, message=f"{end.message} {self._log_crash(exit_code)}")
         with suppress(OSError):
             if isinstance(end, Failed) and not end.stopped and shutil.disk_usage(self.folder).free < NEARLY_FULL:
                 end = Failed(f"The job failed because {DISK_FULL}.")
@@ -248,6 +255,32 @@ class Job:
         with suppress(OSError):  # on Windows, while another process has it open
             Path(self._lock.lock_file).unlink()
         return end
+
+    def _output(self) -> str:
+        try:
+            return self.log.read_text("utf-8", "replace")
+        except OSError:
+            return ""
+
+    def _log_crash(self, exit_code: int) -> str:
+        """Keep the traceback, since the job's folder is about to go, and say where it is."""
+        summary = f"{type(self.spec).__name__} ended with exit code {exit_code}, at the stage: {self._stage}"
+        if log.record(summary, self._output()):
+            return f"The details are in {log.log_path()}"
+        try:
+            return f"The details are in {self.log.copy(self.folder.with_name(LAST_CRASH))}"
+        except OSError:
+            return f"The log, {log.log_path()}, cannot be written."
+
+
+def _cause_of_death(exit_code: int, output: str) -> str:
+    """For a worker that could not say it."""
+    if exit_code == -9:
+        return f"The system ended the job. The usual cause: {OUT_OF_MEMORY}"
+    if -signal.NSIG < exit_code < 0:
+        return f"The job crashed: {signal.strsignal(-exit_code)}."
+    last_line = output.strip().rpartition("\n")[2][: log.MAX_MESSAGE]
+    return f"The job crashed: {last_line.removesuffix('.') or f'it exited with code {exit_code}'}."
 
 
 def _lock_of(folder: Path) -> FileLock:
@@ -279,9 +312,9 @@ def run_job(project: Path, spec: Spec, listener: Listener | None = None) -> Any:
     """Run a job to its end and return its result. Ctrl+C stops it; a second Ctrl+C cancels it."""
     job, interrupts = Job(project, spec), 0
     with (
-        job.log.open("wb") as log,
+        job.log.open("wb") as output,
         subprocess.Popen(
-            job.command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, env=worker_environment()
+            job.command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=output, env=worker_environment()
         ) as worker,
     ):
         assert worker.stdout is not None
@@ -298,7 +331,7 @@ def run_job(project: Path, spec: Spec, listener: Listener | None = None) -> Any:
             except BaseException:
                 worker.kill()
                 raise
-    end = job.finish(killed=worker.returncode == -getattr(signal, "SIGKILL", 9), cancelled=interrupts > 0)
+    end = job.finish(worker.returncode, cancelled=interrupts > 0)
     if isinstance(end, Failed):
         raise (Stopped if end.stopped else BagwiseError)(end.message)
     return end.result

@@ -12,25 +12,28 @@ from typing import Any
 import psutil
 from msgspec import json
 
-from core import jobs
+from core import jobs, log
 from core.corpus.exporting import export, writer_of
 from core.corpus.importing import import_files
 from core.errors import BagwiseError, Stopped, explain
 from core.events import Done, Event, Failed, Reporter
 from core.models import maps
+from core.models.hub import ModelUnavailable
 from core.models.predictions import import_predictions
 from core.project import Project
+lazy from core.compare import comparison, report
+lazy from core.engine import device, parsing
+lazy from core.engine.tasks import crossing, extracting, finding, matching, ranking, runner
+lazy from core.suspects import learner
 
 
 def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) -> Any:
-    """The engine is imported only for the jobs that need it, since that takes seconds."""
+    """Progress is reported before the engine's first use, which imports it and takes seconds."""
     if isinstance(spec, jobs.ImportJob):
         return import_files(folder, spec.sources, spec.options, reporter)
     if isinstance(spec, jobs.LabelJob):
         reporter.progress("Loading spaCy")
-        from core.engine.tasks.matching import label
-
-        return label(folder, spec, staging, reporter)
+        return matching.label(folder, spec, staging, reporter)
     with Project(folder) as project:
         if isinstance(spec, jobs.ExportJob):
             run = project.runs.get(spec.run) if spec.run else None
@@ -40,46 +43,37 @@ def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) ->
         if isinstance(spec, jobs.PredictionsJob):
             return import_predictions(project, Path(spec.file), spec.name, spec.model, staging, reporter)
         if isinstance(spec, jobs.ReportJob):
-            from core.compare import comparison, report
-
             reporter.progress("Comparing")
             return report.write_folder(project, comparison.Comparison(project, spec.request), Path(spec.folder))
         if isinstance(spec, jobs.LearnJob):
-            from core.suspects.learner import serve
-
-            return serve(project, reporter)
+            return learner.serve(project, reporter)
         if isinstance(spec, jobs.RankJob):
-            from core.engine.tasks.ranking import rank
-
-            return rank(project, spec, staging, reporter)
+            return ranking.rank(project, spec, staging, reporter)
         if isinstance(spec, jobs.MapJob):
             return maps.make_map(project, project.runs.get(spec.run), reporter)
-        if isinstance(spec, jobs.ParseJob | jobs.FetchParserJob):
+        if isinstance(spec, jobs.ParseJob):
             reporter.progress("Loading spaCy")
-            from core.engine import parsing
-
-            return (
-                parsing.parse(project, spec, reporter) if isinstance(spec, jobs.ParseJob) else parsing.fetch(reporter)
-            )
+            return parsing.parse(project, spec, reporter)
+        if isinstance(spec, jobs.FetchParserJob):
+            reporter.progress("Loading spaCy")
+            return parsing.fetch(reporter)
         reporter.progress("Loading the engine")
-        from core.engine.device import is_out_of_memory
-        from core.engine.tasks import crossing, extracting, finding, runner
+        if isinstance(spec, jobs.ApplyJob):
+            return runner.apply(project, spec, staging, reporter)
+        if isinstance(spec, jobs.CrossValidateJob):
+            return crossing.cross_validate(project, spec, reporter)
+        if isinstance(spec, jobs.PredictJob):
+            return extracting.predict(project, spec, reporter)
+        if isinstance(spec, jobs.FindJob):
+            return finding.find(project, spec, reporter)
+        return runner.train_with_control(project, spec, staging, reporter).name
 
-        try:
-            if isinstance(spec, jobs.ApplyJob):
-                return runner.apply(project, spec, staging, reporter)
-            if isinstance(spec, jobs.CrossValidateJob):
-                return crossing.cross_validate(project, spec, reporter)
-            if isinstance(spec, jobs.PredictJob):
-                return extracting.predict(project, spec, reporter)
-            if isinstance(spec, jobs.FindJob):
-                return finding.find(project, spec, reporter)
-            return runner.train_with_control(project, spec, staging, reporter).name
-        except Exception as error:
-            if not is_out_of_memory(error):
-                raise
-            traceback.print_exc()
-            raise BagwiseError(jobs.OUT_OF_MEMORY) from None
+
+def _crash_message(error: Exception) -> str:
+    uses_torch = "torch" in sys.modules
+    if isinstance(error, MemoryError) or (uses_torch and device.is_out_of_memory(error)):
+        return jobs.OUT_OF_MEMORY
+    return f"The job crashed: {log.headline(error)}."
 
 
 def _die_with(caller: int) -> None:
@@ -110,16 +104,19 @@ def main(folder: Path, caller: int, background: bool) -> None:
         events.flush()
 
     spec = json.decode((folder / jobs.SPEC).read_bytes(), type=jobs.Spec)
+    reporter = Reporter(send, (folder / jobs.STOP).exists)
+    exit_code = 0
     try:
-        send(
-            Done(
-                perform(spec, folder.parent.parent, folder / jobs.STAGING, Reporter(send, (folder / jobs.STOP).exists))
-            )
-        )
+        send(Done(perform(spec, folder.parent.parent, folder / jobs.STAGING, reporter)))
     except (BagwiseError, OSError) as error:
-        send(Failed(explain(error), stopped=isinstance(error, Stopped)))
+        lacks_model = isinstance(error, ModelUnavailable)
+        send(Failed(explain(error), stopped=isinstance(error, Stopped), lacks_model=lacks_model))
+    except Exception as error:
+        traceback.print_exc()
+        send(Failed(_crash_message(error), crashed=True))
+        exit_code = 1
     sys.stderr.flush()
-    os._exit(0)  # everything is closed, and unloading torch takes a third of a second
+    os._exit(exit_code)  # everything is closed, and unloading torch takes a third of a second
 
 
 if __name__ == "__main__":

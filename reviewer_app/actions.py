@@ -99,5 +99,6 @@ ACTIONS = (
     Action("palette", "Command palette", ("Ctrl+K", "Ctrl+Shift+P"), "Help", ""),
     Action("keys", "Keys", ("?", "F1"), "Help", ""),
     Action("rebind", "Change keys…", (), "Help", ""),
+    Action("log", "Show the log", (), "Help", ""),
     Action("about", "About Bagwise", (), "Help", ""),
 )

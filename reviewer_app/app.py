@@ -4,16 +4,15 @@ import gc
 import os
 import signal
 import sys
-import traceback
 from pathlib import Path
-from types import TracebackType
 
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from core import log
 from core.bundled import RESOURCES
-from core.errors import BagwiseError, explain
 from reviewer_app import theme
+from reviewer_app.shell.error_hooks import ErrorHooks
 from reviewer_app.window import ROOMY, Window
 
 
@@ -24,15 +23,7 @@ def start(project: Path | None) -> tuple[QApplication, Window]:
     app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     theme.adopt(app)
     window = Window()
-
-    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        if isinstance(error, BagwiseError | OSError):
-            window.strip.say(explain(error), True)
-        else:
-            traceback.print_exception(kind, error, trace)
-            window.strip.say(f"Unexpected error: {error!r}. Saved decisions are safe.", True)
-
-    sys.excepthook = report
+    ErrorHooks(window.strip).install()
     if project:
         window.open_project(project, create=not project.exists() or (project.is_dir() and not any(project.iterdir())))
     window.show() if window.size() == ROOMY else window.showMaximized()
@@ -46,5 +37,6 @@ def main(project: Path | None) -> int:
         print("bagwise: there is no display for the window. `bagwise --help` lists the commands.", file=sys.stderr)
         return 1
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    log.record_fatal_errors()
     app, _window = start(project)
     return app.exec()

@@ -6,16 +6,19 @@ from pathlib import Path
 
 from core.commands import main as cli
 from core.commands.options import COMMANDS
+lazy from core import log
+lazy from reviewer_app import app
 
 
 def main() -> int:
     arguments = sys.argv[1:]
     if arguments and _is_command(arguments):
         return cli.main(arguments)
-
-    from reviewer_app import app
-
-    return app.main(Path(arguments[0]) if arguments else None)
+    try:
+        return app.main(Path(arguments[0]).expanduser() if arguments else None)
+    except Exception as error:  # there is no window to say it in
+        print(f"bagwise: {log.report(error, 'starting the window')}", file=sys.stderr)
+        return 1
 
 
 def _is_command(arguments: list[str]) -> bool:

@@ -57,4 +57,5 @@ class JobProcess(QObject):
 
     def _finish(self, code: int, status: QProcess.ExitStatus) -> None:
         self._read()
-        self.ended.emit(self._job.finish(status == QProcess.ExitStatus.CrashExit and code == 9, self._cancelled))
+        exit_code = -code if status == QProcess.ExitStatus.CrashExit else code
+        self.ended.emit(self._job.finish(exit_code, self._cancelled))

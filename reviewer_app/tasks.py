@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from core import log
 from core.errors import BagwiseError
 
 
@@ -48,11 +49,15 @@ class LatestTask(QObject):
         self._pool.shutdown()
 
     def _deliver(self, future: Future[Any]) -> None:
-        if future is self._latest:
-            self._latest = None
-            if isinstance(error := future.exception(), BagwiseError) and self._refused:
-                self._refused(str(error))
-            elif error:
-                self._on_error(error)
-            else:
-                self._then(future.result())
+        error = None if future.cancelled() else future.exception()
+        if future is not self._latest:
+            if error:
+                log.report(error, "a read that was no longer wanted")
+            return
+        self._latest = None
+        if isinstance(error, BagwiseError) and self._refused:
+            self._refused(str(error))
+        elif error:
+            self._on_error(error)
+        else:
+            self._then(future.result())

@@ -15,7 +15,8 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
-from core.errors import BagwiseError, Damaged, explain
+from core import log
+from core.errors import BagwiseError, Damaged
 from core.events import Done
 from core.jobs import MapJob, RankJob
 from core.preferences import change_preferences, load_preferences
@@ -32,6 +33,7 @@ from reviewer_app.session import Session
 from reviewer_app.shell import questions
 from reviewer_app.shell.job_strip import JobStrip
 from reviewer_app.shell.key_dialogs import KeysDialog, RebindDialog
+from reviewer_app.shell.log_dialog import LogDialog
 from reviewer_app.shell.menus import Menus
 from reviewer_app.shell.palette import Palette
 from reviewer_app.shell.welcome import Welcome
@@ -108,7 +110,7 @@ class Window(QMainWindow):
 
     def _refuse(self, error: BaseException) -> None:
         self.setEnabled(True)
-        self.strip.say(explain(error), True)
+        self.strip.say(log.report(error, "the window"), True)
 
     def _handlers(self) -> dict[str, Callable[[], object]]:
         return {
@@ -125,6 +127,7 @@ class Window(QMainWindow):
             "usual_size": partial(theme.choose, text_size=100),
             "colours": self._next_colours,
             "rebind": lambda: RebindDialog(self).open(),
+            "log": lambda: LogDialog(self).open(),
             "about": partial(questions.about, self),
             "keys": lambda: KeysDialog(self).show(),
             **{f"show_{name}": partial(self.show_workspace, name) for name in WORKSPACES},

@@ -5,19 +5,20 @@ import re
 import signal
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 from inspect import signature
 from typing import Any
+lazy from importlib.metadata import version
 
 from core.commands.options import build_parser
 from core.errors import BagwiseError, explain
 from core.events import Listener
 from core.models.settings import parse_assignments
+lazy from core import api, log
+lazy from core.commands.console import Console
+lazy from core.jobs import is_follower
 
 
 def _call(command: str, options: dict[str, Any], listener: Listener) -> Any:
-    from core import api  # not at the top: --help should not wait for the store
-
     if command in ("train", "crossvalidate"):
         named = {key: value for key in ("seed", "epochs", "device") if (value := options.pop(key)) is not None}
         settings = parse_assignments(options.pop("set"))
@@ -42,12 +43,8 @@ def main(arguments: Sequence[str]) -> int:
         if options["command"] is None:
             parser.error("name a command")
 
-        from core.commands.console import Console
-
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         command, as_json = options.pop("command"), options.pop("json")
-        from core.jobs import is_follower
-
         if is_follower():
             _call(command, options, lambda event: None)
             return 0
@@ -60,6 +57,9 @@ def main(arguments: Sequence[str]) -> int:
         return 0
     except (BagwiseError, OSError) as error:
         print(f"bagwise: {explain(error)}", file=sys.stderr)
+        return 1
+    except Exception as error:
+        print(f"bagwise: {log.report(error, 'the command line')}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("bagwise: interrupted.", file=sys.stderr)

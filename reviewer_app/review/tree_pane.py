@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame
 
 from core.analysis.trees import tree_fault
-from core.errors import Damaged
+from core.errors import BagwiseError, explain
 from core.events import Done, Event, Failed, Parsed
 from core.jobs import FetchParserJob, ParseJob
 from core.models.parser_model import DEFAULT_PARSER, is_installed, parser_model
@@ -82,7 +82,8 @@ class TreePane(QFrame):
     def _find_model(self) -> None:
         self._model = parser_model()
         missing = f"Trees need the spaCy model {self._model}, which is not installed. Everything else works without it."
-        self._trouble = "" if is_installed(self._model) else missing
+        self._lacks_model = not is_installed(self._model)
+        self._trouble = missing if self._lacks_model else ""
 
     def widen(self, step: int) -> None:
         self.distance.setCurrentIndex(min(max(self.distance.currentIndex() + step, 0), self.distance.count() - 1))
@@ -106,15 +107,17 @@ class TreePane(QFrame):
 
     def redraw(self) -> None:
         sentence = self._sentence
+        trouble = self._trouble
+        lacks_model = self._lacks_model
         try:
             tree = self.session.project.trees([sentence])[0] if sentence else None
-        except Damaged as error:  # of the cache, which must not stop the deciding
+        except (BagwiseError, OSError) as error:  # of the cache, which must not stop the deciding
             self.session.complain(error)
             tree = None
+            trouble = explain(error)
+            lacks_model = False
         self.source.setText(f"from {tree.parser}" if tree else "")
-        self.offer.setVisible(
-            bool(sentence and not tree and self._trouble and not self.session.running(FetchParserJob))
-        )
+        self.offer.setVisible(bool(sentence and not tree and lacks_model and not self.session.running(FetchParserJob)))
         self.view.is_mirrored = bool(sentence and is_right_to_left(sentence.text))
         distance, run, fold = self.distance.currentData(), self._run, self.fold.isChecked()
         syntax = syntax_seen(run, self._row) if run and distance == AS_SEEN and self._row >= 0 else None
@@ -123,7 +126,7 @@ class TreePane(QFrame):
             self.view.show_tree(*drawn)
             self.source.setText(_legend(run, bool(drawn[2]), any(arc.joins_sentences for arc in drawn[1])))
         elif not sentence or not tree:
-            self.view.show_message((self._trouble or "Parsing…") if sentence else "")
+            self.view.show_message((trouble or "Parsing…") if sentence else "")
         elif fault := tree_fault(tree.heads):
             self.view.show_message(f"This parse is not a tree: {fault}.")
         else:
@@ -151,6 +154,7 @@ class TreePane(QFrame):
         self._worker = None
         if isinstance(end, Failed) and not end.stopped:
             self._trouble = end.message
+            self._lacks_model = end.lacks_model
             self.redraw()
 
     def _try_again(self) -> None:
