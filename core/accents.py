@@ -26,10 +26,12 @@ class Composed:
         if is_normalized("NFC", original):
             return
         letters = []
-        for grapheme in iter_graphemes(original):
-            letter = composed(str(grapheme))
+        start = 0
+        for grapheme in map(str, iter_graphemes(original)):
+            letter = composed(grapheme)
             letters.append(letter)
-            self._offsets += [min(grapheme.start + inside, grapheme.end) for inside in range(len(letter))]
+            self._offsets += [start + min(inside, len(grapheme)) for inside in range(len(letter))]
+            start += len(grapheme)
         self._offsets.append(len(original))
         self.text = "".join(letters)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -21,6 +20,7 @@ from core.errors import BagwiseError
 from core.events import Listener, Reporter
 from core.jobs import FetchParserJob, LabelJob, ParseJob, failed_runs, run_job
 from core.models.parser_model import is_installed, missing_parser_message, parser_model
+from core.paths import typed_path
 from core.project import Project, new_or_kept
 from core.records import Tally
 from core.restoring import Restored
@@ -73,11 +73,14 @@ def import_files(
     take the place of the splits that they fill.
     """
     chosen = {role.lower(): str(column) for role, column in (columns or {}).items()}
-    sources = [Source(str(file), split, chosen) for file in ([files] if isinstance(files, str | PathLike) else files)]
+    sources = [
+        Source(str(typed_path(file)), split, chosen)
+        for file in ([files] if isinstance(files, str | PathLike) else files)
+    ]
     options = Options(
-        str(relations) if relations else None, None if no_relation is None else list(no_relation), replace
+        str(typed_path(relations)) if relations else None, None if no_relation is None else list(no_relation), replace
     )
-    return importing.import_files(Path(project), sources, options, Reporter(listener))
+    return importing.import_files(typed_path(project), sources, options, Reporter(listener))
 
 
 def label(
@@ -91,15 +94,17 @@ def label(
     **options: Any,
 ) -> Labelled:
     """Build a corpus from a table of facts and a folder of text. Other keywords are those of `Labelling`."""
-    (request := Labelling(str(facts), str(text), str(entities) if entities else None, **options)).files()
-    with TemporaryDirectory() as scratch, new_or_kept(folder := Path(scratch if preview else project).resolve()):
+    entities = str(typed_path(entities)) if entities else None
+    request = Labelling(str(typed_path(facts)), str(typed_path(text)), entities, **options)
+    request.files()
+    with TemporaryDirectory() as scratch, new_or_kept(folder := typed_path(scratch if preview else project).resolve()):
         return convert(run_job(folder, LabelJob(request, preview), listener), Labelled)
 
 
-def facts(project: Location, out: Location) -> int:
+def facts(project: Location, out: Location, *, force: bool = False) -> int:
     """Write the facts that people confirmed and the knowledge base lacks. Returns how many."""
     with Project(project) as opened:
-        return write_facts(opened, Path(out))
+        return write_facts(opened, typed_path(out), force)
 
 
 def relations(
@@ -179,13 +184,14 @@ def export(
     format: str | None = None,
     labels: Labels = "corrected",
     run: str | None = None,
+    force: bool = False,
     listener: Listener | None = None,
 ) -> ExportResult:
     """Write the corpus with its `rel2id.json`. With `run`, each line also gets that run's view of it."""
-    kind = exporting.writer_of(format, Path(out))
+    kind = exporting.writer_of(format, typed_path(out))
     with Project(project) as opened:
         applied = reviewable(current_run(opened, run, listener)) if run else None
-        return exporting.export(opened, Path(out), kind, split, labels, applied, Reporter(listener))
+        return exporting.export(opened, typed_path(out), kind, split, labels, applied, Reporter(listener), force)
 
 
 def parse(project: Location, *, fetch: bool = False, listener: Listener | None = None) -> int:
@@ -202,12 +208,12 @@ def parse(project: Location, *, fetch: bool = False, listener: Listener | None =
 
 def restore(project: Location) -> Restored:
     """Repair a damaged project from the backup of its decisions, and from whatever can still be read."""
-    return restoring.restore(Path(project).expanduser().resolve())
+    return restoring.restore(typed_path(project).resolve())
 
 
 def example(folder: Location) -> list[str]:
     """Copy the sample's files into a folder, to try commands on. Returns their paths."""
-    return list(map(str, copy_sample(Path(folder))))
+    return list(map(str, copy_sample(typed_path(folder))))
 
 
 def check(project: Location) -> CheckResult:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import get_args
 
 from msgspec import Struct, convert
@@ -12,6 +11,7 @@ from core.api.common import Location, current_run
 from core.errors import BagwiseError
 from core.events import Listener, Notice, Reporter
 from core.jobs import RankJob, run_job
+from core.paths import typed_path
 from core.project import Project
 from core.records import SPLITS, Choice, Sentence
 from core.reviewing import bulk as grouping
@@ -160,7 +160,7 @@ def find(
 def decide(project: Location, file: Location, *, annotator: str | None = None, blind: bool = False) -> DecideResult:
     """Apply a file of decisions: all of them or, if a line is at fault, none."""
     with Project(project, annotator=annotator) as opened:
-        return decide_from_file(opened, Path(file), blind)
+        return decide_from_file(opened, typed_path(file), blind)
 
 
 def bulk(

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from os import PathLike
-from pathlib import Path
 
 from msgspec import Struct
 
 from core.api.common import Location
-from core.formats.grid import Grid
+from core.delivery import Delivery
+from core.formats.grid import deliver_grids
+from core.paths import typed_path
 from core.project import Project
 from core.records import Choice
 from core.reviewing.deciding import DecideResult, decide_from_file
@@ -45,12 +46,12 @@ def packet(
     wanted = Filter("suspects" if suspects else "all", split, label, search)
     cut = Cut([annotators] if isinstance(annotators, str) else annotators, size, overlap, wanted, runs, top, seed)
     with Project(project) as opened:
-        return packets.cut_packets(opened, Path(out), cut)
+        return packets.cut_packets(opened, typed_path(out), cut)
 
 
 def unpack(packet: Location) -> str:
     """Open a packet as a small project beside it, and return that folder."""
-    return str(packets.unpack(Path(packet)))
+    return str(packets.unpack(typed_path(packet)))
 
 
 def pack(project: Location) -> str:
@@ -62,18 +63,18 @@ def pack(project: Location) -> str:
 def merge(project: Location, sources: Location | Iterable[Location]) -> Merged:
     """Add the decisions and verdicts of packets, or of whole copies of the project."""
     with Project(project) as opened:
-        return merging.merge(opened, list(map(Path, [sources] if isinstance(sources, str | PathLike) else sources)))
+        return merging.merge(
+            opened, list(map(typed_path, [sources] if isinstance(sources, str | PathLike) else sources))
+        )
 
 
-def agreement(project: Location, *, export: Location | None = None) -> TeamReport:
+def agreement(project: Location, *, export: Location | None = None, force: bool = False) -> TeamReport:
     """Agreement on sentences and on facts. `export` names a folder for the tables, as CSV and LaTeX."""
     with Project(project) as opened:
         report = team_report(opened)
-    if export:
-        Grid.write_all(
-            {name.lower(): grid for name, grid in grids(report, None).items()},
-            Path(export),
-        )
+        if export:
+            with Delivery(opened, force) as delivery:
+                deliver_grids(grids(report, None), typed_path(export), delivery)
     return report
 
 
@@ -83,7 +84,7 @@ def adjudicate(
     """The sentences that annotators disagree on; or, given a file of decisions, settle those that it names."""
     with Project(project, annotator=annotator) as opened:
         if file:
-            return decide_from_file(opened, Path(file), blind=False, adjudicate=True)
+            return decide_from_file(opened, typed_path(file), blind=False, adjudicate=True)
         disputes = opened.decisions.disputes()
         found = {each.key: each for each in opened.corpus.with_keys(disputes)}
         return [

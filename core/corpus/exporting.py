@@ -10,14 +10,14 @@ from typing import Any
 from msgspec import DecodeError, Struct, json
 from msgspec.structs import replace
 
-from core.errors import BagwiseError, FileError
+from core.delivery import Delivery
+from core.errors import BagwiseError
 from core.events import Reporter
 from core.formats.columns import plain
 from core.formats.writing import Writer, writers
 from core.project import Project
 from core.records import NA, SPLITS, Decision, Row, exchanged
 from core.reviewing.opinions import run_fields
-from core.store.files import replacing
 from core.store.runs import Labels, Run
 
 CHUNK = 2000
@@ -47,6 +47,7 @@ def export(
     labels: Labels,
     run: Run | None,
     reporter: Reporter,
+    force: bool = False,
 ) -> ExportResult:
     """Write one file, or a file for each split if `out` is a folder or has no extension."""
     summary = project.corpus.summary()
@@ -61,15 +62,12 @@ def export(
         )
     is_folder = out.is_dir() or not (out.suffix or out.exists()) or not kind.suffix
     paths = {name: out / f"{name}{kind.suffix}" if is_folder else out for name in splits}
-    if any(map(project.owns, paths.values())):
-        raise FileError(out, "this is one of the project's own files; export somewhere else")
     relations = project.relations() if labels == "corrected" else list(summary.relations)
     negative = next(name for name in (kind.negative, *summary.negatives, NA) if name and name not in relations[1:])
     total, written, disputed = sum(summary.splits[name].sentences for name in splits), 0, 0
 
-    paths[splits[0]].parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        opened = {path: kind(path, stack) for path in dict.fromkeys(paths.values())}
+    with Delivery(project, force) as delivery, ExitStack() as stack:
+        opened = {path: kind(path, stack, delivery) for path in dict.fromkeys(paths.values())}
         for done, (rows, decision) in enumerate(_sentences(project, split, labels, run, kind.wants_trees)):
             if done % CHUNK == 0:
                 reporter.check()
@@ -80,7 +78,7 @@ def export(
                 row.label = negative if row.label == NA else row.label
                 writer.write(row)
         files = [path for writer in opened.values() for path in writer.finish()]
-    listing, notices = _write_relations(paths[splits[0]], [negative, *relations[1:]], set(files))
+        listing, notices = _write_relations(paths[splits[0]], [negative, *relations[1:]], set(files), delivery)
     if len(splits) > 1 and not is_folder:
         notices.append(f"{out.name} holds {' and '.join(splits)} together. To train on it, export one split at a time.")
     notices += [f"This format does not hold {kind.lacks}."] * bool(kind.lacks)
@@ -151,19 +149,23 @@ def corrected(rows: list[Row], decision: Decision) -> Iterator[Row]:
         yield replace(row, label=label or wanted[0], mentions=mentions, gold=gold, extra=extra)
 
 
-def _write_relations(beside: Path, relations: list[str], written: set[Path]) -> tuple[Path, list[str]]:
+def _write_relations(
+    beside: Path, relations: list[str], written: set[Path], delivery: Delivery
+) -> tuple[Path, list[str]]:
     """Write `rel2id.json`, unless that would renumber one that other files depend on."""
     ids = {name: number for number, name in enumerate(relations)}
     path, notices = beside.with_name("rel2id.json"), []
     try:
-        compatible = json.decode(path.read_bytes(), type=dict[str, int]).items() <= ids.items()
+        present = json.decode(path.read_bytes(), type=dict[str, int])
     except FileNotFoundError:
-        compatible = True
-    except DecodeError:
-        compatible = False
-    if not compatible and set(path.parent.iterdir()) - written - {path}:
+        present = {}
+    except DecodeError, UnicodeError:
+        present = None
+    if present == ids:
+        return path, notices
+    is_compatible = present is not None and present.items() <= ids.items()
+    if not is_compatible and set(path.parent.glob("[!.]*")) - written - {path}:
         path = beside.with_name(f"{beside.stem}.rel2id.json")
         notices.append(f"A different rel2id.json is already there, so this export's is {path.name}.")
-    with replacing(path) as stream:
-        stream.write(json.format(json.encode(ids)) + b"\n")
+    delivery.write(path, json.format(json.encode(ids)) + b"\n")
     return path, notices

@@ -22,6 +22,7 @@ from core.plurals import counted
 from core.project import Project, new_or_kept
 from core.records import NA, SPLIT_WORDS, SPLITS, Document, Problem, Row
 from core.store.corpus_writer import Added, CorpusWriter, writing
+from core.store.sources import add_sources
 
 CHUNK = 5000
 REPORTED_PROBLEMS, MOST_RELATIONS = 1000, 2000
@@ -78,6 +79,13 @@ def corpus_files(paths: Iterable[Path]) -> list[Path]:
     return [path for path in dict.fromkeys(found) if path not in parses | spare]
 
 
+def _files_read(corpora: list[Path], options: Options) -> list[Path]:
+    texts = [path.with_suffix(".txt") for path in corpora if path.suffix.lower() == ".ann"]
+    parses = [path for path in map(dependencies_of, corpora) if path.is_file()]
+    listings = [Path(options.relations)] if options.relations else []
+    return [*corpora, *texts, *parses, *listings]
+
+
 def first_records(file: CorpusFile, count: int) -> list[Row | Problem]:
     return list(islice((record for record in file if not isinstance(record, Document)), count))
 
@@ -101,6 +109,7 @@ def import_files(folder: Path, sources: Sequence[Source], options: Options, repo
                 raise FileError(files[0][0].path, "it gives no relation between two entities")
             gone = writer.drop_older(job.splits, project.decisions.keys()) if options.replace else 0
             result = job.finish(listed, options.negatives, project.decisions.renames())
+            add_sources(project.folder, _files_read([file.path for file, _ in files], options))
         described = {job.spellings.of(name): text for name, text in described.items()}
         for name in (described.keys() & project.relations()) - project.decisions.guidelines().keys():
             project.decisions.set_guideline(name, described[name])

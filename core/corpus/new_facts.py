@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct, json
 
+from core.delivery import Delivery
 from core.errors import FileError
 from core.formats.grid import Grid
 from core.models.outputs import rows_of
 from core.project import Project
 from core.records import SPLITS, Sentence, exchanged, pair_key
-from core.store.files import replacing
 from core.store.marks import RIGHT, Key
 from core.text import marked
 
@@ -84,27 +84,27 @@ def new_facts(project: Project) -> list[NewFact]:
     return facts
 
 
-def write_facts(project: Project, path: Path) -> int:
+def write_facts(project: Project, path: Path, force: bool = False) -> int:
     """As JSON lines for `.jsonl`, and else as a table that can itself serve as facts. Returns how many."""
-    if project.owns(path) or path.suffix.lower() not in (".csv", ".tsv", ".jsonl"):
-        raise FileError(path, "name it something.csv, .tsv or .jsonl, outside the project's own files")
+    if path.suffix.lower() not in (".csv", ".tsv", ".jsonl"):
+        raise FileError(path, "name it something.csv, .tsv or .jsonl")
     facts = new_facts(project)
-    if path.suffix.lower() == ".jsonl":
-        with replacing(path) as stream:
-            stream.write(json.Encoder().encode_lines(facts))
-    else:
-        rows = [
-            (
-                f.head,
-                f.relation,
-                f.tail,
-                f.head_id,
-                f.tail_id,
-                "; ".join(f.confirmed_by),
-                "; ".join(f"{n} {s:.2f}" for n, s in f.found_by.items()),
-                "\n".join(f.evidence),
-            )
-            for f in facts
-        ]
-        Grid("", NewFact.__struct_fields__, rows).write(path)
+    with Delivery(project, force) as delivery:
+        if path.suffix.lower() == ".jsonl":
+            delivery.write(path, json.Encoder().encode_lines(facts))
+        else:
+            Grid("", NewFact.__struct_fields__, list(map(_cells, facts))).deliver(path, delivery)
     return len(facts)
+
+
+def _cells(fact: NewFact) -> tuple[str, ...]:
+    return (
+        fact.head,
+        fact.relation,
+        fact.tail,
+        fact.head_id,
+        fact.tail_id,
+        "; ".join(fact.confirmed_by),
+        "; ".join(f"{run} {score:.2f}" for run, score in fact.found_by.items()),
+        "\n".join(fact.evidence),
+    )

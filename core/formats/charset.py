@@ -7,7 +7,7 @@ from gzip import GzipFile
 from io import BufferedReader, TextIOWrapper
 from itertools import islice
 
-from charset_normalizer import from_bytes
+lazy from charset_normalizer import from_bytes
 
 CODE_PAGES = ["cp1252", "gb18030"]
 """What Excel calls CSV, in the West and in China."""
@@ -21,7 +21,7 @@ _PASSAGE = re.compile(rb"[^\r\n]{1,200}[0-\xff]*")  # ends before a space or a s
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
 
 # Like "surrogateescape", which fails on the ASCII bytes of damaged UTF-16.
-codecs.register_error("surrogatemark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("surrogatemark", lambda error: ("\udcff", error.end))
 
 
 def as_text(source: Source, encoding: str, newline: str | None) -> TextIOWrapper:

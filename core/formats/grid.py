@@ -7,6 +7,7 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
+from core.delivery import Delivery
 from core.store.files import replacing
 
 Cell = str | int | float | None
@@ -91,11 +92,21 @@ class Grid(NamedTuple):
                 grid.write(folder / f"{name}{suffix}")
 
     def write(self, path: Path) -> None:
-        """LaTeX for `.tex`, tabs for `.tsv`, else CSV, with the byte-order mark that Excel needs."""
-        suffix = path.suffix.lower()
         with replacing(path) as stream:
-            stream.write(
-                self.latex().encode()
-                if suffix == ".tex"
-                else self.csv("\t" if suffix == ".tsv" else ",").encode("utf-8-sig")
-            )
+            stream.write(self._encoded(path.suffix.lower()))
+
+    def deliver(self, path: Path, delivery: Delivery) -> None:
+        delivery.write(path, self._encoded(path.suffix.lower()))
+
+    def _encoded(self, suffix: str) -> bytes:
+        """LaTeX for `.tex`, tabs for `.tsv`, else CSV, with the byte-order mark that Excel needs."""
+        if suffix == ".tex":
+            return self.latex().encode()
+        return self.csv("\t" if suffix == ".tsv" else ",").encode("utf-8-sig")
+
+
+def deliver_grids(grids: Mapping[str, Grid], folder: Path, delivery: Delivery) -> None:
+    """Each table as CSV and as LaTeX."""
+    for name, grid in grids.items():
+        for suffix in (".csv", ".tex"):
+            grid.deliver(folder / f"{name.lower()}{suffix}", delivery)

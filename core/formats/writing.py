@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 
 from msgspec import json
 
+from core.delivery import Delivery
 from core.formats import opennre
 from core.formats.corpora import defined
 from core.records import Row
-from core.store.files import replacing
 
 UNTYPED = "Entity"
 ONE_LINE = str.maketrans(dict.fromkeys("\n\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029", " "))
@@ -25,7 +25,7 @@ def carried(row: Row) -> dict[str, Any]:
 
 
 class Writer(ABC):
-    """Writes one file, which appears whole when `stack` closes without an error."""
+    """Writes one file, which is whole when `stack` closes without an error, and which `delivery` puts in place."""
 
     suffix: ClassVar[str]
     lacks: ClassVar[str] = ""
@@ -35,13 +35,16 @@ class Writer(ABC):
     """Its spelling of no relation, if it has one."""
     wants_trees = False
 
-    def __init__(self, path: Path, stack: ExitStack) -> None:
-        self.path, self.stack, self.changes = path, stack, Counter[str]()
+    def __init__(self, path: Path, stack: ExitStack, delivery: Delivery) -> None:
+        self.path = path
+        self.stack = stack
+        self.delivery = delivery
+        self.changes = Counter[str]()
         """How many rows had to be changed or left out, for each reason."""
         self.begin()
 
     def begin(self) -> None:
-        self.stream = self.stack.enter_context(replacing(self.path))
+        self.stream = self.stack.enter_context(self.delivery.open(self.path))
 
     @abstractmethod
     def write(self, row: Row) -> None: ...

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from core.accents import caseless
+from core.delivery import Delivery
 from core.errors import BadRow, BagwiseError, FileError
 from core.formats.grid import Grid, unguarded
 from core.formats.record_file import RecordFile, at_line
@@ -22,6 +23,7 @@ _WORDS = {
     **dict.fromkeys((WRONG, "w", "incorrect", "no", "n", "false", "0", "0.0"), WRONG),
     **dict.fromkeys((UNSURE, "u", "?", "maybe"), UNSURE),
 }
+_HEADERS = ["head", "tail", "relation", "sentences", "verdict", "guideline", "fact"]
 _ALIASES = {"judgement": "verdict", "judgment": "verdict"}
 _REQUIRED = [{"head", "tail", "relation", "verdict"}, {"fact", "relation", "verdict"}]
 
@@ -45,30 +47,44 @@ def each_verdict(said: list[Mark]) -> str:
     return "\n".join(f"{mark.annotator}: {mark.value}" for mark in said)
 
 
-def write_sheet(project: Project, pool: Pool, path: Path) -> int:
+def write_sheet(project: Project, pool: Pool, path: Path, force: bool = False) -> int:
+    with Delivery(project, force) as delivery:
+        return deliver_sheet(project, pool, path, delivery)
+
+
+def _check_earlier_sheet(project: Project, path: Path, delivery: Delivery) -> None:
+    """Verdicts that are not imported are never written over. A sheet that gained only imported ones may be."""
+    try:
+        columns = {name for _, fields in RecordFile(path, _ALIASES, _REQUIRED) for name in fields}
+    except BagwiseError:  # no sheet, and so like any other file
+        return
+    imported = {(key, mark.value) for key, said in project.verdicts.everyone().items() for mark in said}
+    try:
+        is_imported = read_sheet(project, path).items() <= imported
+    except BagwiseError:
+        is_imported = False
+    if not is_imported:
+        raise FileError(path, "it may hold verdicts that are not imported yet. Import them, or choose another name")
+    if columns <= {*_HEADERS, "so_far"}:
+        delivery.release(path)
+
+
+def deliver_sheet(project: Project, pool: Pool, path: Path, delivery: Delivery) -> int:
     """Write the facts that are still to judge, and return how many. Nothing in it tells of run or rank."""
     everyone, guidelines = project.verdicts.everyone(), project.decisions.guidelines()
-    if project.owns(path) or path.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
-        raise FileError(path, "name the sheet something.csv or something.tsv, outside the project's own files")
-    if path.is_file() and path.stat().st_size:
-        try:
-            given = {(key, mark.value) for key, said in everyone.items() for mark in said}
-            is_safe = read_sheet(project, path).items() <= given
-        except BagwiseError:
-            is_safe = False
-        if not is_safe:
-            raise FileError(path, "it may hold verdicts that are not imported yet. Import them, or choose another name")
+    if path.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
+        raise FileError(path, "name the sheet something.csv or something.tsv")
+    if path.is_file():
+        _check_earlier_sheet(project, path, delivery)
     facts = [pool.facts[number] for number in pool.waiting(project, pool.marks(project.verdicts.all()))]
-    rows, headers = (
-        [_row(project, fact, guidelines) for fact in facts],
-        ["head", "tail", "relation", "sentences", "verdict", "guideline", "fact"],
-    )
+    rows = [_row(project, fact, guidelines) for fact in facts]
+    headers = _HEADERS
     if pool.plan.order == "disputed":
         rows, headers = (
             [(*row, each_verdict(everyone[fact.key])) for row, fact in zip(rows, facts)],
             [*headers, "so far"],
         )
-    Grid("", headers, rows).write(path)
+    Grid("", headers, rows).deliver(path, delivery)
     return len(rows)
 
 

@@ -13,21 +13,42 @@ from core.errors import FileError, cause_of
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write `path` through a neighbour that takes its place only if the block ends well. `.gz` gzips it."""
-    partial = path.with_name(f".{path.name}.{uuid4().hex[:8]}.partial")
+def naming_failure(path: Path) -> Iterator[None]:
     try:
-        with partial.open("wb") as stream:
-            if path.suffix.lower() == ".gz":
-                with gzip.GzipFile("", "wb", 4, stream) as packed, BufferedWriter(packed) as buffered:
-                    yield buffered
-            else:
-                yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
+        yield
     except OSError as error:
         raise FileError(path, f"cannot be written ({cause_of(error)})") from None
+
+
+def partial_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{uuid4().hex[:8]}.partial")
+
+
+@contextmanager
+def staging(path: Path, partial: Path) -> Iterator[BinaryIO]:
+    """Write what `path` is to hold into `partial`, and flush that to disk. `.gz` gzips it."""
+    with naming_failure(path), partial.open("wb") as stream:
+        if path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", 4, stream, mtime=0) as packed, BufferedWriter(packed) as buffered:
+                yield buffered
+        else:
+            yield stream
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write one of Bagwise's own files, through a neighbour that takes its place only if the block ends well.
+
+    A path that the user names goes through `core.delivery` instead.
+    """
+    partial = partial_beside(path)
+    try:
+        with staging(path, partial) as stream:
+            yield stream
+        with naming_failure(path):
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 

@@ -1,6 +1,7 @@
 """Data: import, what the corpus holds, and what was wrong with it."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFileDialog, QSplitter
+from PySide6.QtWidgets import QSplitter
 
 from core.corpus.editing import orphans_of
 from core.corpus.new_facts import write_facts
@@ -21,6 +22,7 @@ from reviewer_app.data.export import ExportDialog
 from reviewer_app.data.import_box import ImportBox
 from reviewer_app.data.relations import RelationsTab
 from reviewer_app.look import follow
+from reviewer_app.overwriting import choose_output, write_in_task
 from reviewer_app.session import Session
 from reviewer_app.theme import colours
 from reviewer_app.widgets.basic import Line, button, card, column, label, row, tab_widget
@@ -83,11 +85,10 @@ class DataWorkspace(Workspace):
         ExportDialog(self, self.session).open()
 
     def export_facts(self) -> None:
-        project = self.session.project
-        if name := QFileDialog.getSaveFileName(self, "Confirmed new facts", "new-facts.csv", "*.csv *.tsv *.jsonl")[0]:
-            self._writing.start(
-                lambda: write_facts(project, Path(name)), lambda n: self.session.say(f"New facts written: {n:,}.")
-            )
+        path = choose_output(self, "Confirmed new facts", "new-facts.csv", "*.csv *.tsv *.jsonl")
+        if path:
+            write = partial(write_facts, self.session.project, path)
+            write_in_task(self, self._writing, write, lambda count: self.session.say(f"New facts written: {count:,}."))
 
     def parse(self) -> None:
         if not is_installed(model := parser_model()):

@@ -7,13 +7,13 @@ from pathlib import Path
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 
-from core.formats.grid import Grid
 from core.preferences import change_preferences
 from core.team.agreement import TeamReport, grids, team_report
 from core.team.merging import Merged, merge
 from core.team.packet_file import SUFFIX
 from core.wording import merge_summary
 from reviewer_app.look import fix_width
+from reviewer_app.overwriting import write_grids
 from reviewer_app.session import Session
 from reviewer_app.team.packets import PacketsDialog
 from reviewer_app.widgets.basic import Line, button, card, column, label, row
@@ -120,8 +120,7 @@ class TeamWorkspace(Workspace):
 
     def _export(self) -> None:
         if self.report and (name := QFileDialog.getExistingDirectory(self, "A folder for the tables")):
-            Grid.write_all({key.lower(): grid for key, grid in grids(self.report, None).items()}, Path(name))
-            self.session.say(f"Wrote the tables as CSV and LaTeX to {name}.")
+            write_grids(self, self.session, grids(self.report, None), Path(name))
 
     def reload(self) -> None:
         self._reading.start(partial(team_report, self.session.project), self._show)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
+from core.paths import typed_path
 from reviewer_app.widgets.basic import button, row
 
 
@@ -21,13 +22,13 @@ class PathField(QWidget):
         return self.line.text().strip()
 
     def path(self) -> Path:
-        return Path(self.text()).expanduser().resolve()
+        return typed_path(self.text()).resolve()
 
     def _browse(self) -> None:
-        dialog, start = QFileDialog, self.text()
+        dialog, start = QFileDialog, str(self.path()) if self.text() else ""
         found = (
             dialog.getExistingDirectory(self, self.name, start)
             if self.is_folder
             else dialog.getOpenFileName(self, self.name, start)[0]
         )
-        self.line.setText(found or start)
+        self.line.setText(found or self.text())

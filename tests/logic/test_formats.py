@@ -113,7 +113,7 @@ def test_a_brat_export_never_replaces_work_done_in_it(folder, tmp_path):
         api.export(folder, tmp_path / "out", format="brat")
     (tmp_path / "out/train/000001.ann").write_text("T1\tMine 0 2\tP0\n")
     (tmp_path / "out/train/annotation.conf").write_text("[entities]")
-    with pytest.raises(BagwiseError, match="edited ones"):
+    with pytest.raises(BagwiseError, match=r"000001.ann \(it was changed"):
         api.export(folder, tmp_path / "out", format="brat")
 
 

@@ -22,6 +22,7 @@ from core.formats.lines import TextFile
 from core.formats.mentions import MAX_TEXT
 from core.jobs import LabelJob
 from core.records import NA, Row
+from core.store.sources import add_sources
 
 PREVIEWED, EXAMPLES = 5000, 30
 PARAGRAPH = 20_000
@@ -139,4 +140,5 @@ def label(folder: Path, job: LabelJob, staging: Path, reporter: Reporter) -> Lab
             notices += import_rows(
                 folder, Path(request.text).resolve().name, rows, Options(negatives=[NA]), reporter
             ).notices
+            add_sources(folder, [*files, *(Path(name) for name in (request.facts, request.entities) if name)])
     return labeller.result(read, is_whole, [replace(row, extra={}) for row in examples], notices)

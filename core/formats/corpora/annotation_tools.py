@@ -14,7 +14,6 @@ from core.formats.reading import Found
 from core.formats.standoff import Link, Marked, rows_of_links
 from core.formats.writing import UNTYPED, ListWriter, carried
 from core.records import Row
-from core.store.files import replacing
 
 
 class _Span(Struct, frozen=True):
@@ -144,7 +143,8 @@ class LabelStudioWriter(ListWriter):
             "".join(f'    <{tag} value="{escape(name)}"/>\n' for name in sorted(names))
             for tag, names in (("Relation", self.labels), ("Label", self.types))
         )
-        with replacing(path := self.path.with_name(f"{self.path.stem}.config.xml")) as stream:
+        path = self.path.with_name(f"{self.path.stem}.config.xml")
+        with self.delivery.open(path) as stream:
             stream.write(
                 f'<View>\n  <Relations>\n{relations}  </Relations>\n  <Labels name="label" toName="text">\n{labels}'
                 '  </Labels>\n  <Text name="text" value="$text"/>\n</View>\n'.encode()

@@ -1,13 +1,10 @@
 """brat's standoff files: a text, and beside it the spans and relations in a `.ann` file."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from itertools import permutations
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote, unquote
-from uuid import uuid4
 
 from msgspec import json
 
@@ -26,6 +23,7 @@ _SPAN = re.compile(r"(T\S+)\s+(\S+) (\d+) (?:\d+;\d+ )*(\d+)\s(.*)")
 _RELATION = re.compile(r"(R\S+)\s+(\S+) [^\s:]+:(\S+) [^\s:]+:(\S+)\s*")
 _REFERENCE = re.compile(r"N\S+\s+Reference (\S+) ([^\s:]+):(\S+)\s?(.*)")
 _NOTE = re.compile(r'#\S*\s+AnnotatorNotes (R\S+)\s(\{"relation":.*)')
+_NUMBERED = re.compile(r"[0-9]{6}\.(txt|ann)")
 _UNFIT = re.compile(r"[^A-Za-z0-9_-]")
 
 
@@ -87,26 +85,10 @@ class BratWriter(Writer):
     suffix, lacks = "", "the files' own tokens and parses"
 
     def begin(self) -> None:
-        if self.path.is_file() or (any(self.path.glob("*")) and not self._is_untouched()):
-            raise FileError(self.path, "it holds other files, or edited ones. Export to an empty folder")
-        self._folder = self.path.with_name(f".{self.path.name}.{uuid4().hex[:8]}.partial")
-        self._folder.mkdir()
-        self.stack.push(self._publish)
+        if self.path.is_file():
+            raise FileError(self.path, "this is a file, where a folder is to be written")
         self._texts, self._notes, self._at, self._files = list[str](), list[str](), 0, 0
         self._types, self._labels = dict[str, str](), dict[str, str]()
-
-    def _is_untouched(self) -> bool:
-        """Whether the folder is an earlier export in which nobody has annotated since."""
-        marker = self.path / "annotation.conf"
-        if not marker.is_file() or not marker.read_bytes().startswith(b"# Bagwise"):
-            return False
-        return all(each.stat().st_mtime <= marker.stat().st_mtime for each in self.path.iterdir())
-
-    def _publish(self, error: Any, *_: Any) -> None:
-        if not error:
-            shutil.rmtree(self.path, ignore_errors=True)
-            self._folder.rename(self.path)
-        shutil.rmtree(self._folder, ignore_errors=True)
 
     @staticmethod
     def _fitted(names: dict[str, str], name: str) -> str:
@@ -133,7 +115,7 @@ class BratWriter(Writer):
     def _flush(self) -> None:
         self._files += 1
         for suffix, lines in ((".txt", self._texts), (".ann", self._notes)):
-            (self._folder / f"{self._files:06}{suffix}").write_bytes("".join(lines).encode())
+            self.delivery.write(self.path / f"{self._files:06}{suffix}", "".join(lines).encode())
         self._texts, self._notes, self._at = [], [], 0
 
     def finish(self) -> list[Path]:
@@ -142,7 +124,10 @@ class BratWriter(Writer):
         relations = [f"{name}\tArg1:<ENTITY>, Arg2:<ENTITY>" for name in sorted({*self._labels.values()})]
         sections = ["# Bagwise", "[entities]", *sorted({*self._types.values()}), "[relations]", *relations]
         sections += ["<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>", "[events]", "[attributes]", ""]
-        (self._folder / "annotation.conf").write_bytes("\n".join(sections).encode())
+        self.delivery.write(self.path / "annotation.conf", "\n".join(sections).encode())
+        for path in self.path.iterdir():
+            if _NUMBERED.fullmatch(path.name) and int(path.stem) > self._files:  # left by a longer export
+                self.delivery.remove(path)
         return [self.path]
 
 

@@ -1,0 +1,62 @@
+"""Writing where the user says, with a question before anyone's work is replaced."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from core.delivery import Delivery, WouldOverwrite
+from core.formats.grid import Grid, deliver_grids
+from reviewer_app.session import Session
+from reviewer_app.tasks import LatestTask
+
+
+def ask_to_replace(parent: QWidget, question: str, replace: Callable[[], object]) -> None:
+    box = QMessageBox(QMessageBox.Icon.Warning, "Bagwise", "", QMessageBox.StandardButton.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(question)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.addButton("&Replace", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: replace())
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    box.open()
+
+
+def choose_output(parent: QWidget, title: str, name: str, patterns: str) -> Path | None:
+    """The dialog does not ask about a file that is there, since the writer does, and can say why."""
+    chosen, _ = QFileDialog.getSaveFileName(
+        parent, title, name, patterns, options=QFileDialog.Option.DontConfirmOverwrite
+    )
+    return Path(chosen) if chosen else None
+
+
+def write_in_task[Result](
+    parent: QWidget, task: LatestTask, write: Callable[[bool], Result], then: Callable[[Result], object]
+) -> None:
+    """`write` takes whether to force."""
+
+    def attempt() -> Result | WouldOverwrite:
+        try:
+            return write(False)
+        except WouldOverwrite as refusal:
+            return refusal
+
+    def ended(result: Result | WouldOverwrite) -> None:
+        if isinstance(result, WouldOverwrite):
+            ask_to_replace(parent, result.question, lambda: task.start(lambda: write(True), then))
+        else:
+            then(result)
+
+    task.start(attempt, ended)
+
+
+def write_grids(
+    parent: QWidget, session: Session, grids: Mapping[str, Grid], folder: Path, force: bool = False
+) -> None:
+    try:
+        with Delivery(session.project, force) as delivery:
+            deliver_grids(grids, folder, delivery)
+    except WouldOverwrite as refusal:
+        ask_to_replace(parent, refusal.question, lambda: write_grids(parent, session, grids, folder, force=True))
+    else:
+        session.say(f"Wrote the tables as CSV and LaTeX to {folder}.")
