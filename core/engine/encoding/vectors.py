@@ -39,8 +39,8 @@ def read_vectors(path: Path, wanted: set[str], reporter: Reporter) -> dict[str, 
             word = composed(word)
             try:
                 line.check()
-            except BadRow as cause:  # word2vec cuts long words inside a character, so this refuses no file
-                unreadable.append(FileError(path, str(cause), line.number))
+            except BadRow as fault:  # word2vec cuts long words inside a character, so this refuses no file
+                unreadable.append(FileError(path, str(fault), line.number))
                 continue
         is_wanted = word in sought or (word.lower() in sought and word.lower() not in vectors)
         if not is_wanted and vectors:
