@@ -21,8 +21,9 @@ from benchmarks.synthetic import write_corpus
 from core import api
 from core.analysis.metrics import held_out
 from core.formats import opennre
-from core.models.dataset import TEST, Table, make_plan
+from core.models.dataset import TEST, HashedTable, Table
 from core.models.outputs import Role
+from core.models.plan import make_plan
 from core.models.settings import Settings
 from core.project import Project
 from core.records import NA, SPLITS, Mention, Row
@@ -37,11 +38,14 @@ def write_identical_rows(project: Path, out: Path) -> None:
     So OpenNRE is spared its tokeniser, and neither side is credited with a row that it does not compute.
     """
     with Project(project) as opened:
-        corpus, relations = Table(opened.relations(), {}), opened.relations()
+        corpus, relations = HashedTable(opened.relations(), {}), opened.relations()
         sentences = list(corpus.read(opened.corpus.all_sentences(opened.corpus.summary().last_sentence)))
-    roles, lines = make_plan(corpus, Settings()).roles, {split: [] for split in SPLITS}
-    for sentence, bag in zip(sentences, corpus.sentence_bags):
-        split = "test" if sentence.split == "test" else {Role.TRAINED: "train", Role.SELECTED: "dev"}.get(roles[bag])
+    plan = make_plan(corpus, Settings())
+    lines = {split: [] for split in SPLITS}
+    for sentence, bag, is_taught in zip(sentences, corpus.sentence_bags, plan.taught):
+        split = "train" if is_taught else "dev" if plan.roles[bag] == Role.SELECTED else None
+        if sentence.split == "test":
+            split = "test"
         words, entities = tokenize(sentence)
         words = [word.lower() for word in words]
         spans = spans_of_lengths(lengths := tuple(map(len, words)))

@@ -71,12 +71,14 @@ def epoch_line(epoch: Epoch) -> str:
 
 
 def comparison(compared: BeforeAndAfter) -> str:
-    before, after, (low, high) = compared.before, compared.after, compared.interval
-    return (
+    before, after = compared.before, compared.after
+    low, high = compared.interval
+    sentences = [
         f"Before ({before.run}) and after ({after.run}), against gold on {after.scored:,} {after.split} "
         f"{compared.unit}: "
-        f"AUC {figure(before.auc)} → {figure(after.auc)}, max F1 {figure(before.max_f1)} → {figure(after.max_f1)}. "
-        f"The change in AUC is {compared.gain:+.3f} (95%: {low:+.3f} to {high:+.3f}), with one seed each."
-        + " It includes reweighting the undecided sentences; soft_weight=0 shows the decisions alone."
-        * compared.is_soft
-    )
+        f"AUC {figure(before.auc)} → {figure(after.auc)}, max F1 {figure(before.max_f1)} → {figure(after.max_f1)}.",
+        f"The change in AUC is {compared.gain:+.3f} (95%: {low:+.3f} to {high:+.3f}), with one seed each.",
+    ]
+    if compared.is_soft:
+        sentences.append("It includes reweighting the undecided sentences; soft_weight=0 shows the decisions alone.")
+    return " ".join([*sentences, *dict.fromkeys(before.notices + after.notices)])

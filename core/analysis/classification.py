@@ -46,6 +46,11 @@ class Instances(NamedTuple):
         rows, labels = truth.nonzero()
         return cls(rows, labels, relations)
 
+    def within(self, chosen: np.ndarray) -> Instances:
+        """Those of the rows that a mask chooses, with the rows numbered afresh."""
+        kept = chosen[self.rows]
+        return Instances(np.cumsum(chosen)[self.rows[kept]] - 1, self.labels[kept], self.relations)
+
     def counts(self, predictions: np.ndarray) -> Counts:
         """As SemEval's official scorer: both directions are one relation, and those that occur are averaged.
 

@@ -121,14 +121,18 @@ def evaluate(
     against: Against = "distant",
     ways: int | None = None,
     shots: int | None = None,
+    include_seen: bool = False,
     listener: Listener | None = None,
 ) -> Evaluation:
-    """Held-out metrics of a run. `ways` and `shots` size a prototypical network's episodes."""
+    """Held-out metrics of a run. `ways` and `shots` size a prototypical network's episodes.
+
+    `include_seen` also scores the pairs and texts that the run learnt from, as published protocols do.
+    """
     episode = None if ways is None and shots is None else (5 if ways is None else ways, 1 if shots is None else shots)
     if episode and (episode[0] < 2 or episode[1] < 1):
         raise BagwiseError("An episode has at least two ways and one shot.")
     with Project(project) as opened:
-        return evaluation.evaluate(opened, current_run(opened, run, listener), split, against, episode)
+        return evaluation.evaluate(opened, current_run(opened, run, listener), split, against, episode, include_seen)
 
 
 def predict(project: Location, run: str, file: Location, *, listener: Listener | None = None) -> list[Extraction]:
@@ -159,6 +163,7 @@ def judge(
     sample: int | None = None,
     seed: int = 0,
     split: str | None = None,
+    include_seen: bool = False,
     verdicts: Location | None = None,
     sheet: Location | None = None,
     export: Location | None = None,
@@ -169,12 +174,12 @@ def judge(
     say = Reporter(listener).send
     with Project(project, annotator=annotator) as opened:
         names = tuple(current_run(opened, name, listener).name for name in runs)
-        plan = (
-            pool.Plan(names, top, order, seed=seed, split=split)
-            if sample is None
-            else pool.Plan(names, top, "sample", sample, seed, split)
-        )
+        plan = pool.Plan(names, top, order, seed=seed, split=split, include_seen=include_seen)
+        if sample is not None:
+            plan = msgspec.structs.replace(plan, order="sample", sample=sample)
         pooled = pool.make_pool(opened, plan)
+        for notice in pooled.coverage.notices:
+            say(Notice(notice))
         if verdicts:
             say(
                 Notice(
@@ -198,6 +203,7 @@ def compare(
     *,
     split: str | None = None,
     against: Against = "distant",
+    include_seen: bool = False,
     overlays: Iterable[Location] = (),
     searches: Iterable[str] = (),
     report: Location | None = None,
@@ -207,7 +213,8 @@ def compare(
     """Score runs on the same bags. `report` names an HTML file; `export` a folder for every figure and table."""
     with Project(project) as opened:
         names = tuple(current_run(opened, name, listener).name for name in runs)
-        comparison = Comparison(opened, Request(names, split, against, tuple(map(str, overlays)), tuple(searches)))
+        request = Request(names, split, against, tuple(map(str, overlays)), tuple(searches), include_seen)
+        comparison = Comparison(opened, request)
         if report or export:
             from core.compare.report import write_folder, write_report  # matplotlib is slow to load
 

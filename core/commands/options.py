@@ -79,6 +79,7 @@ def build_parser() -> argparse.ArgumentParser:
     split = {"choices": SPLITS, "type": str.lower}
     labels = {"choices": ("distant", "corrected"), "type": str.lower}
     against = {"choices": ("distant", "gold"), "default": "distant", "help": "gold: the file's, and blind decisions"}
+    include_seen = {"action": "store_true", "help": "also count pairs and texts that a run learnt from; not held-out"}
     annotator = {"metavar": "NAME", "help": "default: your user name"}
     add = command("import")
     add("files", nargs="+", metavar="FILE", help="files or folders, in any format of docs/formats.md")
@@ -127,6 +128,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("run", metavar="RUN")
     add("--split", **split, help="default: test if there is one, else dev")
     add("--against", **against)
+    add("--include-seen", **include_seen)
     add("--ways", type=int, metavar="N", help="relations in each episode of a prototypical network")
     add("--shots", type=int, metavar="K", help="examples of each")
     add = command("predict")
@@ -212,6 +214,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--sample", type=int, metavar="K", help="judge a stratified sample of about K facts a run")
     add("--seed", type=int, default=0, metavar="N", help="for the shuffle and the sample")
     add("--split", **split, help="default: test")
+    add("--include-seen", **include_seen)
     add("--annotator", **annotator)
     add = command("compare")
     add("runs", nargs="+", metavar="RUN")
@@ -219,6 +222,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--export", metavar="FOLDER", help="write the page, figures as PNG and SVG, and tables as CSV and LaTeX")
     add("--split", **split, help="default: test")
     add("--against", **against)
+    add("--include-seen", **include_seen)
     add("--overlay", dest="overlays", action="append", default=[], metavar="FOLDER", help="published curves to draw")
     add("--search", dest="searches", action="append", default=[], metavar="WORDS", help="add a slice")
     add = command("parse")

@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from core.analysis.bootstrap import RESAMPLES, SEED, intervals, resample_metrics
 from core.analysis.metrics import CUTOFFS, Ranked, ranking
 from core.compare import slices
-from core.compare.evidence import Difference, Group, differences, group_seeds
+from core.compare.evidence import Difference, Group, data_notices, differences, group_seeds
 from core.compare.overlays import read_overlays
 from core.compare.request import Request
 from core.errors import BagwiseError
 from core.models.dataset import SAMPLE_SEED
+from core.models.learnt import training_data
 from core.models.outputs import rows_of
 from core.plurals import counted
 from core.project import Project
@@ -36,6 +37,8 @@ class CompareResult(Struct, frozen=True):
     differences: list[Difference]
     slices: dict[str, list[dict[str, object]]]
     notices: list[str]
+    held_out: bool
+    left_out: int
 
 
 class Confusion(NamedTuple):
@@ -54,7 +57,9 @@ class Comparison:
         self.project, self.request, self.names = project, request, request.runs
         self.runs = [project.runs.get(name) for name in request.runs]
         self.overlays = [overlay for folder in request.overlays for overlay in read_overlays(Path(folder))]
-        self.truth = truth = require_facts(truth_for(project, self.runs, request.split, request.against))
+        truth = truth_for(project, self.runs, request.split, request.against, include_seen=request.include_seen)
+        self.truth = require_facts(truth)
+        self._data = {run.name: training_data(project, run) for run in self.runs if not run.is_imported}
         self.ranked = [truth.ranked(run) for run in self.runs]
         self.evaluations = [evaluation_of(run, truth, ranked) for run, ranked in zip(self.runs, self.ranked)]
         self.predictions = [ranked.predictions() for ranked in self.ranked]
@@ -64,7 +69,7 @@ class Comparison:
 
         resampled, figures = resample_metrics(self.ranked), [evaluation.named() for evaluation in self.evaluations]
         self.intervals = list(map(intervals, figures, resampled))
-        self.groups = group_seeds(self.runs, figures)
+        self.groups = group_seeds(self.runs, figures, self._data)
         self.differences = differences(self.groups, dict(zip(self.names, resampled)))
         self.slices = [self._measured(slicing) for slicing in slices.standard_slicings(project, truth, self.runs)]
         self.slices += map(self.search, request.searches)
@@ -89,7 +94,8 @@ class Comparison:
 
     @property
     def notices(self) -> list[str]:
-        return [notice for evaluation in self.evaluations for notice in evaluation.notices]
+        notices = [notice for evaluation in self.evaluations for notice in evaluation.notices]
+        return [*data_notices(self.runs, self._data), *dict.fromkeys(notices)]
 
     def _measured(self, slicing: slices.Slicing) -> tuple[slices.Slicing, list[slices.Slice]]:
         return slicing, slices.measure(slicing, self.truth, self.ranked)
@@ -177,4 +183,6 @@ class Comparison:
                 for slicing, found in self.slices
             },
             self.notices,
+            self.truth.coverage.is_held_out,
+            self.truth.coverage.left_out,
         )

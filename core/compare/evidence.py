@@ -1,6 +1,6 @@
 """Seeds grouped by configuration, and whether a difference between two configurations is more than chance."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import combinations
 from math import comb
 
@@ -35,13 +35,32 @@ class Difference(Struct, frozen=True):
     verdict: str
 
 
-def group_seeds(runs: Sequence[Run], figures: Sequence[Figures]) -> list[Group]:
+def data_notices(runs: Sequence[Run], data: Mapping[str, Hashable]) -> list[str]:
+    """Where runs differ in what they were trained on. `data` stands for each trained run's sentences and labels."""
+    trained = [run for run in runs if run.name in data]
+    kinds: dict[str, list[Hashable]] = {
+        "sentences or distant labels": [data[run.name] for run in trained],
+        "decisions": [run.info.checksums[DECISIONS] for run in trained],
+    }
+    notices = []
+    for kind, values in kinds.items():
+        alike: dict[Hashable, list[str]] = {}
+        for run, value in zip(trained, values):
+            alike.setdefault(value, []).append(run.name)
+        if len(alike) > 1:
+            sides = " against ".join(", ".join(names) for names in alike.values())
+            notices.append(f"The runs were trained on different data: their {kind} differ ({sides}).")
+    return notices
+
+
+def group_seeds(runs: Sequence[Run], figures: Sequence[Figures], data: Mapping[str, Hashable]) -> list[Group]:
     """Runs group if they differ in their seed alone. A repeated seed is no new evidence, and stands apart."""
     members: dict[object, list[int]] = {}
     seen = set()
     for number, run in enumerate(runs):
         info = run.info
-        configuration = info.model, replace(info.settings, seed=0), info.status, info.checksums[DECISIONS]
+        learnt_from = data.get(run.name), info.checksums[DECISIONS]
+        configuration = info.model, replace(info.settings, seed=0), info.status, learnt_from
         identity = configuration, number if run.is_imported else info.settings.seed
         members.setdefault(number if identity in seen else configuration, []).append(number)
         seen.add(identity)

@@ -13,3 +13,5 @@ class Request(Struct, frozen=True):
     """Folders of published curves."""
     searches: tuple[str, ...] = ()
     """Each makes a slice of the bags that match it."""
+    include_seen: bool = False
+    """Also score what the runs learnt from, as published protocols do."""

@@ -16,7 +16,7 @@ from core.engine.model import Model
 from core.engine.objectives.bags import NEGATIVE
 from core.events import Reporter
 from core.models.dataset import Table
-from core.models.outputs import ITEM, Outputs, Role
+from core.models.outputs import ITEM, Outputs
 
 
 @torch.no_grad()
@@ -153,7 +153,6 @@ def _items(
 def _rank_bags(bags: np.ndarray, table: Table, items: np.ndarray, roles: np.ndarray) -> None:
     """A bag's priority is the mean suspicion of its flags, so that size alone does not put it first."""
     bags["role"] = roles
-    bags["leaked"] = table.shares_pair_with(roles == Role.TRAINED) | table.shares_pair_with(roles == Role.SELECTED)
     flagged = items[items["flag"] >= noise.Flag.NOISY]
     owners = table.sentence_bags[flagged["sentence"]]
     bags["flags"] = np.bincount(table.sentence_bags[np.unique(flagged["sentence"])], minlength=len(bags))

@@ -14,6 +14,7 @@ from core.analysis.sampling import allocate
 from core.errors import BagwiseError
 from core.project import Project
 from core.records import SPLITS
+from core.scoring.held_out import AS_GIVEN, Coverage
 from core.scoring.truth import truth_for
 from core.store.marks import RIGHT, WRONG, Key
 from core.team.consensus import adjudicating
@@ -31,6 +32,8 @@ class Plan(Struct, frozen=True):
     """About how many facts of each run a stratified sample takes."""
     seed: int = 0
     split: str | None = None
+    include_seen: bool = False
+    """Also pool facts whose pair or text a run learnt from."""
 
 
 class Fact(NamedTuple):
@@ -52,12 +55,17 @@ class Pool:
     """
 
     def __init__(
-        self, plan: Plan, lists: Sequence[Sequence[Fact]], split: str = "test", more: Sequence[Fact] = ()
+        self,
+        plan: Plan,
+        lists: Sequence[Sequence[Fact]],
+        coverage: Coverage = AS_GIVEN,
+        more: Sequence[Fact] = (),
     ) -> None:
         def draw(fact: Fact) -> bytes:
             return blake2b(f"{plan.seed}\x1f{fact.pair}\x1f{fact.relation}".encode(), digest_size=8).digest()
 
-        self.plan, self.split = plan, split
+        self.plan = plan
+        self.coverage = coverage
         self.facts = sorted({fact.key: fact for facts in (more, *lists) for fact in facts}.values(), key=draw)
         self.index = {fact.key: number for number, fact in enumerate(self.facts)}
         self.lists = [np.array([self.index[fact.key] for fact in facts], dtype=int) for facts in lists]
@@ -143,12 +151,13 @@ def make_pool(project: Project, plan: Plan) -> Pool:
     if not 1 <= plan.top <= MAX_TOP or plan.sample < 1:
         raise BagwiseError(f"The depth must be from 1 to {MAX_TOP:,}, and a sample at least 1.")
     runs = [project.runs.get(name) for name in plan.runs]
-    truth, lists = truth_for(project, runs, plan.split, "distant"), []
+    truth = truth_for(project, runs, plan.split, "distant", include_seen=plan.include_seen)
+    lists = []
     for run in runs:
         rows, columns = Ranked(truth.scores(run), truth.matrix).candidates(slice(plan.top))
         bags = project.corpus.bags(truth.bags[rows].tolist())
         found = zip(truth.bags[rows].tolist(), columns.tolist(), truth.matrix[rows, columns].tolist())
         lists.append([Fact(bags[bag].pair, truth.relations[column], bag, known) for bag, column, known in found])
     if plan.order == "disputed":  # every dispute, whether or not these runs have its fact
-        return Pool(plan, lists, truth.split, pool_of(project, list(project.verdicts.disputes()), plan).facts)
-    return Pool(plan, lists, truth.split)
+        return Pool(plan, lists, truth.coverage, pool_of(project, list(project.verdicts.disputes()), plan).facts)
+    return Pool(plan, lists, truth.coverage)

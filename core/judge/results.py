@@ -18,6 +18,7 @@ class Judged(Struct, frozen=True):
     manual_p_at: dict[str, float | None]
     """None until every fact above the cut-off is judged right or wrong."""
     held_out_p_at: dict[str, float | None]
+    """Against distant labels. `held_out` says whether it deserves the name."""
     bounds: dict[str, tuple[float, float] | None]
     """Exact: with every open or unsure fact wrong, and with every one right."""
     estimates: dict[str, tuple[float, float, float] | None]
@@ -31,6 +32,9 @@ class Judged(Struct, frozen=True):
     relations: dict[str, int]
     ranking_is_settled: bool
     protocol: str
+    held_out: bool
+    left_out: int
+    """Bags that were not pooled, because a run learnt from their pair or text."""
 
 
 def cutoffs(pool: Pool) -> list[int]:
@@ -46,9 +50,8 @@ def protocol(pool: Pool) -> str:
         "separating": "separating facts first",
         "sample": f"a sample of about {plan.sample:,} a run, stratified by rank",
     }
-    return (
-        f"the top {plan.top:,} facts on {pool.split}, judged blind, {how.get(plan.order, 'shuffled')}, seed {plan.seed}"
-    )
+    order = how.get(plan.order, "shuffled")
+    return f"the top {plan.top:,} facts ({pool.coverage.description}), judged blind, {order}, seed {plan.seed}"
 
 
 def results(pool: Pool, marks: np.ndarray) -> dict[str, Judged]:
@@ -78,6 +81,8 @@ def _judged(pool: Pool, marks: np.ndarray, run: int, settled: bool) -> Judged:
         relations=dict(Counter(fact.relation for fact in facts).most_common()),
         ranking_is_settled=settled,
         protocol=protocol(pool),
+        held_out=pool.coverage.is_held_out,
+        left_out=pool.coverage.left_out,
     )
 
 
@@ -117,9 +122,11 @@ def precision_grid(judged: dict[str, Judged]) -> Grid:
         for n, bounds in run.bounds.items():
             sampled = run.estimates.get(n) or (None, None, None)
             rows.append((name, int(n), run.manual_p_at[n], run.held_out_p_at[n], *(bounds or (None, None)), *sampled))
-    headers = "Run", "N", "Manual P@N", "Held-out P@N", "At least", "At most", "Estimate", "95% from", "95% to"
+    first = next(iter(judged.values()))
+    automatic = "Held-out P@N" if first.held_out else "Distant P@N"
+    headers = "Run", "N", "Manual P@N", automatic, "At least", "At most", "Estimate", "95% from", "95% to"
     width = len(headers) if any(run.estimates for run in judged.values()) else 6
-    note = f"From {next(iter(judged.values())).protocol}. Held-out P@N is against distant labels."
+    note = f"From {first.protocol}. {automatic} is against distant labels."
     return Grid("Manual precision", headers[:width], [row[:width] for row in rows], note)
 
 

@@ -50,7 +50,6 @@ BAG = np.dtype(
         ("id", "<i8"),
         ("split", "u1"),  # index into SPLITS
         ("role", "u1"),
-        ("leaked", "?"),  # its entity pair was also trained or selected on, in another split
         ("flags", "<i4"),
         ("priority", "<f4"),
     ]
@@ -64,7 +63,8 @@ SYNTAX = np.dtype(
     ]
 )
 SUPPORT = np.dtype([("sentence", "<i2", 3), ("chance", "<f2", 3)])
-EXTRAS = ("syntax", "support", "vectors")
+SEEN = "seen"
+EXTRAS = ("syntax", "support", "vectors", SEEN)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Outputs:
     evidence: np.ndarray
     """[token, 2]: each word's contribution to a relation, scaled to ±127 within its sentence."""
     extras: dict[str, np.ndarray] = field(default_factory=dict)
-    """What only some models have: `SYNTAX` for each token; `SUPPORT` and a vector for each sentence."""
+    """What only some runs have: `SYNTAX` for each token; `SUPPORT`, a vector and `Seen` flags for each sentence."""
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)

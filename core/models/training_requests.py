@@ -57,7 +57,7 @@ def resumed_run(project: Project, parent: Run, name: str | None, changes: Mappin
     name = name or project.runs.free_name(info.model)
     project.runs.check_new_name(name)
     control = info.control if settings == info.settings and info.control in project.runs.names() else None
-    return TrainJob(name, info.model, settings, info.labels, parent.decisions(), parent.name, control)
+    return TrainJob(name, info.model, settings, info.labels, _choices_of(project, parent), parent.name, control)
 
 
 def retraining(project: Project, base: Run | None) -> TrainJob:
@@ -65,7 +65,10 @@ def retraining(project: Project, base: Run | None) -> TrainJob:
     model, settings = (base.info.model, base.info.settings) if base else ("dcre", settings_for(project, "dcre", {}))
     choices = _choices(project)
     if not choices:
-        raise BagwiseError("There are no decisions to retrain with yet. Decide some sentences in Review first.")
+        raise BagwiseError(
+            "There are no decisions to retrain with yet, and blind labels never teach. "
+            "Decide some sentences in Review first."
+        )
     job = TrainJob(project.runs.free_name(f"{model}-corrected"), model, settings, "corrected", choices)
     return with_control(project, _checked(project, job))
 
@@ -73,10 +76,12 @@ def retraining(project: Project, base: Run | None) -> TrainJob:
 def with_control(project: Project, job: TrainJob) -> TrainJob:
     """Name the job's control. An existing run serves if it differs in nothing but the decisions."""
     wanted = job.settings, "distant", "finished", project.corpus.summary().revision
-    found = [
-        r.name for r in project.runs.all() if (r.info.settings, r.info.labels, r.info.status, r.info.revision) == wanted
+    controls = [
+        run.name
+        for run in project.runs.all()
+        if run.has_record and (run.info.settings, run.info.labels, run.info.status, run.info.revision) == wanted
     ]
-    return replace(job, control=found[-1] if found else project.runs.free_name(f"{job.model}-control"))
+    return replace(job, control=controls[-1] if controls else project.runs.free_name(f"{job.model}-control"))
 
 
 def estimated_seconds(project: Project, settings: Settings, epochs: int) -> tuple[float, bool]:
@@ -93,7 +98,17 @@ def estimated_seconds(project: Project, settings: Settings, epochs: int) -> tupl
 
 
 def _choices(project: Project) -> dict[str, Choice]:
-    return {key: decision.choice for key, decision in project.decisions.all().items()}
+    return {key: decision.choice for key, decision in project.decisions.sighted().items()}
+
+
+def _choices_of(project: Project, parent: Run) -> dict[str, Choice]:
+    """The decisions that a run saw, less the blind labels that older versions let in."""
+    choices = parent.decisions()
+    if parent.has_record:
+        return choices
+    blind = project.decisions.blind()
+    sighted = _choices(project)
+    return {key: choice for key, choice in choices.items() if key not in blind or choice == sighted.get(key)}
 
 
 def _checked(project: Project, job: TrainJob) -> TrainJob:

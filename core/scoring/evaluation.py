@@ -8,13 +8,14 @@ from core.analysis import episodes
 from core.analysis.bootstrap import interval, resample_metrics
 from core.analysis.metrics import Metrics, Ranked
 from core.errors import BagwiseError
+from core.models.leaks import FEWEST_FACTS
 from core.models.outputs import Role
 from core.project import Project
+from core.scoring.held_out import hold_out
 from core.scoring.ignoring import ign_f1
-from core.scoring.truth import FEWEST_GOLD, NO_GOLD, Against, NoGold, Truth, require_facts, truth_for
+from core.scoring.truth import FEWEST_GOLD, NO_GOLD, Against, NoGold, Truth, require_current, require_facts, truth_for
 from core.store.runs import Run
 
-FEWEST_FACTS = 5
 USUAL_EPISODES = [(5, 1), (5, 5), (10, 1), (10, 5)]
 
 
@@ -26,6 +27,10 @@ class Evaluation(Metrics, frozen=True):
     scored: int
     """Bags, or sentences where the protocol says so."""
     notices: list[str]
+    held_out: bool
+    """Whether the run is known to have learnt from nothing that was scored."""
+    left_out: int
+    """Bags or sentences of the split that were not scored, because a run learnt from their pair or text."""
     ign_f1: float | None = None
     """For documents: micro F1 without credit for facts that the training documents state."""
     few_shot: dict[str, float] = field(default_factory=dict)
@@ -56,68 +61,93 @@ def evaluate(
     split: str | None = None,
     against: Against = "distant",
     episode: tuple[int, int] | None = None,
+    include_seen: bool = False,
 ) -> Evaluation:
     """`episode` is the ways and shots to try a prototypical network on, in place of the usual ones."""
-    is_few_shot, sizes = "vectors" in run.outputs.extras, [episode] if episode else USUAL_EPISODES
+    is_few_shot = "vectors" in run.outputs.extras
+    sizes = [episode] if episode else USUAL_EPISODES
     if episode and not is_few_shot:
         raise BagwiseError(f"{run.name} is no prototypical network, so it has no ways and shots. Train `proto`.")
-    if is_few_shot and against == "distant" and (unseen := _on_unseen_relations(run, split, sizes)):
-        return unseen
-    truth = require_facts(truth_for(project, [run], split, against, sentences=run.outputs.has_probabilities))
-    found = evaluation_of(run, truth, ranked := truth.ranked(run))
+    if is_few_shot and against == "distant" and split != "train":
+        require_current(project, run)
+        relations = _unseen_relations(project, run, split)
+        if len(relations) > 1:
+            return _on_relations(project, run, split or "test", relations, sizes, include_seen)
+    truth = require_facts(truth_for(project, [run], split, against, run.outputs.has_probabilities, include_seen))
+    ranked = truth.ranked(run)
+    evaluation = evaluation_of(run, truth, ranked)
     if is_few_shot:
-        bags = np.isin(np.arange(len(run.outputs.bags)), truth.bag_rows(run))
-        return replace(found, few_shot=_few_shot(run, bags[run.outputs.item_bags], sizes))
-    if project.corpus.summary().documents and found.micro_f1 is not None and not truth.by_sentence:
-        return replace(found, ign_f1=ign_f1(project, run, truth, ranked))
-    return found
+        outputs = run.outputs
+        ids = outputs.sentences["id"] if truth.by_sentence else outputs.bags["id"][outputs.sentences["bag"]]
+        items = outputs.items[np.isin(ids[outputs.items["sentence"]], truth.bags)]
+        return replace(evaluation, few_shot=_few_shot(run, items, sizes))
+    if project.corpus.summary().documents and evaluation.micro_f1 is not None and not truth.by_sentence:
+        return replace(evaluation, ign_f1=ign_f1(project, run, truth, ranked))
+    return evaluation
 
 
-def _few_shot(run: Run, chosen: np.ndarray, sizes: list[tuple[int, int]]) -> dict[str, float]:
-    items = run.outputs.items[chosen]
+def _few_shot(run: Run, items: np.ndarray, sizes: list[tuple[int, int]]) -> dict[str, float]:
     vectors = run.outputs.extras["vectors"][items["sentence"]]
-    found = {
+    accuracies = {
         f"{ways}-way {shots}-shot": episodes.accuracy(vectors, items["label"], ways, shots) for ways, shots in sizes
     }
-    return {name: accuracy for name, accuracy in found.items() if accuracy is not None}
+    return {name: accuracy for name, accuracy in accuracies.items() if accuracy is not None}
 
 
-def _on_unseen_relations(run: Run, split: str | None, sizes: list[tuple[int, int]]) -> Evaluation | None:
-    """Test holds the relations that the run was neither trained nor selected on."""
-    labels, roles = run.outputs.items["label"], run.outputs.bags["role"][run.outputs.item_bags]
-    relations = np.setdiff1d(labels[labels > 0], labels[roles == Role.TRAINED])
-    selected = labels[roles == Role.SELECTED]
-    relations = np.intersect1d(relations, selected) if split == "dev" else np.setdiff1d(relations, selected)
-    chosen = np.isin(labels, relations)
-    if split == "train" or len(relations) < 2:
-        return None
-    most = min(ways for ways, _ in sizes)
-    if not (found := _few_shot(run, chosen, sizes)) and sizes is USUAL_EPISODES:
-        found = _few_shot(run, chosen, [(len(relations), shots) for ways, shots in sizes if ways == most])
-    if not found:
-        raise BagwiseError(f"Only {len(relations)} relations are held out, too few or too small for such episodes.")
+def _unseen_relations(project: Project, run: Run, split: str | None) -> list[int]:
+    """Dev has the relations that the run was only selected on, and test those that it never learnt from."""
+    first = run.first_outputs
+    roles = first.bags["role"][first.item_bags]
+    trained, selected = (
+        {run.relations[label] for label in np.unique(first.items["label"][roles == role]).tolist()}
+        for role in (Role.TRAINED, Role.SELECTED)
+    )
+    renames = project.decisions.renames()
+    trained |= {renames.get(name, name) for choice in run.decisions().values() for name in choice.relations}
+    present = {run.relations[label] for label in np.unique(run.outputs.items["label"]).tolist() if label > 0}
+    unseen = present & selected if split == "dev" else present - selected
+    return sorted(map(run.relations.index, unseen - trained))
+
+
+def _on_relations(
+    project: Project, run: Run, split: str, relations: list[int], sizes: list[tuple[int, int]], include_seen: bool
+) -> Evaluation:
+    items = run.outputs.items[np.isin(run.outputs.items["label"], relations)]
+    ids = run.outputs.sentences["id"][items["sentence"]]
+    kept, coverage = hold_out(
+        project, [run], split, ids, np.ones(len(ids), dtype=int), by_sentence=True, include_seen=include_seen
+    )
+    items = items[kept]
+    count = len(np.unique(items["label"]))
+    accuracies = _few_shot(run, items, sizes)
+    if not accuracies and sizes is USUAL_EPISODES and count > 1:
+        fewest = min(ways for ways, _ in sizes)
+        accuracies = _few_shot(run, items, [(count, shots) for ways, shots in sizes if ways == fewest])
+    if not accuracies:
+        raise BagwiseError(f"Only {count} relations are held out, too few or too small for such episodes.")
+    size, accuracy = next(iter(accuracies.items()))
     protocol = (
         f"{episodes.EPISODES:,} episodes with {episodes.QUERIES} queries a relation, seed {episodes.SEED}, on "
-        f"{len(relations)} relations that training never saw; accuracy is {next(iter(found))}"
+        f"{count} relations that training never saw ({coverage.description}); accuracy is {size}"
     )
-    count, accuracy = int(chosen.sum()), next(iter(found.values()))
     return Evaluation(
-        None,
-        None,
-        None,
-        {},
-        None,
-        None,
-        accuracy,
-        count,
-        protocol,
-        run.name,
-        split or "test",
-        "distant",
-        count,
-        [],
-        None,
-        found,
+        auc=None,
+        average_precision=None,
+        max_f1=None,
+        p_at={},
+        micro_f1=None,
+        macro_f1=None,
+        accuracy=accuracy,
+        facts=len(items),
+        protocol=protocol,
+        run=run.name,
+        split=split,
+        against="distant",
+        scored=len(items),
+        notices=list(coverage.notices),
+        held_out=coverage.is_held_out,
+        left_out=coverage.left_out,
+        few_shot=accuracies,
     )
 
 
@@ -137,6 +167,8 @@ def evaluation_of(run: Run, truth: Truth, ranked: Ranked) -> Evaluation:
         against=truth.against,
         scored=len(truth.bags),
         notices=notices,
+        held_out=truth.coverage.is_held_out,
+        left_out=truth.coverage.left_out,
     )
 
 
@@ -150,12 +182,8 @@ def before_and_after(project: Project, run: Run) -> BeforeAndAfter:
         truth = truth_for(project, runs, None, "gold", sentences=True)
     except NoGold:
         raise NoGold(f"Before and after needs gold labels of held-out pairs, and there are none. {NO_GOLD}") from None
-    seen = np.zeros(len(truth.bags), dtype=bool)
-    for each in runs:
-        bags = each.outputs.bags[truth.bag_rows(each)]
-        seen |= bags["role"] == Role.TRAINED
-        seen |= bags["leaked"]
-    truth = truth.of(~seen)
+    if truth.split == "train":
+        raise NoGold(f"Before and after needs a dev or test split with gold labels. {NO_GOLD}")
     if (facts := truth.matrix[:, 1:].sum()) < FEWEST_FACTS or len(truth.bags) < FEWEST_GOLD:
         raise NoGold(
             f"Before and after needs {FEWEST_GOLD} gold labels of pairs that training never saw, {FEWEST_FACTS} of "

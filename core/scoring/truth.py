@@ -10,9 +10,11 @@ import numpy as np
 from core.analysis.classification import Instances, has_directions
 from core.analysis.metrics import THRESHOLD, Ranked
 from core.errors import BagwiseError
+from core.models.leaks import Seen
 from core.models.outputs import Role, rows_of
 from core.project import Project
 from core.records import NA, RELATED, SPLITS
+from core.scoring.held_out import AS_GIVEN, Coverage, hold_out, seen_rows
 from core.store.runs import Run
 
 Against = Literal["distant", "gold"]
@@ -37,6 +39,7 @@ class Truth:
     """Set where the corpus was labelled sentence by sentence."""
     dev: Truth | None = None
     """For documents: where the threshold is chosen."""
+    coverage: Coverage = AS_GIVEN
 
     @property
     def counting(self) -> str:
@@ -51,16 +54,15 @@ class Truth:
         return Ranked(self.scores(run), self.matrix, self.instances, threshold)
 
     def of(self, chosen: np.ndarray) -> Truth:
-        """The rows that a mask chooses, without the files' repeats."""
-        part = replace(self, bags=self.bags[chosen], matrix=self.matrix[chosen])
-        return replace(part, instances=self.instances and Instances.of(part.matrix, self.relations))
+        """The rows that a mask chooses."""
+        instances = self.instances.within(chosen) if self.instances else None
+        return replace(self, bags=self.bags[chosen], matrix=self.matrix[chosen], instances=instances)
 
     @property
     def protocol(self) -> str:
         why = ", since only some have gold labels" * (self.instances is None)
         unit = f"single sentences{why}" if self.by_sentence else "bags by entity pair"
-        where = "on the training split" if self.split == "train" else f"held-out on {self.split}"
-        return f"{where}, against {self.against} labels, over {unit}"
+        return f"{self.coverage.description}, against {self.against} labels, over {unit}"
 
     def aligned(self, run: Run, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Rows of one of a run's matrices under these relations, with NaN for what the run lacks."""
@@ -87,27 +89,9 @@ class Truth:
             raise BagwiseError(f"{run.name} has no score for the {self.split} split.")
         return scores
 
-    def bag_rows(self, run: Run) -> np.ndarray:
-        """The row, among the run's bags, of each thing that is scored."""
-        outputs = run.outputs
-        if self.by_sentence:
-            return outputs.sentences["bag"][rows_of(outputs.sentences, self.bags)]
-        return rows_of(outputs.bags, self.bags)
-
     def notices(self, run: Run, scores: np.ndarray) -> list[str]:
         """Whatever makes this run's figures less than they seem."""
-        outputs, notices = run.outputs, []
-        rows = self.bag_rows(run)
-        bags = outputs.bags[rows[rows >= 0]]
-        if (bags["role"] == Role.TRAINED).any():
-            notices.append(f"{run.name} was trained on these bags, so its scores are not held out.")
-        elif (bags["role"] == Role.SELECTED).any():
-            notices.append(f"{run.name}'s best epoch was chosen on these bags, so its scores are a little high.")
-        leaked = np.count_nonzero(bags["role"][bags["leaked"]] != Role.SELECTED)
-        if self.split != "train" and leaked:
-            notices.append(
-                f"{run.name} was also trained or selected on {leaked:,} of these pairs, which inflates its scores."
-            )
+        notices = []
         if len(set(run.relations)) < len(run.relations):
             notices.append(f"Relations were merged after {run.name} was made, so its scores for them are combined.")
         if self.against == "gold" and len(self.bags) < FEWEST_GOLD:
@@ -116,7 +100,7 @@ class Truth:
             notices.append(
                 f"{run.name} has no score for {missing:,} of {len(scores):,} pairs; their facts count as not found."
             )
-        return notices
+        return [*notices, *self.coverage.notices]
 
 
 def default_split(project: Project, runs: Sequence[Run]) -> str:
@@ -136,19 +120,48 @@ def bags_of(project: Project, runs: Sequence[Run], split: str) -> np.ndarray:
 
 
 def truth_for(
-    project: Project, runs: Sequence[Run], split: str | None, against: Against, sentences: bool = False
+    project: Project,
+    runs: Sequence[Run],
+    split: str | None,
+    against: Against,
+    sentences: bool = False,
+    include_seen: bool = False,
 ) -> Truth:
-    """Gold truth covers the bags whose every sentence has gold labels.
+    """A split's labels, less what any of the runs learnt from unless `include_seen`.
 
+    Gold truth covers the bags whose every sentence has gold labels.
     With `sentences`, a split that has gold labels only in part is scored sentence by sentence instead.
     """
+    truth = _whole_split(project, runs, split, against, sentences)
+    facts = truth.matrix[:, 1:].sum(1)
+    kept, coverage = hold_out(
+        project, runs, truth.split, truth.bags, facts, by_sentence=truth.by_sentence, include_seen=include_seen
+    )
+    dev = truth.dev if include_seen or not truth.dev else _for_threshold(project, runs, truth.dev)
+    return replace(truth.of(kept), dev=dev, coverage=coverage)
+
+
+def _for_threshold(project: Project, runs: Sequence[Run], dev: Truth) -> Truth | None:
+    """The dev bags that the runs selected on, which test leaves out; else those that they did not train on."""
+    seen = np.bitwise_or.reduce([seen_rows(project, run, dev.bags, by_sentence=False) for run in runs])
+    for chosen in (seen == Seen.SELECTED, seen == 0):
+        if chosen.any():
+            return dev.of(chosen)
+    return None
+
+
+def require_current(project: Project, run: Run) -> None:
+    run.verify()
+    if run.is_behind(project.corpus.summary().revision):
+        raise BagwiseError(f"{run.name} has not been applied to the sentences imported since it was trained.")
+
+
+def _whole_split(project: Project, runs: Sequence[Run], split: str | None, against: Against, sentences: bool) -> Truth:
     if split not in (None, *SPLITS) or against not in ("distant", "gold"):
         raise BagwiseError("The split must be train, dev or test, and the labels distant or gold.")
     summary, split = project.corpus.summary(), split or default_split(project, runs)
     for run in runs:
-        run.verify()
-        if run.is_behind(summary.revision):
-            raise BagwiseError(f"{run.name} has not been applied to the sentences imported since it was trained.")
+        require_current(project, run)
     if not len(bags := bags_of(project, runs, split)):
         raise BagwiseError(f"The project has no {split} sentences to score.")
     relations = list(dict.fromkeys([*summary.relations, *(name for run in runs for name in run.relations)]))

@@ -21,10 +21,11 @@ from core.records import Choice
 from core.store.corpus import Corpus
 from core.store.files import publish_folder
 
-FORMAT = 2
-"""Format 1 lacks some fields, whose defaults describe it."""
+FORMAT = 3
+"""Format 1 lacks some fields, whose defaults describe it. Formats 1 and 2 lack the record of what was learnt."""
 MANIFEST, DECISIONS, OUTPUTS, WEIGHTS = "run.json", "decisions.json", "outputs", "weights.safetensors"
 STATE = "training.safetensors"
+LEARNT = "learnt.npz"
 _NAME = re.compile(r"\w([\w.+=@ -]{0,78}[\w+=@-])?")
 
 Labels = Literal["distant", "corrected"]
@@ -100,12 +101,26 @@ class Run:
         """An outside model's scores. It can be judged and compared, but not reviewed, resumed or applied."""
         return self.info.status == "imported"
 
+    @property
+    def has_record(self) -> bool:
+        """Whether its folder says which pairs and texts it learnt from."""
+        return LEARNT in self.info.checksums
+
     def is_behind(self, revision: int) -> bool:
         """Whether it has yet to be applied to this revision of the corpus."""
         return self.revision != revision and not self.is_imported
 
     def outputs_folder(self, revision: int) -> Path:
-        return self.folder / OUTPUTS if revision == self.info.revision else self.applied / f"{self._prefix}{revision}"
+        return self.folder / OUTPUTS if revision == self.info.revision else self.cached(str(revision))
+
+    def cached(self, name: str) -> Path:
+        """Where to keep something that was derived from this run."""
+        return self.applied / f"{self._prefix}{name}"
+
+    @cached_property
+    def first_outputs(self) -> Outputs:
+        """For the corpus that it was trained on."""
+        return Outputs.open(self.folder / OUTPUTS)
 
     @cached_property
     def outputs(self) -> Outputs:

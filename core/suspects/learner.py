@@ -150,7 +150,7 @@ def serve(project: Project, reporter: Reporter) -> None:
         run = project.runs.get(name) if name in project.runs.names() else None
         if not learner or learner.signals is not signals or _identity(learner.run) != _identity(run):
             learner = Learner(signals, run)
-        learner.learn(by_row(project, signals, project.decisions.all())).save()
+        learner.learn(by_row(project, signals, project.decisions.sighted())).save()
         reporter.send(Ranked())
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from core.events import Reporter
-from core.models.dataset import Examples, Plan, Table
-from core.models.outputs import Role
+from core.models.dataset import Examples, Table
+from core.models.plan import Plan
 from core.project import Project
 from core.suspects import reading
 from core.suspects.learner import Learner, by_row
@@ -24,11 +24,11 @@ def _trust(plan: Plan) -> float:
 
 
 def soft_labels(project: Project, table: Table, plan: Plan, reporter: Reporter) -> np.ndarray:
-    """The learner starts afresh on the training pairs alone, so that no dev or test label or decision reaches it.
+    """The learner starts afresh on what the run trains on: no dev, test or blind label reaches it.
 
     It uses what the entailment model has read so far, and never waits for more.
     """
-    rows = np.flatnonzero((plan.roles == Role.TRAINED)[table.sentence_bags])
+    rows = np.flatnonzero(plan.taught)
     survey, known = Survey(project, reporter, table.sentence_ids[rows]), load_signals(project)
     survey.add_paths()
     if known and known.about.read:
@@ -41,8 +41,10 @@ def soft_labels(project: Project, table: Table, plan: Plan, reporter: Reporter) 
         reading.look_again(survey, reader)
     else:
         survey.fold()
-    signals, seen = survey.signals(with_words=True), {sentence.key: choice for _, sentence, choice in table.decided}
-    decisions = {key: d for key, d in project.decisions.of_keys(plan.used_decisions).items() if d.choice == seen[key]}
+    signals = survey.signals(with_words=True)
+    used = set(plan.used_decisions)
+    choices = {sentence.key: choice for _, sentence, choice in table.decided if sentence.key in used}
+    decisions = {key: each for key, each in project.decisions.sighted().items() if each.choice == choices.get(key)}
     beliefs = Learner(signals).learn(decided := by_row(project, signals, decisions))
 
     owners, is_open = signals.items["sentence"], ~np.isin(np.arange(len(rows)), list(decided))
@@ -72,7 +74,7 @@ def softened(plan: Plan, soft: np.ndarray, weight: float) -> Plan:
     keys, wanted = own["sentence"] * width + own["label"], bags.members * width + np.repeat(labels, bags.sizes)
     order = np.argsort(keys)
     places = np.searchsorted(keys[order], wanted)
-    trust = np.where(np.isin(wanted, keys), np.append(own["chance"][order], 1)[places], 1)
+    trust = np.where(np.isin(wanted, keys), np.append(own["chance"][order], np.float64(1))[places], 1)
     holds = 1 - np.multiply.reduceat(1 - trust, bags.offsets[:-1]) if len(trust) else trust
     singles = Examples.singles(
         soft["sentence"], soft["label"], weight * _trust(plan) * soft["chance"] / soft["bag_size"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QSplitter, QStackedWidget
 
 from core.compare.comparison import Comparison
 from core.compare.overlays import read_overlays
@@ -40,6 +40,9 @@ class CompareWorkspace(Workspace):
         self.against = choice_box("Labels to score against", LABELS)
         choose(self.split, self.request.split)
         choose(self.against, self.request.against)
+        self.include_seen = QCheckBox("Include pairs learnt from")
+        self.include_seen.setToolTip("For published protocols. The figures are then not held out.")
+        self.include_seen.setChecked(self.request.include_seen)
         self.protocol, self.message = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.overlay_button = button("", self._toggle_overlays)
@@ -72,6 +75,7 @@ class CompareWorkspace(Workspace):
                 (self.runs, 1),
                 self.split,
                 self.against,
+                self.include_seen,
                 self.protocol,
                 self.overlay_button,
                 self.export_button,
@@ -82,7 +86,7 @@ class CompareWorkspace(Workspace):
         self.setLayout(row(side, (self.pages, 1), margin=8))
         self.setFocusProxy(self.evidence)
 
-        for signal in (self.runs.changed, self.split.activated, self.against.activated):
+        for signal in (self.runs.changed, self.split.activated, self.against.activated, self.include_seen.toggled):
             signal.connect(self.compare)
         follow(self, self._refresh, at_once=False)
         self.tabs.currentChanged.connect(self._refresh)
@@ -108,7 +112,12 @@ class CompareWorkspace(Workspace):
     def compare(self) -> None:
         session, searches = self.session, self.evidence.comparison.request.searches if self.evidence.comparison else ()
         self.request = request = Request(
-            self.runs.chosen(), self.split.currentData(), self.against.currentData(), self.request.overlays, searches
+            runs=self.runs.chosen(),
+            split=self.split.currentData(),
+            against=self.against.currentData(),
+            overlays=self.request.overlays,
+            searches=searches,
+            include_seen=self.include_seen.isChecked(),
         )
         self.overlay_button.setText("Remove the published curves" if request.overlays else "Overlay published curves…")
         # Gold labels grow with blind decisions, so against them the figures are never taken as current.

@@ -44,7 +44,8 @@ class ResultsPane(QWidget):
         grids = results.grids(results.results(judge.pool, judge.marks)) if judge else {}
         for name, table in self.tables.items():
             table.show_grid(grids.get(name))
-        self.statement.setText(results.ranking_statement(judge.pool, judge.marks) if judge else "")
+        remarks = [results.ranking_statement(judge.pool, judge.marks), *judge.pool.coverage.notices] if judge else []
+        self.statement.setText(" ".join(filter(None, remarks)))
         self.note.setText(
             f"{grids['manual-precision'].note} Enter or a double click opens a row’s sentences." if judge else ""
         )

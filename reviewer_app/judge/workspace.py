@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFileDialog, QFormLayout, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QSpinBox
 
 from core.errors import BagwiseError
 from core.judge.pool import MAX_TOP, Plan, Pool, make_pool, pool_of
@@ -51,6 +51,9 @@ class JudgeWorkspace(Workspace):
         self.seed = QSpinBox(maximum=2**31 - 1, value=plan.seed)
         self.order = choice_box("Which facts, in which order", [(text, name) for name, (text, _) in ORDERS.items()])
         choose(self.order, plan.order)
+        self.include_seen = QCheckBox("Include pairs learnt from")
+        self.include_seen.setToolTip("For published protocols. The figures are then not held out.")
+        self.include_seen.setChecked(plan.include_seen)
         self.about = label(role="muted", wrap=True)
         self.fact_pane, self.results_pane = (
             FactPane(session, lambda name: self.handlers()[name]()),
@@ -63,6 +66,7 @@ class JudgeWorkspace(Workspace):
         form = QFormLayout()
         for title, field in (("Top", self.top), ("Ask", self.order), ("Sample", self.sample), ("Seed", self.seed)):
             form.addRow(title, field)
+        form.addRow(self.include_seen)
         sheets = row(button("Export…", self._choose_sheet), button("Import…", self._choose_verdicts))
         side = card(
             column((self.runs, 1), form, self.about, label("Judge in a spreadsheet", "section"), sheets, margin=12)
@@ -80,6 +84,8 @@ class JudgeWorkspace(Workspace):
         self.order.activated.connect(self._pool)
         self.order.activated.connect(lambda: self.setFocus())
         self.runs.changed.connect(self._pool)
+        self.include_seen.toggled.connect(self._pool)
+        self.include_seen.toggled.connect(lambda: self.setFocus())
         self.tabs.currentChanged.connect(self.refresh)
         self.fact_pane.sentences.picked.connect(self.setFocus)
         session.facts_wanted.connect(self._ask_for)
@@ -107,7 +113,14 @@ class JudgeWorkspace(Workspace):
 
     def _pool(self) -> None:
         order, project = self.order.currentData(), self.session.project
-        plan = Plan(self.runs.chosen(), self.top.value(), order, self.sample.value(), self.seed.value())
+        plan = Plan(
+            runs=self.runs.chosen(),
+            top=self.top.value(),
+            order=order,
+            sample=self.sample.value(),
+            seed=self.seed.value(),
+            include_seen=self.include_seen.isChecked(),
+        )
         self.sample.setEnabled(order == "sample")
         self.about.setText(ORDERS[order][1])
         self._pooling.cancel()

@@ -55,7 +55,7 @@ def test_scenario_20_a_winner_must_stand_out_from_the_seeds(folder, second, winn
     names = [add_run(folder, f"{model}-seed{n}", [0.9, 0.1, 0.5, 0.2]).run for model in "AB" for n in range(3)]
     comparison = api.compare(folder, names)
     figures = [{"AUC (trapezoid)": value} for value in (0.40, 0.42, 0.44, *second)]
-    comparison.groups = group_seeds(comparison.runs, figures)
+    comparison.groups = group_seeds(comparison.runs, figures, {})
     # With no doubt at all about the bags, only the seeds can withhold a winner.
     resampled = {name: np.full((1, 100), *each.values()) for name, each in zip(names, figures)}
     (difference,) = differences(comparison.groups, resampled)

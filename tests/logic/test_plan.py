@@ -1,8 +1,9 @@
 import pytest
 
 from core.errors import BagwiseError
-from core.models.dataset import Table, make_plan
+from core.models.dataset import HashedTable
 from core.models.outputs import Role
+from core.models.plan import make_plan
 from core.models.settings import Settings
 from core.records import Choice
 from tests.helpers import births, import_records, record, sentences
@@ -10,7 +11,7 @@ from tests.helpers import births, import_records, record, sentences
 
 def plan_of(folder, choices=None, **settings):
     found = sentences(folder)
-    table = Table(["NA", "born_in", "x"], {found[n].key: choice for n, choice in (choices or {}).items()})
+    table = HashedTable(["NA", "born_in", "x"], {found[n].key: choice for n, choice in (choices or {}).items()})
     read = list(table.read(found))
     return table, make_plan(table, Settings(**settings)), read
 

@@ -6,7 +6,7 @@ from reviewer_app.review.new_relation import NewRelationDialog
 from reviewer_app.review.try_text import TryDialog
 from tests.engine.test_presets import SMALL
 from tests.engine.test_training import train
-from tests.helpers import documents, import_records, noisy, parsed, triples, write_json
+from tests.helpers import births, documents, import_records, noisy, parsed, triples, write_json
 
 
 def trained_as(folder, *models, **settings):
@@ -86,3 +86,20 @@ def test_trying_a_sentence_and_defining_a_relation(start, folder):
     app.window.trigger("accept")
     assert app.choice_of(first).relations == ("died_in", "perished")
     assert app.reviewer.sentence != first and app.reviewer.sentence.labels == ("died_in",)
+
+
+def test_compare_judge_and_train_say_what_they_leave_out(start, folder):
+    import_records(folder, births(30))
+    api.train(folder, "pcnn-att", "run", epochs=1, dev_share=0, device="cpu")
+    import_records(folder, births(40, 20), "test")
+    api.evaluate(folder, "run")
+    app = start(folder)
+    for key in ("Ctrl+6", "Ctrl+3", "Q", "Ctrl+4"):
+        app.press(key)
+        app.settle()
+    said = "10 of the 40 test bags. Those were left out."
+    assert said in app.train.details.toPlainText() and said in app.judge.results_pane.statement.text()
+    assert "held-out on test, less 10 bags" in app.compare.protocol.text()
+    app.compare.include_seen.click()
+    app.settle()
+    assert "40 bags" in app.compare.protocol.text() and "held-out" not in app.compare.protocol.text()

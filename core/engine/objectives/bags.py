@@ -14,7 +14,8 @@ from core.engine.aggregators import Aggregator
 from core.engine.clustering import Clustering
 from core.engine.encoding.base import Inputs
 from core.engine.model import Model
-from core.models.dataset import Examples, Plan
+from core.models.dataset import Examples
+from core.models.plan import Plan
 
 NEGATIVE = 0
 """NA's place among a run's relations."""

@@ -49,7 +49,8 @@ def find(project: Project, job: FindJob, reporter: Reporter) -> Candidates:
     """Candidates of the last search that were decided as something else count against."""
     run, arity, before = project.runs.get(job.run), project.corpus.summary().arity, load_candidates(project)
     model, annotator = restored(project, run)
-    vectors, decisions = _corpus_vectors(project, run, model, annotator, reporter), project.decisions.all()
+    vectors = _corpus_vectors(project, run, model, annotator, reporter)
+    decisions = project.decisions.sighted()
     decided = {id_: decisions[key].choice.labels for key, id_ in project.corpus.ids_of_keys(decisions)}
     ids = np.sort(project.corpus.match_bags(project.corpus.bag_ids().tolist()).sentences)
     accepted = [id_ for id_, labels in decided.items() if job.relation in (labels or ())]

@@ -21,14 +21,16 @@ from core.engine.objectives import OBJECTIVES
 from core.engine.training import Trainer
 from core.events import Notice, Reporter
 from core.jobs import ApplyJob, TrainJob
-from core.models.dataset import TRAIN, Plan, Table, classes_of, make_plan
-from core.models.outputs import Role, rows_of
+from core.models.dataset import TRAIN, HashedTable, Table, classes_of
+from core.models.learnt import Hashed, learnt_by
+from core.models.outputs import SEEN, Role, rows_of
+from core.models.plan import Plan, make_plan
 from core.models.settings import Settings
 from core.project import Project
 from core.records import SPLITS, Sentence
 from core.store.corpus import Summary
 from core.store.journal import now
-from core.store.runs import OUTPUTS, Run, RunInfo
+from core.store.runs import LEARNT, OUTPUTS, Run, RunInfo
 
 SOFT = "soft-labels.npy"
 
@@ -65,15 +67,16 @@ def restored(project: Project, run: Run) -> tuple[Model, Annotator]:
 
 def prepare(
     project: Project, summary: Summary, job: TrainJob, staging: Path, reporter: Reporter
-) -> tuple[Table, Trainer]:
+) -> tuple[HashedTable, Trainer]:
     """Everything up to the first step of training."""
     settings, hardware = job.settings, choose_hardware(job.settings)
     parent = project.runs.get(job.resume) if job.resume else None
-    # A relation that a decision names becomes a class only if that decision is in the train split.
-    decided = [job.choices[s.key] for s in project.corpus.with_keys(job.choices) if s.split == SPLITS[TRAIN]]
-    named = {relation for choice in decided for relation in choice.relations}
+    # A relation that a decision names becomes a class only if that decision is in the train split alone.
+    decided = project.corpus.with_keys(job.choices)
+    held_out = {sentence.key for sentence in decided if sentence.split != SPLITS[TRAIN]}
+    named = {name for each in decided if each.key not in held_out for name in job.choices[each.key].relations}
     known = [*summary.relations, *sorted(named - summary.relations.keys())]
-    table = Table(parent.relations if parent else classes_of(known, settings), job.choices)
+    table = HashedTable(parent.relations if parent else classes_of(known, settings), job.choices)
     model = checkpoint.load_model(parent, hardware) if parent else None
     text = read_corpus(
         Annotator(project, settings, model.encoder.uses_tags if model else None), summary, table, reporter
@@ -82,9 +85,10 @@ def prepare(
     if plan.used_decisions and settings.soft_weight and settings.classes == "all" and settings.objective != "proto":
         from core.suspects.soft import soft_labels, softened  # scikit-learn is slow to load
 
-        soft = (
-            np.load(parent.folder / SOFT, allow_pickle=False) if parent else soft_labels(project, table, plan, reporter)
-        )
+        if parent and parent.has_record:
+            soft = np.load(parent.folder / SOFT, allow_pickle=False)
+        else:  # an older run's weights may rest on blind labels and on sentences that leak
+            soft = soft_labels(project, table, plan, reporter)
         staging.mkdir(parents=True)
         np.save(staging / SOFT, soft, allow_pickle=False)
         plan = softened(plan, soft, settings.soft_weight)
@@ -108,9 +112,12 @@ def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) ->
         reporter.send(Notice(notice))
     for epoch in trainer.position.epochs:
         reporter.send(epoch)
-    parent = project.runs.get(job.resume).folder if job.resume else None
+    parent = project.runs.get(job.resume) if job.resume else None
+    learnt = plan.learnt(table)
+    if parent:
+        learnt = learnt.inheriting(learnt_by(project, parent))
     frames = (
-        FrameRecorder(objective, table, parent)
+        FrameRecorder(objective, table, parent.folder if parent else None)
         if job.settings.objective == "dcre" and job.settings.map_sample
         else None
     )
@@ -123,7 +130,9 @@ def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) ->
     reporter.progress("Finishing")
     clusterings = objective.label_generator(np.random.default_rng([job.settings.seed, 0]))
     outputs = apply_model(model, clusterings, objective.inputs, table, plan.roles, plan.checked, reporter)
+    outputs.extras[SEEN] = learnt.seen(table.hashes)
     outputs.save(staging / OUTPUTS)
+    learnt.save(staging / LEARNT)
     checkpoint.save(staging, trainer, clusterings, finished)
     if frames:
         frames.save(staging)
@@ -167,11 +176,13 @@ def train_with_control(project: Project, job: TrainJob, staging: Path, reporter:
 
 def apply(project: Project, job: ApplyJob, staging: Path, reporter: Reporter) -> None:
     run, summary = project.runs.get(job.run), project.corpus.summary()
-    (model, annotator), table = restored(project, run), Table(run.relations, {})
+    model, annotator = restored(project, run)
+    table = HashedTable(run.relations, {})
     hardware, inputs = model.hardware, model.encoder.prepare(read_corpus(annotator, summary, table, reporter))
     rows = rows_of(run.outputs.bags, table.bag_ids)
     roles = np.where(rows >= 0, run.outputs.bags["role"][rows], Role.UNUSED)
     checked = np.array([name not in run.info.unchecked for name in run.relations])
     outputs = apply_model(model, checkpoint.load_clusterings(run, hardware), inputs, table, roles, checked, reporter)
+    outputs.extras[SEEN] = learnt_by(project, run, Hashed(table.sentence_ids, table.hashes)).seen(table.hashes)
     outputs.save(staging / OUTPUTS)
     project.runs.publish_applied(staging / OUTPUTS, run, summary.revision)
