@@ -78,10 +78,10 @@ class Scene(QObject):
         return seconds
 
     def keys(self) -> list[float]:
-        before = self.session.project.decisions.last()
+        before = self.session.project.history.last()
         self.review.setFocus()
         seconds = self.press(self.review.bag_pane.sentences, KEYS, PRESSES)
-        assert self.session.project.decisions.last() - before >= 0.8 * PRESSES, "the keys did not decide"
+        assert self.session.project.history.last() - before >= 0.8 * PRESSES, "the keys did not decide"
         return seconds
 
     def filters(self) -> dict[str, list[float]]:

@@ -26,7 +26,7 @@ from core.models.folds import By
 from core.models.settings import Settings
 from core.project import JOBS, require_writable
 from core.records import Choice
-from core.store.journal import now
+from core.store.entries import now
 from core.store.runs import Labels
 
 

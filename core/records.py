@@ -13,6 +13,8 @@ NA = "NA"
 RELATED = "some relation"
 """The one positive class of a model that was trained on two classes. It is never a label."""
 
+PAIR_SEPARATOR = "\x1f"
+
 SPLITS = ("train", "dev", "test")
 
 SPLIT_WORDS = {"training": "train", "val": "dev", "valid": "dev", "validation": "dev", "testing": "test"}
@@ -199,6 +201,8 @@ class Decision(Struct, frozen=True, gc=False):
     """Set for a random check: the split that it was drawn from, or "all"."""
     disputed: bool = False
     """Set only on what stands in for decisions that disagree. Its choice is unsure."""
+    is_settled: bool = False
+    """Set on reading, if an adjudication was made in view of it."""
 
 
 class Tally(Struct, frozen=True):
@@ -249,4 +253,4 @@ def exchanged(mentions: tuple[Mention, ...]) -> tuple[Mention, ...]:
 
 def pair_key(mentions: tuple[Mention, ...]) -> str:
     """The ordered entity ids as one string."""
-    return "\x1f".join([m.id for m in mentions])
+    return PAIR_SEPARATOR.join([m.id for m in mentions])

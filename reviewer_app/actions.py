@@ -31,6 +31,7 @@ ACTIONS = (
     Action("facts", "Export confirmed new facts…", (), "File", "Data", anywhere=True),
     Action("packets", "Cut packets of work…", (), "File", "Team", anywhere=True),
     Action("merge", "Merge packets…", (), "File", "Team", anywhere=True),
+    Action("second_backup", "Keep a second backup…", (), "File", anywhere=True),
     Action("restore", "Check and repair the project", (), "File", ""),
     Action("quit", "Quit", ("Ctrl+Q",), "File", ""),
     Action("accept", "Accept the suggestion", ("A", "Return", "Enter"), "Decide"),

@@ -11,9 +11,9 @@ from core.project import Project
 from core.records import Bag, Decision, Sentence
 from core.reviewing.opinions import Opinion, opinion
 from core.reviewing.queue import Queue
-from core.store.decisions import consensus
+from core.store.consensus import is_adjudicating, is_disputed
+from core.store.entries import person_of
 from core.store.runs import Run
-from core.team.consensus import adjudicating
 
 Order = Literal["suspicion", "attention", "file"]
 PAGE = 24
@@ -37,19 +37,17 @@ class OpenBag:
         """`blind` names the one sentence to show, with nothing that a model or an earlier look said of it."""
         self._corpus, self.run, self.bag = project.corpus, None if blind else run, bag
         self.keys, self.is_blind, run = project.corpus.members(bag.id), bool(blind), self.run
-        everyone, annotator = project.decisions.everyone_on_pair(bag.pair), annotator or project.annotator
-        self.decisions = {key: each for key, said in everyone.items() for each in said if each.annotator == annotator}
+        annotator = annotator or project.annotator
+        self.is_adjudicating = is_adjudicating(annotator)
+        self.decisions: dict[str, Decision] = {}
         """The annotator's own."""
-        self.others = {key: [each for each in said if each.annotator != annotator] for key, said in everyone.items()}
-        self.is_adjudicating = annotator == adjudicating(annotator)
-        if self.is_adjudicating:  # an adjudication that was contradicted since has to be made again
-            self.decisions = {
-                key: each for key, each in self.decisions.items() if not consensus(everyone[key]).disputed
-            }
+        self.others: dict[str, list[Decision]] = {}
+        """Other people's, and those that the annotator made otherwise in another copy."""
+        for key, said in project.decisions.everyone_on_pair(bag.pair).items():
+            self._sort_out(key, said, person_of(annotator))
         if blind:
             self.others = {}
             self.keys = {blind: self.keys[blind]}
-            self.decisions = {key: decision for key, decision in self.decisions.items() if decision.mode == "blind"}
         self._sentences: dict[int, Sentence] = {}
         self._opinion = cache(opinion)
         ids = np.fromiter(self.keys, dtype=np.int64)
@@ -70,6 +68,18 @@ class OpenBag:
         self.doubts = None if doubts is None else doubts[shown]
         """The learner's chance that each sentence has a wrong label."""
         self.peaks = np.maximum(attention.max(0), 1e-12)
+
+    def _sort_out(self, key: str, said: list[Decision], person: str) -> None:
+        own = [each for each in said if person_of(each.annotator) == person]
+        blind = [each for each in own if each.mode == "blind"]
+        sighted = [each for each in own if each.mode != "blind"]
+        shown = blind if self.is_blind else sighted or blind
+        self.others[key] = [each for each in said if person_of(each.annotator) != person]
+        if self.is_adjudicating and is_disputed(said):  # an adjudication that was contradicted has to be made again
+            self.others[key] += own
+        elif shown:
+            self.decisions[key] = shown[-1]
+            self.others[key] += shown[:-1]
 
     def _attention(self, rows: np.ndarray, wanted: str | None) -> tuple[list[str], np.ndarray]:
         """The bag's labels and its best-scoring relations, with each sentence's weight for each."""

@@ -18,6 +18,7 @@ from core.store.runs import Run
 from core.team.brief import brief_of
 from core.team.packets import repack
 from reviewer_app.processes import JobProcess
+from reviewer_app.second_backup import SecondBackup
 from reviewer_app.tasks import LatestTask
 
 
@@ -63,6 +64,10 @@ class Session(QObject):
         self._packing.timeout.connect(self.save_packet)
         for changed in (self.decisions_changed, self.verdicts_changed):
             changed.connect(lambda: self._packing.start())
+        self.second_backup = SecondBackup(project, self.task())
+        self.second_backup.said.connect(self.said)
+        for changed in (self.decisions_changed, self.verdicts_changed):
+            changed.connect(self.second_backup.report_failures)
 
     def say(self, message: str) -> None:
         self.said.emit(message, False)
@@ -140,6 +145,7 @@ class Session(QObject):
         self.runs_changed.emit()
 
     def refresh_corpus(self) -> None:
+        self.project.refresh_spans()
         if (summary := self.project.corpus.summary()) != self.summary:
             self.summary, self.guidelines = summary, self.project.decisions.guidelines()
             self.corpus_changed.emit()

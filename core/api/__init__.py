@@ -4,6 +4,7 @@ Each takes the project's folder, and raises `BagwiseError` with a message for th
 """
 
 from core.api.data import (
+    backup,
     check,
     example,
     export,
@@ -26,6 +27,7 @@ __all__ = [
     "BagwiseError",
     "adjudicate",
     "agreement",
+    "backup",
     "bulk",
     "check",
     "compare",

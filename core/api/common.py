@@ -1,6 +1,8 @@
 """What the API's functions share."""
 
+from collections.abc import Iterable
 from os import PathLike
+from typing import Any
 
 from core.events import Listener
 from core.jobs import ApplyJob, run_job
@@ -8,6 +10,11 @@ from core.project import Project
 from core.store.runs import Run
 
 Location = str | PathLike[str]
+
+
+def several(given: Location | int | Iterable[Any]) -> list[Any]:
+    """Where several values may be given, so may one. A string is one value, and never its letters."""
+    return [given] if isinstance(given, str | int | PathLike) else list(given)
 
 
 def current_run(project: Project, name: str, listener: Listener | None) -> Run:

@@ -1,21 +1,22 @@
 """The corpus: in, out, counted and checked."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from msgspec import Struct, convert
 
 from core import restoring
-from core.api.common import Location, current_run
+from core.api.common import Location, current_run, several
+from core.backing_up import BackupState, back_up, set_backup_folder
 from core.bundled import copy_sample
 from core.corpus import editing, exporting, importing
-from core.corpus.editing import Orphan, Relation
+from core.corpus.editing import Relation
 from core.corpus.exporting import ExportResult
 from core.corpus.importing import ImportResult, Options, Source
 from core.corpus.labelling import Labelled, Labelling
 from core.corpus.new_facts import write_facts
+from core.corpus.orphans import Orphan, orphans_of
 from core.errors import BagwiseError
 from core.events import Listener, Reporter
 from core.jobs import FetchParserJob, LabelJob, ParseJob, failed_runs, run_job
@@ -73,12 +74,11 @@ def import_files(
     take the place of the splits that they fill.
     """
     chosen = {role.lower(): str(column) for role, column in (columns or {}).items()}
-    sources = [
-        Source(str(typed_path(file)), split, chosen)
-        for file in ([files] if isinstance(files, str | PathLike) else files)
-    ]
+    sources = [Source(str(typed_path(file)), split, chosen) for file in several(files)]
     options = Options(
-        str(typed_path(relations)) if relations else None, None if no_relation is None else list(no_relation), replace
+        str(typed_path(relations)) if relations else None,
+        None if no_relation is None else several(no_relation),
+        replace,
     )
     return importing.import_files(typed_path(project), sources, options, Reporter(listener))
 
@@ -117,6 +117,8 @@ def relations(
     describe: Sequence[str] | None = None,
 ) -> list[Relation]:
     """The relations, after any change. `rename` and `merge` take two names, and `describe` a name and a text."""
+    if any(given is not None and len(several(given)) != 2 for given in (rename, merge, describe)):
+        raise BagwiseError("Renaming and merging take two names, and describing takes a name and a text.")
     with Project(project) as opened:
         if add is not None:
             editing.add_relation(opened, add)
@@ -148,9 +150,9 @@ def span(
 
 
 def orphans(project: Location) -> list[Orphan]:
-    """The decided sentences that are no longer in the corpus."""
+    """The sentences and pairs that have work on them, and are no longer in the corpus."""
     with Project(project) as opened:
-        return editing.orphans_of(opened)
+        return orphans_of(opened)
 
 
 def info(project: Location) -> Info:
@@ -206,9 +208,19 @@ def parse(project: Location, *, fetch: bool = False, listener: Listener | None =
         return opened.parses.count()
 
 
-def restore(project: Location) -> Restored:
-    """Repair a damaged project from the backup of its decisions, and from whatever can still be read."""
-    return restoring.restore(typed_path(project).resolve())
+def restore(project: Location, *, source: Location | None = None) -> Restored:
+    """Repair a damaged project from its backups, and from whatever can still be read. `source` names another backup."""
+    return restoring.restore(typed_path(project).resolve(), typed_path(source) if source else None)
+
+
+def backup(project: Location, folder: Location | None = None, *, off: bool = False) -> BackupState:
+    """Bring the backups up to date, after naming a second `folder` for all your projects, or turning that `off`."""
+    if folder and off:
+        raise BagwiseError("Name a folder or turn the second backup off, and not both.")
+    with Project(project) as opened:
+        if folder or off:
+            set_backup_folder(opened, typed_path(folder) if folder else None)
+        return back_up(opened)
 
 
 def example(folder: Location) -> list[str]:
@@ -217,9 +229,9 @@ def example(folder: Location) -> list[str]:
 
 
 def check(project: Location) -> CheckResult:
-    """Check the stores and every run's files. Changes nothing."""
+    """Check the stores and every run's files. It catches up a backup that lags, and upgrades nothing."""
     try:
-        with Project(project) as opened:
+        with Project(project, upgrade=False) as opened:
             faults = opened.faults()
     except BagwiseError as error:
         faults = [str(error)]

@@ -7,7 +7,7 @@ from typing import get_args
 
 from msgspec import Struct, convert
 
-from core.api.common import Location, current_run
+from core.api.common import Location, current_run, several
 from core.errors import BagwiseError
 from core.events import Listener, Notice, Reporter
 from core.jobs import RankJob, run_job
@@ -15,11 +15,13 @@ from core.paths import typed_path
 from core.project import Project
 from core.records import SPLITS, Choice, Sentence
 from core.reviewing import bulk as grouping
+from core.reviewing import undoing
 from core.reviewing.blind import blind_sample
 from core.reviewing.bulk import Kind
 from core.reviewing.candidates import Candidates, define, examples_in
 from core.reviewing.deciding import DecideResult, Named, decide_from_file, new_relations, spelled, spellings_in
 from core.reviewing.opinions import reviewable
+from core.reviewing.undoing import Undone
 from core.suspects import upkeep
 from core.suspects.audit import ALL, Progress
 from core.suspects.beliefs import Beliefs
@@ -150,7 +152,7 @@ def find(
     """The undecided sentences most like a relation's examples. They also become Review's queue of candidates."""
     with Project(project) as opened:
         earlier = examples_in(opened.decisions.guidelines().get(relation.strip(), ""))
-        job = define(opened, relation, list(dict.fromkeys([*earlier, *(examples or ())])), run)
+        job = define(opened, relation, list(dict.fromkeys([*earlier, *several(examples or ())])), run)
         found = convert(run_job(opened.folder, job, listener), Candidates)
         ids = found.sentences[: max(top, 0)]
         shown = _shown(map(opened.corpus.sentences(ids).__getitem__, ids))
@@ -183,7 +185,7 @@ def bulk(
     if like is not None and (label or split):
         raise BagwiseError("A label or a split narrows a search, and not a pattern.")
     with Project(project, annotator=annotator) as opened:
-        left_out = set(map(str, exceptions))
+        left_out = set(map(str, several(exceptions)))
         named, beliefs = Named(opened, {str(like), *left_out}), _beliefs(opened, listener, quick=True)
         group = (
             grouping.like(opened, beliefs, named[str(like)], by)
@@ -193,14 +195,16 @@ def bulk(
         found, left_out = opened.corpus.sentences(group.sentences.tolist()), {named[id_].key for id_ in left_out}
         chosen = [found[id_] for id_ in group.sentences.tolist() if found[id_].key not in left_out]
         spellings = spellings_in(opened)
-        choice = None if relations is None else Choice("relations", spelled(spellings, relations))
+        choice = None if relations is None else Choice("relations", spelled(spellings, several(relations)))
         applied = grouping.apply(opened, (sentence.id for sentence in chosen), choice) if keep or choice else 0
-        return BulkResult(
-            group.title, applied, _shown(chosen), new_relations(spellings, [choice] * applied if choice else [])
-        )
+        notices = new_relations(spellings, [choice] * applied if choice else []) + opened.history.backups.failures
+        return BulkResult(group.title, applied, _shown(chosen), notices)
 
 
-def undo(project: Location, *, annotator: str | None = None, redo: bool = False) -> int:
-    """Take back the annotator's last step, or make it again. Returns how many sentences it covered."""
-    with Project(project, annotator=annotator) as opened:
-        return len((opened.decisions.redo if redo else opened.decisions.undo)(opened.annotator))
+def undo(project: Location, *, annotator: str | None = None, redo: bool = False) -> Undone:
+    """Take back the last step made from this seat, or the annotator's, or make it again.
+
+    Returns how many sentences, facts or relations it covered, as an int whose `message` says what the step was.
+    """
+    with Project(project) as opened:
+        return undoing.undo(opened, redo=redo, annotator=annotator)

@@ -1,20 +1,22 @@
 """Working as a team: packets, merging, agreement and adjudication."""
 
 from collections.abc import Iterable, Sequence
-from os import PathLike
 
 from msgspec import Struct
 
-from core.api.common import Location
+from core.api.common import Location, several
 from core.delivery import Delivery
+from core.events import Listener, Notice, Reporter
 from core.formats.grid import deliver_grids
 from core.paths import typed_path
 from core.project import Project
 from core.records import Choice
 from core.reviewing.deciding import DecideResult, decide_from_file
 from core.reviewing.queue import Filter
+from core.store.consensus import choices_by_name
 from core.team import merging, packets
 from core.team.agreement import TeamReport, grids, team_report
+from core.team.clashes import clashes
 from core.team.merging import Merged
 from core.team.packets import Cut, Written
 from core.text import marked
@@ -44,7 +46,7 @@ def packet(
 ) -> list[Written]:
     """Cut a packet for each annotator: of random sentences, the top `suspects`, or the `runs`' top facts."""
     wanted = Filter("suspects" if suspects else "all", split, label, search)
-    cut = Cut([annotators] if isinstance(annotators, str) else annotators, size, overlap, wanted, runs, top, seed)
+    cut = Cut(several(annotators), size, overlap, wanted, several(runs), top, seed)
     with Project(project) as opened:
         return packets.cut_packets(opened, typed_path(out), cut)
 
@@ -63,9 +65,7 @@ def pack(project: Location) -> str:
 def merge(project: Location, sources: Location | Iterable[Location]) -> Merged:
     """Add the decisions and verdicts of packets, or of whole copies of the project."""
     with Project(project) as opened:
-        return merging.merge(
-            opened, list(map(typed_path, [sources] if isinstance(sources, str | PathLike) else sources))
-        )
+        return merging.merge(opened, list(map(typed_path, several(sources))))
 
 
 def agreement(project: Location, *, export: Location | None = None, force: bool = False) -> TeamReport:
@@ -79,15 +79,14 @@ def agreement(project: Location, *, export: Location | None = None, force: bool 
 
 
 def adjudicate(
-    project: Location, file: Location | None = None, *, annotator: str | None = None
+    project: Location, file: Location | None = None, *, annotator: str | None = None, listener: Listener | None = None
 ) -> list[Dispute] | DecideResult:
     """The sentences that annotators disagree on; or, given a file of decisions, settle those that it names."""
     with Project(project, annotator=annotator) as opened:
         if file:
             return decide_from_file(opened, typed_path(file), blind=False, adjudicate=True)
+        for clash in clashes(opened):
+            Reporter(listener).send(Notice(clash))
         disputes = opened.decisions.disputes()
         found = {each.key: each for each in opened.corpus.with_keys(disputes)}
-        return [
-            Dispute(key, marked(each), each.labels, {said.annotator: said.choice for said in disputes[key]})
-            for key, each in found.items()
-        ]
+        return [Dispute(key, marked(each), each.labels, choices_by_name(disputes[key])) for key, each in found.items()]

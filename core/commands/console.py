@@ -10,7 +10,7 @@ from core import wording
 from core.commands.results import LISTED, lines_of
 from core.events import Epoch, Event, Notice, Progress
 
-COUNTS = {"parse": "parsed", "undo": "sentences", "facts": "facts", "pack": "packet", "unpack": "project"}
+COUNTS = {"parse": "parsed", "facts": "facts", "pack": "packet", "unpack": "project"}
 
 
 def _note(text: str) -> None:
@@ -78,6 +78,8 @@ class Console:
         if as_json:
             result = result.result() if command == "compare" else result
             result = {COUNTS[command]: result} if command in COUNTS else result
+            if command == "undo":
+                result = {"sentences": int(result), "message": result.message}
             records = result if isinstance(result, list) else [result]
             sys.stdout.buffer.write(json.Encoder().encode_lines(records))
         else:

@@ -26,6 +26,7 @@ def lines_of(command: str, result: Any) -> Iterator[str]:
             for each in result:
                 yield f"{each.id}  {each.text}"
                 yield from (f"    {name}: {choice_text(choice)}" for name, choice in each.choices.items())
+                yield from (f"    {work}" for work in getattr(each, "other", ()))
         case "label":
             yield from (f"  {spoken(row.label)}: {bracketed(row.text, row.mentions)}" for row in result.examples)
             yield from (f"  {count:9,}  {spoken(name)}" for name, count in result.rows.items())
@@ -91,7 +92,11 @@ def lines_of(command: str, result: Any) -> Iterator[str]:
             if command == "bulk":
                 yield f"{result.group}: {counted(len(result.sentences), 'sentence')}; {result.applied:,} decided."
         case "undo":
-            yield f"Done. Sentences in that step: {result:,}." if result else "There is no such step."
+            yield f"{result.message}." if result else "There is no such step."
+        case "backup":
+            yield from result.files
+            if not result.folder:
+                yield "There is no second backup. `bagwise backup PROJECT FOLDER` keeps one on another disk."
         case "progress":
             yield f"Sentences found wrong: {result.found:,}. Undecided: {result.undecided:,}."
             yield from filter(None, [audit.hit_rates(result), audit.statement(result)])

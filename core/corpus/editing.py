@@ -1,24 +1,17 @@
-"""Changing relations, spans and the corpus itself, without losing a decision."""
+"""Changing relations and spans. Each change is a step in the history, and what people meant stays as it is."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from msgspec import Struct, json
+from msgspec import Struct
 
 from core.errors import BagwiseError
 from core.formats.relation_list import means_no_relation
 from core.project import Project
-from core.records import NA, RELATED, Choice, Mention, Sentence
+from core.records import NA, RELATED, Sentence
 from core.store.corpus_writer import writing
-from core.text import Span, bracketed, token_spans, tokens_at
-
-
-class Orphan(Struct, frozen=True):
-    """A decided sentence that is not in the corpus."""
-
-    id: str
-    text: str
-    choices: dict[str, Choice]
+from core.store.entries import Kind
+from core.store.history import Draft
+from core.text import Span, token_spans, tokens_at
 
 
 class Relation(Struct, frozen=True):
@@ -31,7 +24,7 @@ class Relation(Struct, frozen=True):
 
 def relations_of(project: Project) -> list[Relation]:
     summary, guidelines = project.corpus.summary(), project.decisions.guidelines()
-    earlier = {**summary.renames, **{name: NA for name in summary.negatives if name != NA}}
+    earlier = {**project.decisions.names().retired(), **{name: NA for name in summary.negatives if name != NA}}
     return [
         Relation(
             name,
@@ -55,12 +48,33 @@ def _known(project: Project, name: str) -> str:
     return name
 
 
+def _record(project: Project, changes: list[tuple[Kind, str, str | None]]) -> None:
+    drafts = [Draft(kind, identity, "", value, project.annotator) for kind, identity, value in changes]
+    project.history.append(drafts, project.seat)
+    project.catch_up()
+
+
+def _is_free(project: Project, name: str) -> bool:
+    """A name that was given up is free again, unless stored work still knows a relation by it."""
+    names = project.decisions.names()
+    if name in (*project.relations(), *names.retired(), *project.corpus.summary().negatives):
+        return False
+    if name not in names.renames:
+        return True
+    in_runs = (relation for run in project.runs.all() for relation in run.info.relations)
+    in_verdicts = (each.entry.about for each in project.history.standing("verdict"))
+    return name not in {*project.decisions.stored_relations(), *in_runs, *in_verdicts}
+
+
 def add_relation(project: Project, given: str) -> str:
-    name, renames = _name(given), project.decisions.renames()
+    name = _name(given)
+    renames = project.decisions.renames()
     if name in project.relations():
         raise BagwiseError(f"The project already has {name!r}.")
-    if name in renames or name in project.corpus.summary().negatives:
+    if not _is_free(project, name):
         raise BagwiseError(f"{name!r} is an earlier name of {renames.get(name, NA)!r}. Restore it, or choose another.")
+    if name in renames:
+        _record(project, [("name", name, name)])
     project.decisions.set_guideline(name, "")
     return name
 
@@ -71,31 +85,36 @@ def describe_relation(project: Project, name: str, text: str) -> None:
 
 def rename_relation(project: Project, old: str, given: str, merge: bool) -> str:
     """The old name is retired, and goes on meaning the new one in decisions, runs, packets and later imports."""
-    new, renames = _name(given), project.decisions.renames()
+    new = _name(given)
+    names = project.decisions.names()
     if _known(project, old) in (NA, new):
         raise BagwiseError(f"{old!r} cannot become {new!r}.")
+    identities = [part for part in names.parts(old) if not names.is_merged(part)]
     if merge:
-        _known(project, new)
-    elif new in project.relations() or renames.get(new, old) != old or new in project.corpus.summary().negatives:
+        whole = names.identity_of_shown(_known(project, new))
+        _record(project, [("merge", identity, whole) for identity in identities])
+    elif (new in names.renames and names.identity(new) in identities) or _is_free(project, new):
+        _record(project, [("name", identity, new) for identity in identities])
+    else:
         raise BagwiseError(f"The name {new!r} is taken. To make the two one relation, merge them.")
-    guideline = project.decisions.guidelines().get(old)
-    renames = {name: new if now == old else now for name, now in renames.items() if name != new} | {old: new}
-    project.decisions.set_renames(renames)
-    if guideline is not None and not merge:
-        project.decisions.set_guideline(new, guideline)
-    project.catch_up()
     return new
 
 
 def restore_relation(project: Project, name: str) -> None:
     """Take back a rename or a merge, or make a label that was read as no relation a relation again."""
-    renames, summary = project.decisions.renames(), project.corpus.summary()
-    if name in renames:
-        project.decisions.set_renames({old: new for old, new in renames.items() if old != name})
-        project.catch_up()
+    names = project.decisions.names()
+    summary = project.corpus.summary()
+    if name in names.retired():
+        identity = names.identity(name)
+        changes: list[tuple[Kind, str, str | None]] = []
+        if names.own_name(identity) != name:
+            changes.append(("name", identity, name))
+        if names.is_merged(identity):
+            changes.append(("merge", identity, None))
+        _record(project, changes)
     elif name in summary.negatives and not means_no_relation(name):
         with writing(project.corpus) as writer:
-            writer.finish(summary.listed, [each for each in summary.negatives if each != name], renames)
+            writer.finish(summary.listed, [each for each in summary.negatives if each != name], names.renames)
         if name not in project.corpus.summary().relations:
             raise BagwiseError(
                 f"The rows do not remember that they were {name!r}. Import their file again, to replace them."
@@ -106,44 +125,16 @@ def restore_relation(project: Project, name: str) -> None:
 
 def correct_spans(project: Project, sentence: Sentence, spans: Mapping[int, Span]) -> Sentence:
     """Move entities, by role, to whole tokens. The sentence keeps its key, its bag and so its decisions."""
-    tokens, found = token_spans(sentence), [(mention.start, mention.end) for mention in sentence.mentions]
+    tokens = token_spans(sentence)
+    widened = {}
     for role, span in spans.items():
         first, last = tokens_at(tokens, span)
-        if role >= len(found) or not 0 <= span[0] < span[1] <= len(sentence.text) or first >= last:
+        if role >= len(sentence.mentions) or not 0 <= span[0] < span[1] <= len(sentence.text) or first >= last:
             raise BagwiseError(
                 f"The span {span[0]}–{span[1]} marks no word of this sentence's {len(sentence.text)} characters."
             )
-        found[role] = tokens[first][0], tokens[last - 1][1]
-    project.spans.add({(sentence.key, ""): json.encode(found).decode()}, project.annotator)
-    project.corpus.spans[sentence.key] = found
-    return project.corpus.sentences([sentence.id])[sentence.id]
-
-
-def _likeness(text: str, mentions: Sequence[Mention]) -> tuple[str | int, ...]:
-    """What stays of a sentence when only its spacing, letter case or entity ids change."""
-
-    def bare(part: str) -> str:
-        return "".join(part.replace("_", " ").split()).casefold()
-
-    return bare(text), *(len(bare(text[:edge])) for each in mentions for edge in (each.start, each.end))
-
-
-def carry_decisions(project: Project) -> int:
-    """Move decisions from removed sentences to the one undecided sentence that is each in all but form."""
-    decided, wanted, found = set(project.decisions.keys()), defaultdict[object, list[str]](list), defaultdict(set)
-    for key, sentence in project.corpus.removed().items():
-        wanted[_likeness(*sentence)] += [key] * (key in decided)
-    for each in project.corpus.all_sentences(project.corpus.last_ids()[1]) if any(wanted.values()) else ():
-        if (likeness := _likeness(each.text, each.mentions)) in wanted and each.key not in decided:
-            found[likeness].add((each.key, each.pair))
-    moves = {wanted[each][0]: min(found[each]) for each in found if len(wanted[each]) == len(found[each]) == 1}
-    project.decisions.carry(moves)
-    return len(moves)
-
-
-def orphans_of(project: Project) -> list[Orphan]:
-    removed = project.corpus.removed()
-    return [
-        Orphan(key, bracketed(*removed[key]), {each.annotator: each.choice for each in said})
-        for key, said in project.decisions.everyone_on(removed).items()
-    ]
+        widened[role] = tokens[first][0], tokens[last - 1][1]
+    project.spans.add(sentence.key, widened, project.annotator)
+    project.remember([sentence])
+    project.catch_up()
+    return project.corpus.sentences([sentence.id]).get(sentence.id, sentence)

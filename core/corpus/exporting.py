@@ -10,13 +10,14 @@ from typing import Any
 from msgspec import DecodeError, Struct, json
 from msgspec.structs import replace
 
+from core.corpus.gold import gold_labels
 from core.delivery import Delivery
 from core.errors import BagwiseError
 from core.events import Reporter
 from core.formats.columns import plain
 from core.formats.writing import Writer, writers
 from core.project import Project
-from core.records import NA, SPLITS, Decision, Row, exchanged
+from core.records import ID_FIELDS, NA, SPLITS, Decision, Row, exchanged
 from core.reviewing.opinions import run_fields
 from core.store.runs import Labels, Run
 
@@ -76,6 +77,8 @@ def export(
             disputed += bool(decision and decision.disputed)
             for row in rows:
                 row.label = negative if row.label == NA else row.label
+                if row.gold and negative != NA:
+                    row.gold = tuple(negative if name == NA else name for name in row.gold)
                 writer.write(row)
         files = [path for writer in opened.values() for path in writer.finish()]
         listing, notices = _write_relations(paths[splits[0]], [negative, *relations[1:]], set(files), delivery)
@@ -96,13 +99,17 @@ def _sentences(
     project: Project, split: str | None, labels: Labels, run: Run | None, with_trees: bool
 ) -> Iterator[tuple[list[Row], Decision | None]]:
     """Each sentence's rows as they are to be written, and the decision behind them."""
-    ambiguous, renames = project.corpus.ambiguous_own_ids(), project.decisions.renames()
+    ambiguous = project.corpus.ambiguous_own_ids()
+    gold = gold_labels(project)
     stream, is_decided = project.corpus.rows(split, corrected=labels == "corrected"), labels == "corrected"
     while chunk := list(islice(stream, CHUNK)):
         decisions = project.decisions.of_keys(key for _, key, _ in chunk) if is_decided else {}
         given = project.corpus.file_trees(id_ for id_, _, _ in chunk) if with_trees else {}
         parsed = project.parses.get([(key, rows[0]) for _, key, rows in chunk]) if with_trees else [None] * len(chunk)
         for (sentence, key, rows), tree in zip(chunk, parsed):
+            for row in rows if sentence in gold else ():
+                if row.gold is None or set(row.gold) != gold[sentence]:
+                    row.gold = tuple(sorted(gold[sentence]))
             rows = list(corrected(rows, decisions[key])) if key in decisions else rows
             for row in rows:
                 own_id = row.own_id
@@ -111,8 +118,6 @@ def _sentences(
                     row.extra["content_key"] = key
                 if run:
                     row.extra["model"] = run_fields(run, sentence, row.label)
-                if row.gold and renames:
-                    row.gold = tuple(renames.get(name, name) for name in row.gold)
                 row.tree = given.get(sentence) or tree
             yield rows, decisions.get(key)
 
@@ -142,11 +147,14 @@ def corrected(rows: list[Row], decision: Decision) -> Iterator[Row]:
         extra = row.extra | {"distant_relations": distant, "decision": about}
         if is_reversed:
             extra = {{"h": "t", "t": "h"}.get(name, name): value for name, value in extra.items()}
-        # The file's gold labels were given for the other direction, so they cannot follow a reversal.
+        # Gold labels were given for the other direction, so they cannot follow a reversal.
         mentions, gold = (exchanged(row.mentions), None) if is_reversed else (row.mentions, row.gold)
         if is_reversed and row.gold is not None:
             extra["gold_before_reversal"] = list(row.gold)
         yield replace(row, label=label or wanted[0], mentions=mentions, gold=gold, extra=extra)
+    if is_reversed and rows[0].gold is not None:  # so the direction that has them stays, as no relation
+        extra = {name: value for name, value in rows[0].extra.items() if name not in ID_FIELDS}
+        yield replace(rows[0], label=NA, extra=extra | {"distant_relations": distant, "decision": about})
 
 
 def _write_relations(

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from core.accents import Spellings
-from core.corpus.editing import Orphan, carry_decisions, orphans_of
+from core.corpus.orphans import Orphan, describe_departing, orphans_of
 from core.errors import BagwiseError, FileError
 from core.events import Reporter
 from core.formats.columns import check_choices
@@ -107,22 +107,27 @@ def import_files(folder: Path, sources: Sequence[Source], options: Options, repo
                 job.read(file, split)
             if not job.splits:
                 raise FileError(files[0][0].path, "it gives no relation between two entities")
-            gone = writer.drop_older(job.splits, project.decisions.keys()) if options.replace else 0
+            gone = writer.drop_older(job.splits) if options.replace else 0
             result = job.finish(listed, options.negatives, project.decisions.renames())
             add_sources(project.folder, _files_read([file.path for file, _ in files], options))
+            departed = describe_departing(project, writer) if gone else set()
+        project.catch_up()
         described = {job.spellings.of(name): text for name, text in described.items()}
         for name in (described.keys() & project.relations()) - project.decisions.guidelines().keys():
             project.decisions.set_guideline(name, described[name])
         if not options.replace:
             return result
-        carried, orphans = carry_decisions(project), orphans_of(project)
+        followed = len(project.history.moved(departed))
+        orphans = orphans_of(project)
     notices = [f"{gone:,} sentences of {' and '.join(sorted(job.splits))} are not in these files, and were removed."]
-    notices += [f"{carried:,} decided sentences changed only in spacing or ids, and keep their decisions."] * bool(
-        carried
-    )
-    notices += [
-        f"{len(orphans):,} decided sentences are gone. Their decisions are kept, and return if they do."
-    ] * bool(orphans)
+    if followed:
+        notices.append(
+            f"{followed:,} sentences changed only in spacing, letter case or ids, and keep the work on them."
+        )
+    if orphans:
+        notices.append(
+            f"{len(orphans):,} sentences or pairs with work on them are gone. The work is kept, and returns if they do."
+        )
     return replace(result, notices=result.notices + notices, orphans=orphans)
 
 

@@ -16,8 +16,8 @@ from core.project import Project
 from core.records import SPLITS
 from core.scoring.held_out import AS_GIVEN, Coverage
 from core.scoring.truth import truth_for
+from core.store.consensus import adjudicating
 from core.store.marks import RIGHT, WRONG, Key
-from core.team.consensus import adjudicating
 
 Order = Literal["shuffled", "separating", "sample", "second", "disputed"]
 LADDER = (100, 200, 300, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000)

@@ -19,7 +19,7 @@ from core.models.outputs import ITEM, Outputs
 from core.models.settings import Settings
 from core.project import Project
 from core.records import SPLITS, Mention, Sentence
-from core.store.journal import now
+from core.store.entries import now
 from core.store.runs import OUTPUTS, RunInfo
 from core.text import tokenize
 

@@ -81,4 +81,4 @@ def apply(project: Project, ids: Iterable[int], choice: Choice | None) -> int:
     sentences = project.corpus.sentences(ids).values()
     decided = project.decisions.of_keys(sentence.key for sentence in sentences)
     choices = [(s, choice or Choice("relations", s.labels)) for s in sentences if s.key not in decided]
-    return len(project.decide(choices, "bulk"))
+    return len(project.decide(choices, "bulk", keeping=choice is None))

@@ -13,7 +13,8 @@ from core.formats.relation_list import means_no_relation
 from core.plurals import counted
 from core.project import Project
 from core.records import Choice, Mode, Sentence
-from core.team.consensus import adjudicating
+from core.store.consensus import adjudicating, is_disputed
+from core.store.entries import person_of
 
 
 class DecideResult(Struct, frozen=True):
@@ -26,10 +27,13 @@ class Named:
 
     def __init__(self, project: Project, ids: set[str]) -> None:
         self._keys = project.corpus.keys_of_own_ids(ids)
+        for old, new in project.history.moved(ids).items():  # a file that was filled in before the corpus changed
+            self._keys.setdefault(old, {new})
         self._sentences = {each.key: each for each in project.corpus.with_keys(ids.union(*self._keys.values()))}
 
     def __getitem__(self, id_: str) -> Sentence:
         keys = {id_} if id_ in self._sentences else self._keys.get(id_, set())
+        keys &= self._sentences.keys()
         if len(keys) != 1:
             cause = (
                 f"names {len(keys)} sentences; use the id that `suspects` gives" if keys else "is not in the project"
@@ -69,8 +73,10 @@ def decide_from_file(project: Project, path: Path, blind: bool, adjudicate: bool
     chosen: dict[tuple[str, str], tuple[Sentence, Choice]] = {}
     lines: dict[tuple[str, str], int] = {}
     audits: dict[str, str] = {}
+    names: dict[str, str] = {}
     for line, id_, choice, audit, annotator in entries:
-        annotator = adjudicating(annotator or project.annotator) if adjudicate else annotator or project.annotator
+        annotator = annotator or project.annotator
+        annotator = names.setdefault(person_of(annotator), adjudicating(annotator) if adjudicate else annotator)
         try:
             sentence = named[id_]
             key, choice = (
@@ -95,7 +101,7 @@ def decide_from_file(project: Project, path: Path, blind: bool, adjudicate: bool
     for (annotator, _), said in chosen.items():
         by_annotator[annotator].append(said)
     mode: Mode = "blind" if blind else "file"
-    project.decisions.append(
+    project.save(
         [
             each
             for name, said in by_annotator.items()
@@ -108,6 +114,6 @@ def decide_from_file(project: Project, path: Path, blind: bool, adjudicate: bool
             f"{counted(repeated, 'line repeats', 'lines repeat')} a sentence. "
             "Such a sentence gets all the relations that its lines name."
         )
-    if disputed := sum(each.disputed for each in project.decisions.of_keys(key for _, key in chosen).values()):
+    if disputed := sum(map(is_disputed, project.decisions.everyone_on(key for _, key in chosen).values())):
         notices.append(f"Annotators disagree on {disputed:,} of these sentences. `bagwise adjudicate` lists them.")
-    return DecideResult(len(chosen), notices)
+    return DecideResult(len(chosen), notices + project.history.backups.failures)

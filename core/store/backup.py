@@ -1,131 +1,168 @@
-"""The running backup of the decisions: a text file that follows every commit, and is only ever added to.
+"""The running backups of the history: text files that follow every commit, and are only ever added to.
 
-A line is a CRC-32, a space and a JSON list: the kind of record, then its fields. Each addition ends with a `last`
-record, which says how far the backup reaches, so that one which was cut short is simply made again.
+A line is a CRC-32, a space and a JSON list: the kind of record, then its fields. Each addition ends with a `reach`
+record, which names the last entry, so that one which was cut short is simply made again.
 """
 
 import os
-import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from zlib import crc32
 
-from msgspec import MsgspecError, convert, json
+from msgspec import json
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from core.records import Decision
+from core.errors import cause_of
 from core.store.db import Database
-from core.store.journal import HISTORY, MARKS, Entries, HistoryEntry, MarkEntry
+from core.store.entries import Entry
 
-JOURNALS = HISTORY, MARKS
-TEXTS = {"guidelines": "relation, text", "hypotheses": "relation, text", "renames": "old, new"}
+COLUMNS = ", ".join(Entry._fields)
+FOLDER = "backup"
 TAIL = 4096
-MOST_MISSES = 20_000
-"""Salvaging gives up after so many rows on end that cannot be read."""
-
-_TEXTS = "SELECT json_array('texts', {})".format(
-    ", ".join(f"json((SELECT json_group_object({columns}) FROM {table}))" for table, columns in TEXTS.items())
-)
-
-
-class Contents(NamedTuple):
-    history: Entries
-    marks: Entries
-    texts: dict[str, dict[str, str]]
 
 
 def _records(lines: Iterable[bytes]) -> Iterator[list[Any]]:
     """A line that is torn or changed is passed over."""
-    return (json.decode(line[9:]) for line in lines if line[9:] and line[:8] == b"%08x" % crc32(line[9:]))
+    for line in lines:
+        checksum, _, content = line.rstrip(b"\r\n").partition(b" ")
+        if content and checksum == b"%08x" % crc32(content):
+            yield json.decode(content)
 
 
-class Backup:
-    def __init__(self, database: Path) -> None:
-        self.database, self.path = database, database.parent / "backup" / "decisions.log"
+class BackupFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
 
-    def _reach(self) -> list[Any]:
-        """The uid of the last row of each journal that it holds, and the checksum of its texts."""
-        with suppress(OSError), self.path.open("rb") as stream:
-            stream.seek(max(stream.seek(0, os.SEEK_END) - TAIL, 0))
-            for kind, *fields in _records(reversed(stream.read().splitlines())):
-                if kind == "last":
-                    return fields
-        return [None, None, None]
+    def _tail(self) -> list[bytes]:
+        try:
+            with self.path.open("rb") as stream:
+                stream.seek(max(stream.seek(0, os.SEEK_END) - TAIL, 0))
+                return stream.read().splitlines()
+        except OSError:
+            return []
 
-    def _add(self, records: Iterable[bytes]) -> None:
+    def reach(self) -> tuple[str | None, list[str]]:
+        """The last of the entries that it holds without a gap, and all that its database is known to have had."""
+        for kind, *fields in _records(reversed(self._tail())):
+            if kind == "reach":
+                return fields[0], list(filter(None, fields))
+            if kind == "last":  # as 0.2.0 ended an addition: with the last row of each of its two tables
+                return None, list(filter(None, fields[:2]))
+        return None, []
+
+    def is_cut_short(self) -> bool:
+        tail = self._tail()
+        return bool(tail) and [record[0] for record in _records(tail[-1:])] not in (["reach"], ["last"])
+
+    def append(self, records: Iterable[Sequence[Any]]) -> None:
         self.path.parent.mkdir(exist_ok=True)
         with self.path.open("ab") as stream:
             stream.write(b"\n")  # the line before may be torn
-            stream.writelines(b"%08x %b\n" % (crc32(record), record) for record in records)
+            stream.writelines(b"%08x %b\n" % (crc32(content), content) for content in map(json.encode, records))
+
+    def append_entries(self, entries: Iterable[Sequence[Any]], reach: str | None) -> None:
+        self.append(chain((("entry", *entry) for entry in entries), [("reach", reach)]))
+
+    def records(self) -> Iterator[list[Any]]:
+        with suppress(FileNotFoundError, NotADirectoryError), self.path.open("rb") as stream:
+            yield from _records(stream)
+
+    def entries(self) -> dict[str, Entry]:
+        """Of two records of one entry the first counts, since a later one may come from a damaged database."""
+        entries: dict[str, Entry] = {}
+        for kind, *fields in self.records():
+            if kind == "entry":
+                entries.setdefault(fields[0], Entry(*fields))
+        return entries
+
+
+def own_backup(project: Path) -> BackupFile:
+    return BackupFile(project / FOLDER / "decisions.log")
+
+
+def second_backup(folder: Path, first_uid: str) -> BackupFile:
+    """It is named after its first entry, since a new project may come to lie where an old one did."""
+    return BackupFile(folder / f"decisions-{first_uid[:8]}.log")
+
+
+class Backups:
+    """The one in the project's folder, and the one in the user's second folder if they have named one."""
+
+    def __init__(self, project: Path, second_folder: Path | None) -> None:
+        self.own = own_backup(project)
+        self.second_folder = second_folder
+        self.failures: list[str] = []
+        """Why a backup could not follow the last commit."""
+
+    def files(self, first_uid: str | None) -> list[BackupFile]:
+        if self.second_folder and first_uid:
+            return [self.own, second_backup(self.second_folder, first_uid)]
+        return [self.own]
+
+    def files_of(self, db: Database) -> list[BackupFile]:
+        return self.files(db.value(_FIRST))
 
     def follow(self, connection: Connection) -> None:
-        """Add what it lacks. The commit stands even if this fails, and the next one makes up for it."""
-        run, (*reached, checksum) = connection.exec_driver_sql, self._reach()
+        """Add what each lacks. The commit stands even if this fails, and the next one makes up for it."""
+        self.failures = []
+        first = connection.exec_driver_sql(_FIRST).scalar()
+        for file in self.files(first):
+            try:
+                self._follow(file, connection)
+            except OSError as error:
+                self.failures.append(_behind(file, cause_of(error)))
+            except DBAPIError as error:
+                self.failures.append(_behind(file, str(error.orig)))
 
-        def records() -> Iterator[bytes]:
-            for journal, start in zip(JOURNALS, starts):
-                record = f"CAST(json_array('{journal.table}', {journal.fields}) AS BLOB)"
-                yield from run(f"SELECT {record} FROM {journal.table} t WHERE id > ?", (start,)).scalars()
-            if crc32(texts := run(_TEXTS).scalar_one().encode()) != checksum:
-                yield texts
-            ends = (run(f"SELECT uid FROM {each.table} ORDER BY id DESC LIMIT 1").scalar() for each in JOURNALS)
-            yield json.encode(["last", *ends, crc32(texts)])
-
-        with suppress(OSError, DBAPIError):
-            starts = [
-                run(f"SELECT id FROM {journal.table} WHERE uid = ?", (uid,)).scalar() if uid else 0
-                for journal, uid in zip(JOURNALS, reached)
-            ]
-            if None not in starts:  # else the database is behind, and must go on being found so
-                self._add(records())
+    def _follow(self, file: BackupFile, connection: Connection) -> None:
+        run = connection.exec_driver_sql
+        reached, known = file.reach()
+        ids = {uid: run("SELECT id FROM history WHERE uid = ?", (uid,)).scalar() for uid in known}
+        if file is self.own and None in ids.values():
+            return  # the database has lost something, and must go on being found out
+        last = run(_LAST).scalar()
+        if last != reached:
+            start = ids.get(reached or "") or 0
+            file.append_entries(run(f"SELECT {COLUMNS} FROM history WHERE id > ? ORDER BY id", (start,)), last)
 
     def is_ahead_of(self, db: Database) -> bool:
-        """It is written after the commit, so it can be ahead only of a database that has lost something."""
-        return any(
-            uid and not db.value(f"SELECT 1 FROM {journal.table} WHERE uid = ?", uid)
-            for journal, uid in zip(JOURNALS, self._reach())
-        )
+        """A backup is written after the commit, so it can be ahead only of a database that has lost something."""
+        return not all(db.value("SELECT 1 FROM history WHERE uid = ?", uid) for uid in self.own.reach()[1])
 
-    def start_over(self) -> None:
-        """The next commit adds every row again."""
-        self._add([json.encode(["last", None, None, None])])
+    def catch_up(self, db: Database) -> None:
+        """After a crash, a full disk, or a time without the second disk."""
+        last = db.value(_LAST)
+        if db.is_writable and any(file.reach()[0] != last for file in self.files_of(db)):
+            with db.write():
+                pass
 
-    def read(self) -> Contents:
-        """Of two records of one row the first counts, since a later one may come from a damaged database."""
-        found: dict[str, dict[str, tuple[Any, ...]]] = defaultdict(dict)
-        texts: list[dict[str, str]] = []
-        with suppress(FileNotFoundError), self.path.open("rb") as stream:
-            for kind, *fields in _records(line.rstrip(b"\r\n") for line in stream):
-                if kind == "texts":
-                    texts = fields
-                elif kind != "last":
-                    found[kind].setdefault(fields[0], tuple(fields))
-        return Contents(list(found["history"].values()), list(found["marks"].values()), dict(zip(TEXTS, texts)))
+    def complete(self, db: Database) -> list[str]:
+        """Read each backup whole, and add the entries that it has lost. Returns a fault for each that still lags."""
+        entries = db.rows(f"SELECT {COLUMNS} FROM history ORDER BY id")
+        faults = []
+        for file in self.files_of(db):
+            try:
+                kept = file.entries()
+                if lacking := [entry for entry in entries if entry.uid not in kept]:
+                    with db.locked() if db.is_writable else nullcontext():
+                        file.append_entries(lacking, entries[-1].uid)
+            except OSError as error:
+                faults.append(_behind(file, cause_of(error)))
+        return faults
 
-    def differences(self, db: Database) -> int:
-        """How many of its rows the database lacks, or has otherwise."""
-        return sum(len(set(kept).difference(journal.entries(db))) for journal, kept in zip(JOURNALS, self.read()))
+    def differences(self, read_entries: Callable[[], list[Entry]]) -> int:
+        """How many of the own backup's entries the database lacks, or has otherwise. It is read second."""
+        kept = set(self.own.entries().values())
+        return len(kept.difference(read_entries()))
 
-    def salvage(self) -> None:
-        """Add whatever can still be read of a damaged database, row by row. It may be newer than the backup."""
-        before, reach, found = self.read(), self._reach(), list[bytes]()
-        read_only = f"{self.database.resolve().as_uri()}?mode=ro"
-        with suppress(sqlite3.Error, UnicodeError), closing(sqlite3.connect(read_only, uri=True)) as connection:
-            # With writable_schema, SQLite reads a file that is shorter than its header says.
-            connection.executescript("PRAGMA writable_schema = ON; PRAGMA trusted_schema = OFF")
-            for journal, shape, kept in zip(JOURNALS, (HistoryEntry, MarkEntry), before):
-                sql, uids = f"SELECT {journal.fields} FROM {journal.table} t WHERE id = ?", {each[0] for each in kept}
-                id_ = last_read = 0
-                while (id_ := id_ + 1) <= max(last_read, len(kept)) + MOST_MISSES:
-                    with suppress(sqlite3.Error, MsgspecError, UnicodeError):
-                        if (entry := convert(connection.execute(sql, (id_,)).fetchone(), shape))[2] == "decide":
-                            json.decode(entry[7] or "", type=Decision)
-                        last_read = id_
-                        found += [json.encode([journal.table, *entry])] * (entry[0] not in uids)
-            if not before.texts:
-                found.append(connection.execute(_TEXTS).fetchone()[0].encode())
-        self._add([*found, json.encode(["last", *reach])])
+
+_FIRST = "SELECT uid FROM history ORDER BY id LIMIT 1"
+_LAST = "SELECT uid FROM history ORDER BY id DESC LIMIT 1"
+
+
+def _behind(file: BackupFile, cause: str) -> str:
+    return f"The backup {file.path} is behind, and catches up when it can be written: {cause}."

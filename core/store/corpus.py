@@ -1,7 +1,7 @@
 """Reading the imported corpus. Methods that return an iterator scan it and are for jobs, not the window."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -14,13 +14,15 @@ from msgspec.structs import replace
 from core.analysis.classification import has_directions
 from core.errors import Damaged
 from core.records import NA, Bag, Document, Mention, Problem, Row, Sentence, Tree, sentence_key
-from core.store.db import Database, among
+from core.store.db import AMONG, Database, among
 from core.text import UNSPACED, Span
 
 _mentions = json.Decoder(tuple[Mention, ...]).decode
 _lengths = json.Decoder(tuple[int, ...]).decode
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_IN = "IN (SELECT value FROM json_each(?))"
+_OWN_LABEL = f"iif(overruled, '{NA}', label)"
+_FILE_LABEL = f"coalesce(spelling, {_OWN_LABEL})"
+_SAME_ROW = "SELECT 1 FROM rows WHERE sentence_id = s.id AND overruled IS NULL AND own_id IS r.own_id"
 _SENTENCES = """
     SELECT id, key, bag_id, split, text, mentions, token_lengths, guessed,
            (SELECT json_group_array(DISTINCT label) FROM rows WHERE sentence_id = s.id)
@@ -86,6 +88,15 @@ class Matches(NamedTuple):
     bags: np.ndarray
 
 
+class Origin(NamedTuple):
+    files: set[int]
+    own_ids: set[str]
+
+
+LACKING_KEYS = "SELECT j.value FROM json_each(?) j WHERE NOT EXISTS (SELECT 1 FROM sentences WHERE key = j.value)"
+LACKING_PAIRS = "SELECT j.value FROM json_each(?) j WHERE NOT EXISTS (SELECT 1 FROM bags WHERE pair = j.value)"
+
+
 def searchable(text: str) -> str:
     """Space out unspaced scripts, so that search finds any run of their characters."""
     return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
@@ -96,14 +107,13 @@ def _labels(stored: str) -> tuple[str, ...]:
     return tuple(sorted(json.decode(stored)))
 
 
-def _corrected[Corrected: (Sentence, Row)](found: Corrected, spans: list[Span] | None) -> Corrected:
-    if not spans:
-        return found
-    mentions = tuple(
-        old if (old.start, old.end) == span else Mention(*span, old.id, found.text[slice(*span)], old.type)
-        for old, span in zip(found.mentions, spans)
-    )
-    return replace(found, mentions=mentions, original=found.mentions, guessed=False)
+def _corrected[Corrected: (Sentence, Row)](found: Corrected, spans: Mapping[int, Span]) -> Corrected:
+    mentions = list(found.mentions)
+    for role, old in enumerate(found.mentions):
+        start, end = spans.get(role, (old.start, old.end))
+        if (start, end) != (old.start, old.end):
+            mentions[role] = Mention(start, end, old.id, found.text[start:end], old.type)
+    return replace(found, mentions=tuple(mentions), original=found.mentions, guessed=False)
 
 
 def _integers(joined: str | None) -> np.ndarray:
@@ -126,8 +136,8 @@ class Corpus:
     def __init__(self, path: Path, create: bool = True) -> None:
         self.db = Database(path, create, page_size=16384)
         self._owners = -1, np.zeros(0, dtype=np.int32)
-        self.spans: dict[str, list[Span]] = {}
-        """People's corrections of entities' spans, by sentence key. They are stored with the decisions."""
+        self.spans: dict[str, dict[int, Span]] = {}
+        """People's corrections of entities' spans, by sentence key and entity. The history holds them."""
 
     def _sentence(self, row: Any) -> Sentence:
         id_, key, bag, split, text, mentions, lengths, guessed, labels = row
@@ -173,24 +183,49 @@ class Corpus:
             return np.arange(1, last + 1)
         return np.sort(_integers(self.db.value("SELECT group_concat(id) FROM bags")))
 
-    def removed(self) -> dict[str, tuple[str, tuple[Mention, ...]]]:
-        """The text and entities of each decided sentence that is no longer in the corpus."""
-        rows = self.db.rows("SELECT * FROM removed WHERE key NOT IN (SELECT key FROM sentences)")
-        return {key: (text, _mentions(mentions)) for key, text, mentions in rows}
+    def is_stale(self) -> bool:
+        """Whether an upgrade has left the labels to be worked out again."""
+        return bool(self.db.value("SELECT 1 FROM meta WHERE name = 'stale'"))
+
+    def lacking_keys(self, keys: Iterable[str]) -> set[str]:
+        return {key for (key,) in self.db.rows(LACKING_KEYS, among(keys))}
+
+    def lacking_pairs(self, pairs: Iterable[str]) -> set[str]:
+        return {pair for (pair,) in self.db.rows(LACKING_PAIRS, among(pairs))}
+
+    def origins(self, ids: Iterable[int]) -> dict[int, Origin]:
+        """The imports that brought each sentence, and the ids that their files gave it."""
+        origins: dict[int, Origin] = {}
+        sql = f"SELECT sentence_id, source_id, own_id FROM rows WHERE sentence_id {AMONG}"
+        for id_, file, own_id in self.db.rows(sql, among(ids)):
+            origin = origins.setdefault(id_, Origin(set(), set()))
+            origin.files.add(file)
+            if own_id:
+                origin.own_ids.add(own_id)
+        return origins
+
+    def file_labels(self, ids: Iterable[int]) -> dict[int, set[str]]:
+        """Each sentence's relations as its files have them, before any renaming or merging."""
+        negatives = {NA, *self.summary().negatives}
+        labels: dict[int, set[str]] = {}
+        sql = f"SELECT sentence_id, {_FILE_LABEL} FROM rows WHERE sentence_id {AMONG}"
+        for id_, label in self.db.rows(sql, among(ids)):
+            labels.setdefault(id_, set()).update({label} - negatives)
+        return labels
 
     def some_keys(self, count: int) -> list[str]:
         """Keys are hashes, so the lowest are a random sample."""
         return [key for (key,) in self.db.rows("SELECT DISTINCT key FROM sentences ORDER BY key LIMIT ?", count)]
 
     def bags(self, ids: Iterable[int]) -> dict[int, Bag]:
-        rows = self.db.rows(f"SELECT id, split, pair, mentions, labels, size FROM bags WHERE id {_IN}", among(ids))
+        rows = self.db.rows(f"SELECT id, split, pair, mentions, labels, size FROM bags WHERE id {AMONG}", among(ids))
         return {
             id_: Bag(id_, split, pair, tuple(m.name for m in _mentions(mentions)), _labels(labels), size)
             for id_, split, pair, mentions, labels, size in rows
         }
 
     def bags_of_pairs(self, pairs: Iterable[str], split: str) -> dict[str, int]:
-        sql = f"SELECT pair, id FROM bags INDEXED BY bags_by_pair WHERE pair {_IN} AND split = ?"
+        sql = f"SELECT pair, id FROM bags INDEXED BY bags_by_pair WHERE pair {AMONG} AND split = ?"
         return {pair: id_ for pair, id_ in self.db.rows(sql, among(pairs), split)}  # noqa: C416
 
     def bag_sizes(self, ids: np.ndarray) -> np.ndarray:
@@ -211,29 +246,29 @@ class Corpus:
         return [id_ for bag in bags for (id_,) in self.db.rows(sql, bag, limit)]
 
     def sentences(self, ids: Iterable[int]) -> dict[int, Sentence]:
-        return {row[0]: self._sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE id {_IN}", among(ids))}
+        return {row[0]: self._sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE id {AMONG}", among(ids))}
 
     def with_keys(self, keys: Iterable[str]) -> list[Sentence]:
         """A sentence that is in several splits comes once for each."""
-        return [self._sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE key {_IN} ORDER BY id", among(keys))]
+        return [self._sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE key {AMONG} ORDER BY id", among(keys))]
 
     def witnesses(self, ids: Iterable[int]) -> dict[int, str]:
         """The key of each that is there."""
-        return dict(self.db.rows(f"SELECT id, key FROM sentences WHERE id {_IN}", among(ids)))
+        return dict(self.db.rows(f"SELECT id, key FROM sentences WHERE id {AMONG}", among(ids)))
 
     def keys_of(self, ids: Iterable[int]) -> list[str]:
         sql = "SELECT json_group_array(s.key) FROM json_each(?) j CROSS JOIN sentences s ON s.id = j.value"
         return json.decode(self.db.value(sql, among(ids)))
 
     def ids_of_keys(self, keys: Iterable[str]) -> Sequence[tuple[str, int]]:
-        return self.db.rows(f"SELECT key, id FROM sentences WHERE key {_IN}", among(keys))
+        return self.db.rows(f"SELECT key, id FROM sentences WHERE key {AMONG}", among(keys))
 
     def file_trees(self, ids: Iterable[int]) -> dict[int, Tree]:
-        rows = self.db.rows(f"SELECT id, tree FROM sentences WHERE id {_IN} AND tree IS NOT NULL", among(ids))
+        rows = self.db.rows(f"SELECT id, tree FROM sentences WHERE id {AMONG} AND tree IS NOT NULL", among(ids))
         return {id_: json.decode(tree, type=Tree) for id_, tree in rows}
 
     def documents(self, keys: Iterable[str | None]) -> dict[str, Document]:
-        rows = self.db.rows(f"SELECT key, document FROM documents WHERE key {_IN}", among(set(keys)))
+        rows = self.db.rows(f"SELECT key, document FROM documents WHERE key {AMONG}", among(set(keys)))
         return {key: json.decode(document, type=Document) for key, document in rows}
 
     def _matches(self, source: str, *parameters: Any) -> Matches:
@@ -248,10 +283,10 @@ class Corpus:
         )
 
     def match_sentences(self, ids: Iterable[int]) -> Matches:
-        return self._matches(f"SELECT id FROM sentences WHERE id {_IN}", among(ids))
+        return self._matches(f"SELECT id FROM sentences WHERE id {AMONG}", among(ids))
 
     def match_bags(self, ids: Iterable[int]) -> Matches:
-        return self._matches(f"SELECT id FROM sentences WHERE bag_id {_IN}", among(ids))
+        return self._matches(f"SELECT id FROM sentences WHERE bag_id {AMONG}", among(ids))
 
     def match_label(self, label: str) -> Matches:
         return self._matches("SELECT DISTINCT sentence_id AS id FROM rows WHERE label = ?", label)
@@ -271,7 +306,7 @@ class Corpus:
 
     def keys_of_own_ids(self, ids: Iterable[str]) -> dict[str, set[str]]:
         """The sentences that each of the files' own ids names. More than one makes it unusable."""
-        sql = f"SELECT own_id, key FROM rows JOIN sentences s ON s.id = sentence_id WHERE own_id {_IN}"
+        sql = f"SELECT own_id, key FROM rows JOIN sentences s ON s.id = sentence_id WHERE own_id {AMONG}"
         keys: dict[str, set[str]] = {}
         for own_id, key in self.db.rows(sql, among(ids)):
             keys.setdefault(own_id, set()).add(key)
@@ -289,6 +324,9 @@ class Corpus:
         """Sentences up to id `last`. Ids only grow, so this repeats exactly while an import goes on."""
         return map(self._sentence, self.db.stream(f"{_SENTENCES} WHERE id <= ? ORDER BY id", last))
 
+    def texts(self) -> Iterator[tuple[int, str]]:
+        return self.db.stream("SELECT id, text FROM sentences")
+
     def count_keys(self, split: str | None) -> int:
         summary = self.summary()
         return summary.splits[split].sentences if split else summary.sentences
@@ -302,7 +340,8 @@ class Corpus:
 
     def instances(self) -> Iterator[tuple[int, int, str, str]]:
         """Each row of the files as its sentence, its bag, its label and its file's name. Benchmarks count rows."""
-        return self.db.stream("SELECT sentence_id, bag_id, label, name FROM rows JOIN sources s ON s.id = source_id")
+        sql = f"SELECT sentence_id, bag_id, {_OWN_LABEL}, name FROM rows JOIN sources s ON s.id = source_id"
+        return self.db.stream(sql)
 
     def gold(self) -> Iterator[tuple[int, list[str]]]:
         sql = "SELECT sentence_id, gold FROM rows WHERE gold IS NOT NULL"
@@ -311,11 +350,15 @@ class Corpus:
     def rows(
         self, split: str | None = None, sentences: Sequence[int] | None = None, corrected: bool = True
     ) -> Iterator[tuple[int, str, list[Row]]]:
-        """Each sentence's id, key and original rows, with people's corrections of spans unless not `corrected`."""
+        """Each sentence's id, key and original rows, with people's corrections of spans unless not `corrected`.
+
+        An overruled NA row is left out, unless it has an id or gold labels of its own.
+        """
         sql = f"""SELECT s.id, key, split, text, coalesce(r.mentions, s.mentions), token_lengths,
                          line, label, gold, extra
                   FROM sentences s CROSS JOIN rows r ON r.sentence_id = s.id
-                  WHERE split = coalesce(?, split) {"" if sentences is None else f"AND s.id {_IN}"}
+                  WHERE (overruled IS NULL OR gold IS NOT NULL OR NOT EXISTS ({_SAME_ROW}))
+                  AND split = coalesce(?, split) {"" if sentences is None else f"AND s.id {AMONG}"}
                   ORDER BY s.id"""
         found = self.db.stream(sql, split, *([] if sentences is None else [among(sentences)]))
         for (sentence, key), group in groupby(found, lambda row: row[:2]):

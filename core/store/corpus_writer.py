@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 from msgspec import json
 from sqlalchemy import Connection
 
-from core.records import NA, SPLITS, Document, Mention, Problem, Row, pair_key, sentence_key
-from core.store.corpus import OWNERS, Corpus, SplitSize, Summary, packed_owners, searchable
-from core.store.db import among
+from core.records import NA, SPLITS, Document, Problem, Row, locality, pair_key, sentence_key
+from core.store.corpus import LACKING_KEYS, LACKING_PAIRS, OWNERS, Corpus, SplitSize, Summary, packed_owners, searchable
+from core.store.db import AMONG, among
 
 INDEXED_AT_ONCE = 100_000
-_IN = "IN (SELECT value FROM json_each(?))"
 _MERGE = (
     "INSERT OR IGNORE INTO bags (split, pair, mentions) SELECT split, pair, mentions FROM incoming",
     """INSERT OR IGNORE INTO sentences (key, split, bag_id, text, mentions, token_lengths, tree, guessed)
@@ -23,7 +22,20 @@ _MERGE = (
     """INSERT INTO rows (sentence_id, bag_id, source_id, line, label, own_id, gold, mentions, extra)
        SELECT s.id, s.bag_id, source_id, line, label, own_id, gold, nullif(i.mentions, s.mentions), extra
        FROM incoming i CROSS JOIN sentences s ON s.key = i.key AND s.split = i.split""",
+    """INSERT OR IGNORE INTO brought_again
+       SELECT s.id, i.mentions, i.token_lengths, i.tree, i.guessed
+       FROM incoming i CROSS JOIN sentences s ON s.key = i.key AND s.split = i.split
+       WHERE {last_old} > 0 AND s.id <= {last_old}""",
     "DELETE FROM incoming",
+)
+_RENEW = (
+    """UPDATE rows SET mentions = nullif(coalesce(rows.mentions, s.mentions), r.mentions)
+       FROM brought_again r CROSS JOIN sentences s ON s.id = r.id
+       WHERE sentence_id = r.id AND s.mentions != r.mentions""",
+    """UPDATE sentences AS s
+       SET (mentions, token_lengths, tree, guessed) = (r.mentions, r.token_lengths, r.tree, r.guessed)
+       FROM brought_again r WHERE s.id = r.id
+       AND (s.mentions, s.token_lengths, s.tree, s.guessed) IS NOT (r.mentions, r.token_lengths, r.tree, r.guessed)""",
 )
 
 
@@ -54,6 +66,8 @@ class CorpusWriter:
             """CREATE TEMP TABLE incoming (key, split, pair, text, mentions, token_lengths, tree,
                                            source_id, line, label, own_id, gold, extra, guessed)"""
         )
+        self._run("CREATE TEMP TABLE brought_again (id INTEGER PRIMARY KEY, mentions, token_lengths, tree, guessed)")
+        self._last_old = self._indexed
         # Runs refer to sentences and bags by id. These two rows keep the ids of removed ones from being used again.
         self._last_bag = max(before.last_bag, self._last("bags"))
         if self._last_bag > self._last("bags"):
@@ -86,7 +100,7 @@ class CorpusWriter:
 
     def add_documents(self, documents: Sequence[Document]) -> None:
         if documents:
-            self._run("INSERT OR IGNORE INTO documents VALUES (?, ?)", [(each.key, _text(each)) for each in documents])
+            self._run("INSERT OR REPLACE INTO documents VALUES (?, ?)", [(each.key, _text(each)) for each in documents])
 
     def add_rows(self, rows: Sequence[Row]) -> None:
         """Store rows whose `split` is set. Rows with equal text, spans and entity ids share a sentence."""
@@ -117,7 +131,7 @@ class CorpusWriter:
 
     def _store(self) -> None:
         for statement in _MERGE:
-            self._execute(statement)
+            self._execute(statement.format(last_old=self._last_old))
         if self._unindexed >= INDEXED_AT_ONCE:
             self._index()
 
@@ -133,24 +147,50 @@ class CorpusWriter:
         self._indexed = max(self._indexed, self._execute("SELECT max(id) FROM sentences").scalar() or 0)
         self._unindexed = 0
 
-    def remember(self, sentences: Iterable[tuple[str, str, Sequence[Mention]]]) -> None:
-        """Keep the key, text and entities of decided sentences that this corpus lacks."""
-        if values := [(key, text, _text(mentions)) for key, text, mentions in sentences]:
-            self._run("INSERT OR IGNORE INTO removed VALUES (?, ?, ?)", values)
-
-    def drop_older(self, splits: Iterable[str], decided: Iterable[str]) -> int:
-        """Remove from these splits all that this import did not bring again. Returns how many sentences went."""
-        chosen, empty = (among(splits),), "NOT EXISTS (SELECT 1 FROM rows WHERE sentence_id = sentences.id)"
-        self._run(
-            f"DELETE FROM rows WHERE id <= ? AND bag_id IN (SELECT id FROM bags WHERE split {_IN})",
-            (self._old_rows, *chosen),
-        )
-        self._run(
-            f"INSERT OR IGNORE INTO removed SELECT key, text, mentions FROM sentences WHERE key {_IN} AND {empty}",
-            (among(decided),),
-        )
+    def drop_older(self, splits: Iterable[str]) -> int:
+        """Make these splits hold just what this import brought, as it brought it. Returns how many sentences went."""
+        chosen = among(splits)
         self._is_changed = True
-        return self._run(f"DELETE FROM sentences WHERE split {_IN} AND {empty}", chosen).rowcount
+        self._run(
+            f"DELETE FROM rows WHERE id <= ? AND bag_id IN (SELECT id FROM bags WHERE split {AMONG})",
+            (self._old_rows, chosen),
+        )
+        gone = self._run(
+            f"""DELETE FROM sentences
+                WHERE split {AMONG} AND NOT EXISTS (SELECT 1 FROM rows WHERE sentence_id = sentences.id)""",
+            (chosen,),
+        ).rowcount
+        for statement in _RENEW:
+            self._run(statement)
+        self._run(
+            f"""UPDATE bags SET mentions = coalesce(
+                    (SELECT mentions FROM sentences WHERE id = (SELECT min(id) FROM sentences WHERE bag_id = bags.id)),
+                    mentions)
+                WHERE split {AMONG} AND id <= ?""",
+            (chosen, self._last_bag),
+        )
+        if self.before.documents:
+            pairs = self._run("SELECT pair FROM bags WHERE id IN (SELECT bag_id FROM sentences)").scalars()
+            in_use = {place[0] for place in map(locality, pairs) if place}
+            self._run(f"DELETE FROM documents WHERE key NOT {AMONG}", (among(in_use),))
+        return gone
+
+    def lacking(self, keys: Iterable[str], pairs: Iterable[str]) -> tuple[set[str], set[str]]:
+        """Those that the corpus will not have once this is committed."""
+        return (
+            set(self._run(LACKING_KEYS, (among(keys),)).scalars()),
+            set(self._run(LACKING_PAIRS, (among(pairs),)).scalars()),
+        )
+
+    def _overrule(self) -> set[int]:
+        """No sentence is both NA and a relation: its NA rows take the relation. Returns the bags that this touches."""
+        sql = """UPDATE rows SET overruled = 1,
+                     label = (SELECT min(label) FROM rows r WHERE r.sentence_id = rows.sentence_id AND r.label != ?1)
+                 WHERE id IN (SELECT none.id FROM rows related CROSS JOIN rows none
+                              ON none.sentence_id = related.sentence_id AND none.label = ?1
+                              WHERE related.label < ?1 OR related.label > ?1)
+                 RETURNING bag_id"""
+        return set(self._run(sql, (NA,)).scalars())
 
     def _relabel(self, names: Mapping[str, str], restored: Iterable[str]) -> set[int]:
         """Give rows the names that their files' labels have now. Returns the older bags that this touches."""
@@ -169,8 +209,11 @@ class CorpusWriter:
         self._last_bag = max(self._last_bag, self._last("bags"))
         self.close()
         names = {**renames, **dict.fromkeys(negatives, NA)}
+        sql = "UPDATE rows SET label = ?, overruled = NULL WHERE overruled RETURNING bag_id"
+        were_overruled = set(self._run(sql, (NA,)).scalars())
         touched = self._relabel(names, {*before.renames, *before.negatives} - names.keys())
         self._is_changed |= bool(touched) or renames != before.renames
+        self._is_changed |= bool(self._run("DELETE FROM meta WHERE name = 'stale'").rowcount)
         sql = """SELECT count(DISTINCT key), count(DISTINCT s.bag_id)
                  FROM rows r CROSS JOIN sentences s ON s.id = sentence_id WHERE r.id > ?"""
         counts = self._run(sql, new).one() if self._old_rows else None
@@ -180,6 +223,7 @@ class CorpusWriter:
                    AND old.id <= ?1 AND old.gold IS rows.gold AND old.extra IS rows.extra)""",
             new,
         ).rowcount
+        touched |= were_overruled | self._overrule()
         self._run(
             """UPDATE bags SET (size, labels) = (
                    SELECT count(DISTINCT s.id), json_group_array(DISTINCT label)
@@ -198,6 +242,7 @@ class CorpusWriter:
 
     def close(self) -> None:
         self._run("DROP TABLE IF EXISTS incoming")
+        self._run("DROP TABLE IF EXISTS brought_again")
         if self._unindexed:
             self._index()
         self._run("DELETE FROM sentences WHERE key = ''")

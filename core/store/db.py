@@ -17,10 +17,11 @@ from core.errors import DISK_FULL, READ_ONLY, BagwiseError, Damaged, FileError
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 WRITE_TIMEOUT = 20.0
+AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def among(values: Iterable[Any]) -> str:
-    """A parameter for `IN (SELECT value FROM json_each(?))`, which has no limit on length."""
+    """A parameter for `AMONG`, which has no limit on length."""
     return json.dumps(list(values))
 
 
@@ -36,7 +37,12 @@ class Database:
     """
 
     def __init__(
-        self, path: Path, create: bool = True, after_write: Callable[[Connection], object] = bool, page_size: int = 4096
+        self,
+        path: Path,
+        create: bool = True,
+        after_write: Callable[[Connection], object] = bool,
+        page_size: int = 4096,
+        upgrade: bool = True,
     ) -> None:
         """Without `create`, a file that has no tables is damaged. `after_write` runs with the lock still held."""
         self.path, self.is_writable, self._after_write = path, is_writable(path), after_write
@@ -51,11 +57,19 @@ class Database:
         self._writer = create_engine(url, connect_args=options, pool_size=1, max_overflow=0)
         event.listen(self._readers, "connect", _prepare_reader)
         event.listen(self._writer, "connect", partial(_prepare_writer, page_size))
+        self._file: os.stat_result | None = None
         try:
-            self._upgrade(create)
+            if upgrade:
+                self._upgrade(create)
+                self._file = path.stat()
         except BaseException:
             self.close()
             raise
+
+    def stand_in_for(self, original: Path) -> None:
+        """From now on this copy is only read, and its messages name the original."""
+        self.path = original
+        self.is_writable = False
 
     def close(self) -> None:
         self._readers.dispose()
@@ -99,11 +113,30 @@ class Database:
                 yield from part
 
     @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """For several reads that must see the same state."""
+        with self._explained(), self._readers.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep every writer out."""
+        with self._explained(), self._lock:
+            yield
+
+    def _require_in_place(self) -> None:
+        """SQLite would go on writing to a file that was deleted or replaced, and report success."""
+        if self._file and not (self.path.exists() and os.path.samestat(self._file, self.path.stat())):
+            raise FileError(self.path, "it was moved, replaced or deleted while it was open. Open the project again")
+
+    @contextmanager
     def write(self, foreign_keys: bool = True, is_first: bool = False) -> Iterator[Connection]:
         """One transaction. It is on disk when the block ends, and undone if the block raises."""
         if not self.is_writable:
             raise FileError(self.path.parent, READ_ONLY)
-        with self._explained(), self._lock, self._writer.connect() as connection:
+        self._require_in_place()
+        with self.locked(), self._writer.connect() as connection:
             connection.exec_driver_sql(f"PRAGMA foreign_keys = {int(foreign_keys)}")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -120,12 +153,20 @@ class Database:
             return [str(error)]
         return [str(Damaged(self.path, fault[:200])) for fault in found[:5]]
 
+    def _versions(self) -> tuple[str | None, list[str]]:
+        """The file's, and all that there are."""
+        known = sorted(script.name.partition("_")[0] for script in self._scripts.glob("[0-9]*.py"))
+        if self.path.exists() and self.value("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"):
+            return self.value("SELECT version_num FROM alembic_version"), known
+        return None, known
+
+    def is_outdated(self) -> bool:
+        current, known = self._versions()
+        return current in known[:-1]
+
     def _upgrade(self, create: bool) -> None:
         """Alembic is slow to import, so it is loaded only when there is something to migrate."""
-        known = sorted(script.name.partition("_")[0] for script in self._scripts.glob("[0-9]*.py"))
-        current = None
-        if self.path.exists() and self.value("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"):
-            current = self.value("SELECT version_num FROM alembic_version")
+        current, known = self._versions()
         if current == known[-1]:
             return
         if current is None and not create:

@@ -1,54 +1,29 @@
-"""The only irreplaceable data: decisions, their undo history, and what people wrote about relations."""
+"""The decisions on sentences that stand, blind and sighted, under today's keys and names."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from uuid import uuid4
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import DecodeError, json
 from msgspec.structs import replace
-from sqlalchemy import Connection
 
 from core.errors import Damaged
-from core.records import NA, Choice, Decision, Mode
-from core.store.backup import TEXTS, Backup, Contents
-from core.store.db import Database, among
-from core.store.journal import HISTORY, MARKS, Entries, now
-from core.team.consensus import is_adjudication, settled
+from core.records import Choice, Decision
+from core.store.consensus import answer, consensus, gold, is_disputed, teaching
+from core.store.db import AMONG, among
+from core.store.entries import person_of
+from core.store.history import Draft, History
+from core.store.relation_names import Names, Relations
 
-_decision = json.Decoder(Decision).decode
+_decode = json.Decoder(Decision).decode
 
-_LATEST = """(SELECT CASE action WHEN 'decide' THEN id ELSE restores END FROM history h
-              WHERE h.key = t.key AND h.annotator = t.annotator ORDER BY clock DESC, uid DESC LIMIT 1)"""
-_APPLY = (
-    """DELETE FROM standing WHERE (key, annotator) IN (SELECT key, annotator FROM history WHERE id > ?)""",
-    f"""INSERT INTO standing
-        SELECT key, annotator, id, pair, json_extract(decision, '$.choice.relations'),
-               json_extract(decision, '$.outcome'), coalesce(json_extract(decision, '$.shown.flagged'), 0),
-               json_extract(decision, '$.changed'), clock
-        FROM history WHERE id IN (SELECT {_LATEST} FROM history t WHERE id > ?)""",
-)
-_STANDING_ID = "(SELECT history_id FROM standing s WHERE s.key = {} AND s.annotator = {})"
-_SHARED = "SELECT key FROM standing GROUP BY key HAVING count(*) > 1"
-_AMONG = "IN (SELECT value FROM json_each(?))"
+_DECISIONS = "(SELECT * FROM standing WHERE outcome IS NOT NULL)"
+_SEVERAL = f"SELECT item FROM {_DECISIONS} GROUP BY item HAVING count(*) > 1"
 
 Everyone = dict[str, list[Decision]]
-"""By sentence key, each annotator's standing decision, oldest first."""
+"""By sentence key, the standing decisions from the oldest.
 
-
-def answer(decision: Decision) -> tuple[str, tuple[str, ...]] | None:
-    """What two decisions must share to agree."""
-    return None if decision.choice.verdict == "unsure" else (decision.choice.verdict, decision.choice.relations)
-
-
-def consensus(said: Sequence[Decision]) -> Decision:
-    """A disagreement stands as unsure, so it teaches nothing and changes no label."""
-    if decision := settled(said, answer):
-        return decision
-    names = ", ".join(sorted(each.annotator for each in said))
-    return Decision(
-        said[0].key, said[0].pair, Choice("unsure"), "unsure", False, names, said[-1].time, "single", disputed=True
-    )
+An annotator has a blind one and a sighted one at most, unless they gave different answers in two copies.
+"""
 
 
 def kind_of(decision: Decision) -> str:
@@ -57,277 +32,128 @@ def kind_of(decision: Decision) -> str:
     return f"{decision.outcome} {flagged:d}{decision.changed:d}{decision.disputed:d}"
 
 
-class Decisions:
-    """Each annotator has at most one standing decision on a sentence: that of their last row by the clock.
+def _renamed(choice: Choice, names: Names) -> Choice:
+    relations = names.as_today(choice.relations)
+    return Choice(choice.verdict if relations else "relations", relations, choice.note)
 
-    The history keeps relations as they were named at the time. Reading gives them today's names.
-    """
 
-    def __init__(self, path: Path, create: bool = True) -> None:
-        self.backup = Backup(path)
-        self.db = Database(path, create, self.backup.follow)
+def _without_repeats(said: list[Decision]) -> list[Decision]:
+    """The same answer, given by one person in two copies, counts once. A note is never dropped for that."""
+    latest: dict[object, Decision] = {}
+    for decision in said:
+        identity = decision.annotator, decision.mode == "blind", answer(decision)
+        if earlier := latest.pop(identity, None):
+            notes = dict.fromkeys(filter(None, [earlier.choice.note, decision.choice.note]))
+            choice = replace(decision.choice, note="; ".join(notes))
+            decision = replace(decision, choice=choice, is_settled=decision.is_settled and earlier.is_settled)
+        latest[identity] = decision
+    return list(latest.values())
 
-    # Writing
 
-    def append(self, decisions: Sequence[Decision]) -> None:
-        """Store decisions, as one undo step for each of their annotators. Durable on return."""
-        if decisions:
-            with self.db.write() as connection:
-                for annotator in dict.fromkeys(each.annotator for each in decisions):
-                    last = _insert(connection, [each for each in decisions if each.annotator == annotator])
-                    connection.exec_driver_sql("DELETE FROM steps WHERE annotator = ? AND undone = 1", (annotator,))
-                    connection.exec_driver_sql("INSERT INTO steps VALUES (?, 0, ?)", (annotator, last + 1))
+class Decisions(Relations):
+    def __init__(self, history: History) -> None:
+        super().__init__(history)
+        self.db = history.db
 
-    def carry(self, moves: Mapping[str, tuple[str, str]]) -> None:
-        """Move the standing decisions of each key to another key and pair, in their order."""
-        with self.db.write() as connection:
-            run, last = connection.exec_driver_sql, HISTORY.last(connection)
-            sql = (
-                f"SELECT decision FROM standing s JOIN history ON id = history_id WHERE s.key {_AMONG} ORDER BY s.clock"
+    def append(self, decisions: Sequence[Decision], seat: str) -> None:
+        """Store decisions, whose relations are identities, as one undo step. Durable on return."""
+        drafts = [
+            Draft(
+                kind="blind" if each.mode == "blind" else "decision",
+                subject=each.key,
+                about="",
+                value=json.encode(each).decode(),
+                annotator=each.annotator,
+                may_settle=answer(each) is not None,
             )
-            found = map(_decision, run(sql, (among(moves),)).scalars())
-            if moved := [replace(each, key=moves[each.key][0], pair=moves[each.key][1]) for each in found]:
-                _insert(connection, moved)
-                run(
-                    f"""INSERT INTO history (uid, clock, step, action, key, pair, annotator, time, replaces)
-                        SELECT lower(hex(randomblob(16))), ?, ?, 'undo', key, pair, annotator, ?, history_id
-                        FROM standing WHERE key {_AMONG}""",
-                    (HISTORY.tick(connection), last + 1, now(), among(moves)),
-                )
-                _apply(connection, last)
+            for each in decisions
+        ]
+        self._history.append(drafts, seat)
 
-    def merge(self, history: Entries, marks: Entries) -> tuple[int, int]:
-        """Add another copy's rows, all or none. Returns how many of each were new."""
-        with self.db.write() as connection:
-            last = HISTORY.last(connection)
-            added = HISTORY.add(connection, history), MARKS.add(connection, marks)
-            _apply(connection, last)
-            return added
-
-    def refill(self, kept: Contents) -> int:
-        """Add a backup's rows, and return how many were new. Steps that still stand can be undone again."""
-        history, marks, texts = kept
-        with self.db.write() as connection:
-            run, last = connection.exec_driver_sql, HISTORY.last(connection)
-            added = HISTORY.add(connection, history) + MARKS.add(connection, marks)
-            _apply(connection, last)
-            run(
-                """INSERT OR IGNORE INTO steps SELECT s.annotator, 0, step
-                   FROM standing s JOIN history ON id = history_id WHERE id > ?""",
-                (last,),
-            )
-            for table in TEXTS.keys() & texts.keys():
-                run(f"DELETE FROM {table}")
-                run(f"INSERT INTO {table} SELECT key, value FROM json_each(?)", (json.encode(texts[table]).decode(),))
-        if self.backup.is_ahead_of(self.db):  # its own last row was lost too
-            self.backup.start_over()
-        return added
-
-    def undo(self, annotator: str, only: Mode | None = None) -> list[str]:
-        """Take back the annotator's last step, if it is of this mode. Returns the keys affected."""
-        return self._reverse(annotator, "undo", only)
-
-    def redo(self, annotator: str, only: Mode | None = None) -> list[str]:
-        return self._reverse(annotator, "redo", only)
-
-    def _reverse(self, annotator: str, action: str, only: Mode | None) -> list[str]:
-        pick, undone, restores = ("max", 0, "replaces") if action == "undo" else ("min", 1, "id")
-        with self.db.write() as connection:
-            run = connection.exec_driver_sql
-            sql = f"SELECT {pick}(step) FROM steps WHERE annotator = ? AND undone = ?"
-            step, last = run(sql, (annotator, undone)).scalar(), HISTORY.last(connection)
-            mode = run("SELECT json_extract(decision, '$.mode') FROM history WHERE id = ?", (step,)).scalar()
-            if only and mode != only:
-                return []
-            run(
-                f"""INSERT INTO history (uid, clock, step, action, key, pair, annotator, time, replaces, restores)
-                    SELECT lower(hex(randomblob(16))), ?, step, ?, key, pair, annotator, ?,
-                           {_STANDING_ID.format("h.key", "h.annotator")}, {restores}
-                    FROM history h WHERE step = ? AND action = 'decide'""",
-                (HISTORY.tick(connection), action, now(), step),
-            )
-            _apply(connection, last)
-            run(
-                "UPDATE steps SET undone = ? WHERE annotator = ? AND undone = ? AND step = ?",
-                (1 - undone, annotator, undone, step),
-            )
-            return list(run("SELECT key FROM history WHERE id > ?", (last,)).scalars())
-
-    # Reading
-
-    def _grouped(self, sql: str, *parameters: str) -> Everyone:
-        found, renames = defaultdict(list), self.renames()
-        for (stored,) in self.db.rows(sql, *parameters):
-            try:
-                decision = _decision(stored)
-            except DecodeError, TypeError:
-                raise Damaged(self.db.path, "a decision cannot be read") from None
-            if renames and not renames.keys().isdisjoint(decision.choice.relations):
-                names = tuple(sorted({renames.get(name, name) for name in decision.choice.relations} - {NA}))
-                verdict = decision.choice.verdict if names else "relations"
-                decision = replace(decision, choice=Choice(verdict, names, decision.choice.note))
-            found[decision.key].append(decision)
-        return dict(found)
+    def renames(self) -> dict[str, str]:
+        return self.names().renames
 
     def everyone(self, condition: str = "1", *parameters: str) -> Everyone:
-        sql = f"""SELECT decision FROM standing s CROSS JOIN history h ON h.id = history_id
-                  WHERE {condition} ORDER BY s.clock, s.annotator"""
-        return self._grouped(sql, *parameters)
+        sql = f"""SELECT item, s.pair, name, is_settled, value
+                  FROM {_DECISIONS} s CROSS JOIN history h ON h.id = entry_id CROSS JOIN people USING (person)
+                  WHERE {condition} ORDER BY s.clock, uid"""
+        rows = self.db.rows(sql, *parameters)
+        if not rows:
+            return {}
+        names = self.names()
+        everyone = defaultdict(list)
+        for key, pair, annotator, is_settled, stored in rows:
+            try:
+                decision = _decode(stored)
+            except DecodeError, TypeError:
+                raise Damaged(self.db.path, "a decision cannot be read") from None
+            if is_settled or decision.key != key or decision.annotator != annotator:
+                decision = replace(decision, key=key, pair=pair, annotator=annotator, is_settled=bool(is_settled))
+            if names.renames and not names.renames.keys().isdisjoint(decision.choice.relations):
+                decision = replace(decision, choice=_renamed(decision.choice, names))
+            everyone[key].append(decision)
+        return {key: said if len(said) == 1 else _without_repeats(said) for key, said in everyone.items()}
 
     def everyone_on(self, keys: Iterable[str]) -> Everyone:
-        return self.everyone(f"s.key {_AMONG}", among(keys))
+        return self.everyone(f"item {AMONG}", among(keys))
 
     def everyone_on_pair(self, pair: str) -> Everyone:
         return self.everyone("s.pair = ?", pair)
 
     def shared(self) -> Everyone:
-        """The sentences that several have decided."""
-        return self.everyone(f"s.key IN ({_SHARED})")
+        """The sentences that have several decisions."""
+        return self.everyone(f"item IN ({_SEVERAL})")
 
     def all(self) -> dict[str, Decision]:
         """What stands for each sentence, once everyone's decisions are taken together."""
-        return {key: consensus(said) for key, said in self.everyone().items()}
-
-    def sighted(self) -> dict[str, Decision]:
-        """As `all`, without blind labels. Only these may teach a model."""
-        found = {key: [each for each in said if each.mode != "blind"] for key, said in self.everyone().items()}
-        return {key: consensus(said) for key, said in found.items() if said}
+        return _each(consensus, self.everyone())
 
     def of_keys(self, keys: Iterable[str]) -> dict[str, Decision]:
-        return {key: consensus(said) for key, said in self.everyone_on(keys).items()}
+        return _each(consensus, self.everyone_on(keys))
 
-    def counts(self) -> tuple[int, int, int]:
-        """Standing decisions, the sentences that they are on, and those of them with several."""
-        sql = "SELECT total(n), count(*), total(n > 1) FROM (SELECT count(*) AS n FROM standing GROUP BY key)"
-        decisions, sentences, shared = map(int, self.db.rows(sql)[0])
-        return decisions, sentences, shared
-
-    def clashes(self, history: Entries) -> Counter[str]:
-        """By annotator, the sentences that these entries and the history here each decided first, unaware."""
-        here, decided = {uid for (uid,) in self.db.rows("SELECT uid FROM history")}, {e[0]: e for e in history}
-        undone = {entry[9] for entry in history if entry[2] == "undo"}
-        firsts = [
-            (e[3], e[5])
-            for uid, e in decided.items()
-            if e[2] == "decide" and not e[9] and uid not in here and uid not in undone
-        ]
-        standing = self.db.rows("SELECT s.key, s.annotator, uid FROM standing s JOIN history ON id = history_id")
-        counts = Counter(firsts + [(key, name) for key, name, uid in standing if uid not in undone])
-        return Counter(name for (_, name), count in counts.items() if count > 1)
-
-    def disputes(self) -> Everyone:
-        return {key: said for key, said in self.shared().items() if not settled(said, answer)}
+    def sighted(self) -> dict[str, Decision]:
+        """As `all`, without anything that is gold. Only these may teach a model."""
+        return _each(teaching, self.everyone())
 
     def blind(self, annotator: str | None = None) -> dict[str, Decision]:
-        """What stands of each annotator's last blind decision that was not undone, or just one's.
+        """The gold labels that people gave; or just those of the sentences that this annotator labelled."""
+        labelled = "SELECT item FROM standing WHERE kind = 'blind' AND (?1 = '' OR person = ?1)"
+        return _each(gold, self.everyone(f"item IN ({labelled})", person_of(annotator or "")))
 
-        It stays gold under a later sighted one, or gold would lose just the labels that a model disputes.
-        An adjudication counts only where blind decisions disagree.
-        """
-        sql = """WITH RECURSIVE kept(id) AS (
-                     SELECT history_id FROM standing UNION SELECT replaces FROM kept JOIN history USING (id))
-                 SELECT decision FROM kept JOIN history USING (id)
-                 WHERE json_extract(decision, '$.mode') = 'blind' ORDER BY clock, uid"""
-        found = {}
-        for key, every in self._grouped(sql).items():
-            if said := [*{each.annotator: each for each in every if annotator in (None, each.annotator)}.values()]:
-                found[key] = consensus(said)
-        for key, said in self.everyone_on(key for key in found if found[key].disputed).items():
-            found[key] = next((each for each in reversed(said) if is_adjudication(each)), found[key])
-        return found
+    def disputes(self) -> Everyone:
+        return {key: said for key, said in self.shared().items() if is_disputed(said)}
 
-    def last(self) -> int:
-        """A number that grows with every change to the standing decisions."""
-        return self.db.value("SELECT max(id) FROM history") or 0
-
-    def touched(self, after: int) -> list[str]:
-        """The sentences whose decisions may have changed since `last` was this."""
-        return json.decode(self.db.value("SELECT json_group_array(key) FROM history WHERE id > ?", after))
+    def counts(self) -> tuple[int, int, int]:
+        """Standing decisions, with each annotator's counted; their sentences; and those that several decided."""
+        sql = f"""SELECT total(n), count(*), total(n > 1)
+                  FROM (SELECT count(DISTINCT person) AS n FROM {_DECISIONS} GROUP BY item)"""
+        decisions, sentences, shared = map(int, self.db.rows(sql)[0])
+        return decisions, sentences, shared
 
     def keys(self, outcome: str | None = None, annotator: str | None = None) -> list[str]:
         """The sentences that anyone has decided, or this annotator; or those for which this outcome stands."""
         if not outcome:
-            sql = "SELECT json_group_array(DISTINCT key) FROM standing WHERE annotator = coalesce(?, annotator)"
-            return json.decode(self.db.value(sql, annotator))
-        sql = f"SELECT json_group_array(key) FROM standing WHERE outcome = ? AND key NOT IN ({_SHARED})"
+            sql = f"SELECT json_group_array(DISTINCT item) FROM {_DECISIONS} WHERE ?1 = '' OR person = ?1"
+            return json.decode(self.db.value(sql, person_of(annotator or "")))
+        sql = f"SELECT json_group_array(item) FROM standing WHERE outcome = ? AND item NOT IN ({_SEVERAL})"
         shared = [key for key, said in self.shared().items() if consensus(said).outcome == outcome]
         return json.decode(self.db.value(sql, outcome)) + shared
 
+    def stored_relations(self) -> set[str]:
+        """Every relation that a standing decision names, as it names it."""
+        rows = self.db.rows("SELECT DISTINCT kind, relations FROM standing WHERE kind IN ('decision', 'blind')")
+        return {name for _, relations in rows for name in json.decode(relations)}
+
     def relations(self) -> set[str]:
-        """Every relation that a standing decision names."""
-        found, renames = self.db.rows("SELECT DISTINCT relations FROM standing"), self.renames()
-        return {renames.get(name, name) for (relations,) in found for name in json.decode(relations)}
+        return set(self.names().as_today(self.stored_relations()))
 
     def kinds_of_unshared(self) -> dict[str, str]:
-        """As `kind_of` gives them, for the sentences that only one has decided."""
-        sql = """SELECT json_group_object(key, outcome || ' ' || flagged || changed || 0)
-                 FROM (SELECT * FROM standing GROUP BY key HAVING count(*) = 1)"""
+        """As `kind_of` gives them, for the sentences that have one decision."""
+        sql = f"""SELECT json_group_object(item, outcome || ' ' || flagged || changed || 0)
+                  FROM (SELECT * FROM {_DECISIONS} GROUP BY item HAVING count(*) = 1)"""
         return json.decode(self.db.value(sql))
 
-    # Relations
 
-    def _texts(self, table: str) -> dict[str, str]:
-        """A relation's own text comes before that of one which was merged into it."""
-        found, renames = dict(self.db.rows(f"SELECT relation, text FROM {table}")), self.renames()
-        return {renames.get(name, name): found[name] for name in sorted(found, key=lambda name: name not in renames)}
-
-    def _set_text(self, table: str, relation: str, text: str) -> None:
-        with self.db.write() as connection:
-            connection.exec_driver_sql(f"INSERT OR REPLACE INTO {table} VALUES (?, ?)", (relation, text))
-
-    def guidelines(self) -> dict[str, str]:
-        return self._texts("guidelines")
-
-    def set_guideline(self, relation: str, text: str) -> None:
-        self._set_text("guidelines", relation, text)
-
-    def hypotheses(self) -> dict[str, str]:
-        return {relation: text for relation, text in self._texts("hypotheses").items() if text}
-
-    def set_hypothesis(self, relation: str, text: str) -> None:
-        self._set_text("hypotheses", relation, text)
-
-    def renames(self) -> dict[str, str]:
-        """Each retired name, and the relation that it means now."""
-        return dict(self.db.rows("SELECT old, new FROM renames"))
-
-    def set_renames(self, renames: Mapping[str, str]) -> None:
-        with self.db.write() as connection:
-            connection.exec_driver_sql("DELETE FROM renames")
-            connection.exec_driver_sql(
-                "INSERT INTO renames SELECT key, value FROM json_each(?)", (json.encode(renames).decode(),)
-            )
-
-    def faults(self) -> list[str]:
-        if faults := self.db.faults():
-            return faults
-        replayed = f"SELECT * FROM (SELECT key, annotator, {_LATEST} AS stands FROM history t) WHERE stands IS NOT NULL"
-        stored = "SELECT key, annotator, history_id FROM standing"
-        if self.db.value(f"SELECT EXISTS ({replayed} EXCEPT {stored}) OR EXISTS ({stored} EXCEPT {replayed})"):
-            faults.append("the standing decisions do not follow from the history")
-        if self.db.value("SELECT count(*) != coalesce(max(id), 0) FROM history"):
-            faults.append("rows are missing from the history")
-        if count := self.backup.differences(self.db):
-            faults.append(f"{count:,} rows of its backup are missing or changed")
-        return [str(Damaged(self.db.path, fault)) for fault in faults]
-
-
-def _insert(connection: Connection, decisions: Sequence[Decision]) -> int:
-    """Add one step, and return the id before it."""
-    last, clock = HISTORY.last(connection), HISTORY.tick(connection)
-    connection.exec_driver_sql(
-        f"""INSERT INTO history (uid, step, action, key, pair, annotator, time, decision, clock, replaces)
-            VALUES (?1, ?2, 'decide', ?3, ?4, ?5, ?6, ?7, ?8, {_STANDING_ID.format("?3", "?5")})""",
-        [
-            (uuid4().hex, last + 1, d.key, d.pair, d.annotator, d.time, json.encode(d).decode(), tick)
-            for tick, d in enumerate(decisions, clock)
-        ],
-    )
-    _apply(connection, last)
-    return last
-
-
-def _apply(connection: Connection, after: int) -> None:
-    """Bring `standing` in step with the history rows past id `after`."""
-    for statement in _APPLY:
-        connection.exec_driver_sql(statement, (after,))
+def _each(combine: Callable[[list[Decision]], Decision | None], everyone: Everyone) -> dict[str, Decision]:
+    combined = zip(everyone, map(combine, everyone.values()))
+    return {key: decision for key, decision in combined if decision}

@@ -14,9 +14,8 @@ from core.formats.grid import Grid
 from core.project import Project
 from core.records import Decision
 from core.reviewing.opinions import spoken
-from core.store.decisions import answer
+from core.store.consensus import Said, agreed, answer, is_adjudicating, is_disputed
 from core.store.marks import verdict_of
-from core.team.consensus import Judgement, is_adjudication, settled
 
 
 class Figures(Struct, frozen=True, gc=False):
@@ -88,18 +87,39 @@ def _pairs(paired: Paired, names: Sequence[str]) -> dict[str, Figures]:
     }
 
 
-def _agreement(
-    everyone: Mapping[Hashable, Sequence[Judgement]],
+def _one_each[Judgement: Said](
+    said: Sequence[Judgement], answer_of: Callable[[Judgement], Hashable | None]
+) -> list[Judgement]:
+    """Without adjudications, or the answers of someone who gave different ones in two copies."""
+    by_name = defaultdict(list)
+    for each in said:
+        if not is_adjudicating(each.annotator):
+            by_name[each.annotator].append(each)
+    return [judgement for own in by_name.values() if (judgement := agreed(own, answer_of))]
+
+
+def _most_independent(said: list[Decision]) -> list[Decision]:
+    """Of someone who labelled a sentence blind and also by sight, the blind label."""
+    has_blind = {each.annotator for each in said if each.mode == "blind"}
+    return [each for each in said if each.mode == "blind" or each.annotator not in has_blind]
+
+
+def _agreement[Item: Hashable, Judgement: Said](
+    everyone: Mapping[Item, Sequence[Judgement]],
     answer_of: Callable[[Judgement], Hashable | None],
     by_relation: Callable[[list[tuple[Hashable, Judgement]], Judgements, int], dict[str, Figures]],
+    disputed: int,
 ) -> Agreement:
     """Unsure answers and adjudications are left out."""
-    own = [(item, each) for item, said in everyone.items() for each in said if not is_adjudication(each)]
-    sure = [(item, each) for item, each in own if len(everyone[item]) > 1 and answer_of(each) is not None]
+    own: list[tuple[Item, Judgement]] = [
+        (item, each) for item, said in everyone.items() for each in _one_each(said, answer_of)
+    ]
+    sure: list[tuple[Hashable, Judgement]] = [
+        (item, each) for item, each in own if len(everyone[item]) > 1 and answer_of(each) is not None
+    ]
     sure.sort(key=lambda entry: entry[1].annotator)
     judgements, paired, whole = _measured([(item, each.annotator, answer_of(each)) for item, each in sure])
     pairs = _pairs(paired, sorted({each.annotator for _, each in sure}))
-    disputed = sum(not settled(said, answer_of) for said in everyone.values())
     relations = by_relation(sure, judgements, whole.items)
     return Agreement(
         whole.items, whole.agreement, whole.kappa, whole.alpha, len(everyone), len(own), disputed, pairs, relations
@@ -142,8 +162,9 @@ def team_report(project: Project) -> TeamReport:
         habits[name] = Habits(
             len(by_name[name]), len(sighted), accepted, len(blind), changed[0], changed[1], judged[name]
         )
-    sentences = _agreement(dict(everyone.items()), answer, _whether_each_holds)
-    facts = _agreement(dict(verdicts.items()), verdict_of, _among_its_facts)
+    independent = {key: _most_independent(said) for key, said in everyone.items()}
+    sentences = _agreement(independent, answer, _whether_each_holds, sum(map(is_disputed, everyone.values())))
+    facts = _agreement(verdicts, verdict_of, _among_its_facts, len(project.verdicts.disputes()))
     return TeamReport(*astuple(sentences), facts, habits)  # type: ignore[call-arg]
 
 

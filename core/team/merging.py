@@ -1,27 +1,25 @@
-"""Merging packets and whole copies. Rows are only ever added, so order and repetition change nothing."""
+"""Merging packets and whole copies. The histories are united, so order and repetition change nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from msgspec import Struct, json
+from msgspec import Struct
 
+from core.corpus.orphans import orphans_of
 from core.errors import FileError
-from core.plurals import counted
 from core.project import Project, is_project
-from core.records import Mention, sentence_key
-from core.store.corpus_writer import writing
-from core.store.journal import HISTORY, MARKS, Entries
+from core.records import Row, Sentence, sentence_key
+from core.store.entries import ON_CORPUS, TEXTS, Entry, FormerSentence
+from core.store.identity import descriptions, entry_of, form_of, former_sentences, keys_and_pairs, lookalikes
+from core.team.clashes import clashes
 from core.team.packet_file import read_packet
-from core.text import Span
 
 SAMPLE = 2000
-Sentences = list[tuple[str, str, Sequence[Mention]]]
 
 
 class Merged(Struct, frozen=True):
     added: int
-    """Rows of history that were new: decisions, verdicts, and their undoing."""
+    """Entries of the history that were new: decisions, verdicts and other work, and their undoing."""
     decisions: int
     """Standing now, with each annotator's counted."""
     sentences: int
@@ -31,89 +29,84 @@ class Merged(Struct, frozen=True):
     notices: list[str]
 
 
-class _Incoming(NamedTuple):
-    history: Entries
-    marks: Entries
-    unknown: Sentences
-    """Its decided sentences that the corpus here lacks."""
+def _knows_most(project: Project, sentences: dict[str, Sentence] | dict[str, Row]) -> bool:
+    """Whether the project has or had half of these, under their keys or in another form."""
+    unknown = project.corpus.lacking_keys(sentences)
+    if 2 * len(unknown) > len(sentences):
+        unknown -= former_sentences(project.history).keys() | project.history.subjects(["assigned"])
+    if 2 * len(unknown) > len(sentences):
+        forms = {
+            key: form_of(sentences[key].text, sentences[key].original or sentences[key].mentions) for key in unknown
+        }
+        here = lookalikes(project.corpus, set(forms.values()))
+        unknown = {key for key in unknown if forms[key] not in here}
+    return 2 * len(unknown) <= len(sentences) > 0
 
 
-def _lacking(project: Project, keys: Iterable[str]) -> set[str]:
-    return (wanted := set(keys)) - {key for key, _ in project.corpus.ids_of_keys(wanted)}
+def _sample(project: Project) -> dict[str, Sentence]:
+    return {each.key: each for each in project.corpus.with_keys(project.corpus.some_keys(SAMPLE))}
 
 
-def _is_known(project: Project, keys: Sequence[str]) -> bool:
-    return 2 * len(_lacking(project, keys) - project.corpus.removed().keys()) <= len(keys) > 0
+def _foreign(path: Path) -> FileError:
+    cause = "it is from another corpus: most of its sentences are not in this project. Nothing was merged"
+    return FileError(path, cause)
 
 
-def _read(project: Project, path: Path) -> _Incoming:
-    foreign = FileError(
-        path, "it is from another corpus: most of its sentences are not in this project. Nothing was merged"
-    )
-    if path.is_dir():
-        if not is_project(path):
-            raise FileError(path, "this is neither a packet nor a project")
-        with Project(path) as other:
-            if not (
-                _is_known(project, other.corpus.some_keys(SAMPLE)) or _is_known(other, project.corpus.some_keys(SAMPLE))
-            ):
-                raise foreign
-            history, marks = (journal.entries(other.decisions.db) for journal in (HISTORY, MARKS))
-            lacking = _lacking(project, (entry[3] for entry in history))
-            unknown: Sentences = [(s.key, s.text, s.original or s.mentions) for s in other.corpus.with_keys(lacking)]
-            unknown += [(key, *found) for key, found in other.corpus.removed().items() if key in lacking]
-            return _Incoming(history, marks, unknown)
+def _lacking(project: Project, entries: Sequence[Entry]) -> tuple[set[str], set[str]]:
+    keys, pairs = keys_and_pairs(entry.subject for entry in entries if entry.kind in ON_CORPUS)
+    return project.corpus.lacking_keys(keys), project.corpus.lacking_pairs(pairs)
+
+
+def _of_copy(project: Project, path: Path) -> list[Entry]:
+    if not is_project(path):
+        raise FileError(path, "this is neither a packet nor a project")
+    with Project(path, upgrade=False) as other:
+        entries = other.history.entries()
+        is_related = bool(entries) and project.history.has(entries[0].uid) and entries[0].kind in ON_CORPUS
+        if not (is_related or _knows_most(project, _sample(other)) or _knows_most(other, _sample(project))):
+            raise _foreign(path)
+        return entries + descriptions(other.corpus, *_lacking(project, entries))
+
+
+def _of_packet(project: Project, path: Path) -> list[Entry]:
     packet = read_packet(path)
     rows = {sentence_key(row.text, row.mentions): row for row in packet.rows}
-    lacking = _lacking(project, rows)
-    given = {key for key, _ in project.assigned.all()} if lacking else set()
-    if 2 * len(lacking - given - project.corpus.removed().keys()) > len(rows):
-        raise foreign
-    decided = {entry[3] for entry in packet.history}
-    if _lacking(project, decided - rows.keys()):
+    if not _knows_most(project, rows):
+        raise _foreign(path)
+    keys, pairs = _lacking(project, packet.entries)
+    if keys - rows.keys() - {entry.subject for entry in packet.entries if entry.kind == "sentence"}:
         raise FileError(path, "the packet is damaged: it has decisions on sentences that it does not hold")
-    return _Incoming(
-        packet.history, packet.marks, [(key, rows[key].text, rows[key].mentions) for key in lacking & decided]
-    )
+    described = [entry_of(key, FormerSentence(row.text, row.mentions)) for key, row in rows.items()]
+    return packet.entries + [entry for entry in described if entry.subject in keys or entry.about in pairs]
 
 
-def _check_spans(project: Project, path: Path, marks: Entries) -> None:
-    spans = [(each[3], json.decode(each[5], type=list[Span])) for each in marks if each[2] == "span" and each[5]]
-    sentences = {each.key: each for each in project.corpus.with_keys(key for key, _ in spans)}
-    for key, found in spans:
-        if (each := sentences.get(key)) and (
-            len(found) != len(each.mentions) or not all(0 <= a < b <= len(each.text) for a, b in found)
-        ):
-            raise FileError(path, "it is damaged: a corrected span lies outside its sentence")
+def _travels(entry: Entry) -> bool:
+    is_stand_in = entry.kind == "span" and not entry.clock
+    return entry.kind not in TEXTS and not is_stand_in
 
 
 def merge(project: Project, paths: Sequence[Path]) -> Merged:
-    """All the sources or none. The corpus, the runs, the guidelines and the names of relations stay as they are."""
-    incoming, known = [_read(project, path) for path in paths], set(project.relations())
-    for path, each in zip(paths, incoming):
-        _check_spans(project, path, each.marks)
-    history = [entry for each in incoming for entry in each.history]
-    clashes = project.decisions.clashes(history)
-    if unknown := [sentence for each in incoming for sentence in each.unknown]:
-        with writing(project.corpus) as writer:
-            writer.remember(unknown)
-    added = project.decisions.merge(history, [entry for each in incoming for entry in each.marks if entry[1]])
+    """All the sources or none. The sentences, the runs, the guidelines and the hypotheses stay as they are."""
+    incoming = [entry for path in paths for entry in (_of_copy if path.is_dir() else _of_packet)(project, path)]
+    relations = project.relations()
+    added = project.history.merge(filter(_travels, incoming))
     project.catch_up()
-    notices = [f"{name!r} is a new relation." for name in sorted(set(project.relations()) - known)]
-    if unknown:
-        notices.append(f"{len(unknown):,} decided sentences are not in this corpus. Their decisions are kept for them.")
-    notices += [
-        f"{counted(count, 'sentence was', 'sentences were')} decided under the name {name} in more than one copy, "
-        "and the later decision stands. "
-        "Two people need two names."
-        for name, count in clashes.items()
-    ]
+
+    renames = project.decisions.renames()
+    notices = [f"{name!r} is now {renames[name]!r}, as in the other copy." for name in relations if name in renames]
+    known = {renames.get(name, name) for name in relations}
+    notices += [f"{name!r} is a new relation." for name in project.relations() if name not in known]
+    if any(_lacking(project, added)) and (orphans := orphans_of(project)):
+        notices.append(
+            f"{len(orphans):,} sentences or pairs with work on them are not in this corpus. The work is kept for them, "
+            "and `bagwise orphans` lists it."
+        )
     decisions, sentences, shared = project.decisions.counts()
     return Merged(
-        sum(added),
-        decisions,
-        sentences,
-        shared,
-        len(project.decisions.disputes()) + len(project.verdicts.disputes()),
-        notices,
+        added=sum(entry.kind != "sentence" for entry in added),
+        decisions=decisions,
+        sentences=sentences,
+        shared=shared,
+        disputed=len(project.decisions.disputes()) + len(project.verdicts.disputes()),
+        notices=project.history.backups.failures + notices + clashes(project),
     )

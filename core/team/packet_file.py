@@ -5,17 +5,20 @@ import zlib
 from pathlib import Path
 
 from msgspec import MsgspecError, Struct, json
+from msgspec.structs import replace
 
 from core.errors import BadRow, FileError
 from core.formats.mentions import check_text
-from core.records import SPLITS, Decision, Document, Row
+from core.records import SPLITS, Document, Row, sentence_key
+from core.store import released
+from core.store.entries import Entry, check_value
 from core.store.files import replacing
-from core.store.journal import HistoryEntry, MarkEntry
-from core.store.marks import RIGHT, UNSURE, WRONG
 from core.team.brief import Brief
 from core.text import Span, has_token
 
-SUFFIX, FORMAT, MOST_BYTES = ".bagwise", 1, 1_000_000_000
+SUFFIX = ".bagwise"
+FORMAT = 2
+MOST_BYTES = 1_000_000_000
 
 
 class Packet(Struct, frozen=True):
@@ -25,8 +28,12 @@ class Packet(Struct, frozen=True):
     """Every relation has one, if only an empty one."""
     rows: list[Row]
     documents: list[Document] = []
-    history: list[HistoryEntry] = []
-    marks: list[MarkEntry] = []
+    entries: list[Entry] = []
+
+
+class _Format1(Struct):
+    history: list[released.DecisionRow] = []
+    marks: list[released.MarkRow] = []
 
 
 class _Format(Struct):
@@ -46,9 +53,14 @@ def read_packet(path: Path) -> Packet:
                 raise FileError(path, "a packet may not exceed 1 GB")
         if not content:
             raise FileError(path, "the file is empty")
-        if json.decode(content, type=_Format).format > FORMAT:
+        version = json.decode(content, type=_Format).format
+        if version > FORMAT:
             raise FileError(path, "a newer version of Bagwise wrote this; upgrade to open it")
-        _check(packet := json.decode(content, type=Packet))
+        packet = json.decode(content, type=Packet)
+        if version == 1:
+            work = json.decode(content, type=_Format1)
+            packet = replace(packet, format=FORMAT, entries=released.work_entries(work.history, work.marks))
+        _check(packet)
     except EOFError, zlib.error:
         raise FileError(path, "the packet is damaged or cut short; ask for it again") from None
     except (gzip.BadGzipFile, MsgspecError, UnicodeError, RecursionError, BadRow) as error:
@@ -63,21 +75,16 @@ def _check(packet: Packet) -> None:
         fits = all(0 <= m.start < m.end <= len(row.text) and has_token(row.text[m.start : m.end]) for m in row.mentions)
         if not fits or len(row.mentions) not in (2, 3) or row.split not in SPLITS:
             raise BadRow("a sentence is malformed")
-    decode, uids = (
-        json.Decoder(Decision).decode,
-        {None, *(each[0] for each in packet.history), *(each[0] for each in packet.marks)},
-    )
-    decisions = {None, *(each[0] for each in packet.history if each[2] == "decide")}
-    for _, _, action, key, _, annotator, _, stored, step, replaces, restores in packet.history:
-        said = decode(stored or "") if action == "decide" else None
-        if (
-            (said and (said.key, said.annotator) != (key, annotator))
-            or step not in uids
-            or not {replaces, restores} <= decisions
-        ):
-            raise BadRow("a decision does not fit its history")
-    for _, _, kind, _, _, value, _, _, step, undoes in packet.marks:
-        if kind == "span" and value:
-            json.decode(value, type=list[Span])
-        if not {step, undoes} <= uids or (kind == "verdict" and value not in (None, RIGHT, WRONG, UNSURE)):
-            raise BadRow("a verdict does not fit its history")
+    rows = {sentence_key(row.text, row.mentions): row for row in packet.rows}
+    uids = {entry.uid for entry in packet.entries}
+    for entry in packet.entries:
+        check_value(entry)
+        if entry.step not in uids:
+            raise BadRow("an entry does not fit its history")
+        if entry.kind == "span" and entry.subject in rows and not span_fits(entry, rows[entry.subject].text):
+            raise BadRow("a corrected span lies outside its sentence")
+
+
+def span_fits(entry: Entry, text: str) -> bool:
+    start, end = json.decode(entry.value or "", type=Span)
+    return end <= len(text) and has_token(text[start:end])

@@ -18,8 +18,8 @@ from core.judge.pool import Plan, make_pool
 from core.project import Project, is_project, new_or_kept
 from core.records import NA, Row
 from core.reviewing.queue import Filter, build_queue
+from core.store.entries import ON_RELATIONS, TEXTS, Entry, person_of, tidy_name
 from core.store.files import replacing
-from core.store.journal import HISTORY, MARKS, MarkEntry
 from core.store.marks import Key
 from core.suspects.beliefs import load_beliefs
 from core.suspects.signals import load_signals
@@ -81,12 +81,12 @@ def _sentences(project: Project, cut: Cut) -> tuple[list[Key], set[Key]]:
 
 def cut_packets(project: Project, out: Path, cut: Cut) -> list[Written]:
     """One file for each annotator. It holds nobody's decisions, and the project remembers who was given what."""
-    names = [" ".join(name.split()) for name in cut.annotators]
+    names = list(map(tidy_name, cut.annotators))
     if not names or not all(names) or not 0 <= cut.overlap <= 1 or (cut.size is not None and cut.size < 1):
         raise BagwiseError("Name at least one annotator, a size of at least 1, and an overlap from 0 to 1.")
     is_file = len(names) == 1 and bool(out.suffix) and not out.is_dir()
     paths = [out if is_file else out / (re.sub(r"[^\w-]+", "_", name) + SUFFIX) for name in names]
-    if len({str(path).casefold() for path in paths}) < len(paths):
+    if len({person_of(str(path)) for path in paths}) < len(paths):
         raise BagwiseError("Give each annotator a name of their own.")
     if there := next((path for path in paths if path.exists() or project.owns(path)), None):
         raise FileError(there, "this is already there, and may hold someone's work. Choose another place")
@@ -101,9 +101,10 @@ def cut_packets(project: Project, out: Path, cut: Cut) -> list[Written]:
     else:
         (items, done), bags = _sentences(project, cut), {}
         theirs = {(key, "") for key in project.decisions.keys(annotator=names[0])}
-    given = {key: json.decode(value) for key, value in project.assigned.all().items()}
+    given = project.assigned.all()
     done |= given.keys()
-    taken = [item for item in items if item in done and item not in theirs and names[0] not in given.get(item, ())]
+    theirs |= {item for item, people in given.items() if person_of(names[0]) in map(person_of, people)}
+    taken = [item for item in items if item in done and item not in theirs]
     hands = deal([item for item in items if item not in done], taken, cut)
     if not all(hand for hand, _ in hands):
         raise BagwiseError("There is too little left to share out: the rest is decided, or already in a packet.")
@@ -113,9 +114,7 @@ def cut_packets(project: Project, out: Path, cut: Cut) -> list[Written]:
             path, _packet(project, Brief(uuid4().hex, name, project.folder.name, hand * bool(bags)), hand, bags)
         )
         given |= {item: [*given.get(item, ()), name] for item in hand}
-    project.assigned.add(
-        {item: json.encode(given[item]).decode() for hand, _ in hands for item in hand}, project.annotator
-    )
+    project.assigned.add({item: given[item] for hand, _ in hands for item in hand}, project.annotator)
     return [Written(str(path), name, len(hand), shared) for name, path, (hand, shared) in zip(names, paths, hands)]
 
 
@@ -127,33 +126,28 @@ def _packet(project: Project, brief: Brief, items: list[Key], bags: dict[Key, in
         by_key = dict(corpus.ids_of_keys(key for key, _ in items))
         ids = [by_key[key] for key, _ in items]
     found, rows = corpus.sentences(ids), []
+    file_labels = corpus.file_labels(ids)
     sentences = [found[id_] for id_ in ids]
     for each, tree in zip(sentences, project.trees(sentences)):
         mentions = each.original or each.mentions
-        for label in (NA,) if bags else each.labels:
+        for label in [NA] if bags else sorted(file_labels[each.id]) or [NA]:
             rows.append(
                 Row(0, each.text, mentions, label, each.token_lengths, None, each.split, tree, guessed=each.guessed)
             )
     documents = [replace(each, evidence=()) for each in corpus.documents(map(key_of, sentences)).values()]
-    spans: list[MarkEntry] = [
-        (
-            uid := f"span-{each.key}-{brief.id}",
-            0,
-            "span",
-            each.key,
-            "",
-            json.encode(corpus.spans[each.key]).decode(),
-            "",
-            "",
-            uid,
-            None,
-        )
-        for each in sentences
-        if each.original
+    guidelines = {name: guidelines.get(name, "") for name in project.relations()}
+    entries = project.history.with_reversals(ON_RELATIONS) + _span_entries(project, {each.key for each in sentences})
+    return Packet(FORMAT, brief, guidelines, rows, documents, [entry._replace(seat="") for entry in entries])
+
+
+def _span_entries(project: Project, keys: set[str]) -> list[Entry]:
+    """Stand-ins, with no clock, for the corrections so far. A new one that names their uids replaces those."""
+    latest = {(each.item, each.entry.about): (each.entry.uid, span) for each, span in project.spans.standing()}
+    return [
+        Entry(uid, 0, uid, "span", key, role, json.encode(span).decode())
+        for (key, role), (uid, span) in latest.items()
+        if key in keys
     ]
-    return Packet(
-        FORMAT, brief, {name: guidelines.get(name, "") for name in project.relations()}, rows, documents, marks=spans
-    )
 
 
 def unpack(path: Path) -> Path:
@@ -167,9 +161,10 @@ def unpack(path: Path) -> Path:
         if not is_project(folder):
             import_rows(folder, path.name, [*packet.documents, *packet.rows], Options(negatives=[NA]), Reporter())
         with Project(folder) as project:
+            project.history.merge(packet.entries)
+            project.catch_up()
             for relation in packet.guidelines.keys() - project.decisions.guidelines().keys():
                 project.decisions.set_guideline(relation, packet.guidelines[relation])
-            project.decisions.merge(packet.history, packet.marks)
         with replacing(folder / BRIEF) as stream:
             stream.write(json.encode(replace(packet.brief, file=path.name)))
     return folder
@@ -182,8 +177,8 @@ def repack(project: Project) -> Path:
     packet = read_packet(path := project.folder.with_name(Path(brief.file).name))
     if packet.brief.id != brief.id:
         raise FileError(path, f"this is now another packet. Send the folder {project.folder.name} instead")
-    project.decisions.merge(packet.history, packet.marks)
-    history, marks = (journal.entries(project.decisions.db) for journal in (HISTORY, MARKS))
-    if (len(history), len(marks)) != (len(packet.history), len(packet.marks)):
-        write_packet(path, replace(packet, history=history, marks=marks))
+    project.history.merge(packet.entries)
+    entries = [entry._replace(seat="") for entry in project.history.entries() if entry.kind not in TEXTS]
+    if len(entries) != len(packet.entries):
+        write_packet(path, replace(packet, entries=entries))
     return path

@@ -11,8 +11,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QSplitter
 
-from core.corpus.editing import orphans_of
 from core.corpus.new_facts import write_facts
+from core.corpus.orphans import Orphan, orphans_of
 from core.errors import BagwiseError
 from core.jobs import ParseJob
 from core.models.parser_model import is_installed, missing_parser_message, parser_model
@@ -33,6 +33,10 @@ from reviewer_app.workspace import Workspace
 
 LISTED = 5000
 SIZE_STEPS = (1, 2, 3, 5, 10, 20, 50, 100, 1000)
+
+
+def _work_on(orphan: Orphan) -> str:
+    return "; ".join([*(f"{name}: {choice_text(choice)}" for name, choice in orphan.choices.items()), *orphan.other])
 
 
 class DataWorkspace(Workspace):
@@ -105,11 +109,8 @@ class DataWorkspace(Workspace):
             each.setEnabled(summary.sentences > 0)
 
         self.relations.reload()
-        orphans = [
-            (each.text, "; ".join(f"{name}: {choice_text(choice)}" for name, choice in each.choices.items()))
-            for each in orphans_of(self.session.project)
-        ]
-        self.orphans.fill(("Sentence that is gone", "Its decisions, which return if it does"), orphans)
+        orphans = [(each.text, _work_on(each)) for each in orphans_of(self.session.project)]
+        self.orphans.fill(("Sentence or pair that is gone", "The work on it, which returns if it does"), orphans)
         self.tabs.setTabVisible(4, bool(orphans))
         leaks = [(arrowed(k.names), ", ".join(k.splits), k.shared_sentences) for k in corpus.leaks(LISTED)]
         self.leaks.fill(("Entity pair in several splits", "Splits", "Identical sentences"), leaks)

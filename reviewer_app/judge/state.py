@@ -4,6 +4,8 @@ import numpy as np
 
 from core.judge.pool import Fact, Pool
 from core.project import Project
+from core.reviewing.undoing import Undone, undo
+from core.store.entries import person_of
 from core.store.marks import Key, Mark
 
 
@@ -29,7 +31,10 @@ class Judge:
         """The other verdicts on this fact, once they may be seen."""
         if not (fact := self.fact) or (fact.key not in self.own and self.pool.plan.order != "disputed"):
             return []
-        return [mark for mark in self.everyone.get(fact.key, []) if mark.annotator != self.name]
+        marks = self.everyone.get(fact.key, [])
+        if fact.key not in self.own:  # any under this name were given in two copies, and are part of the dispute
+            return marks
+        return [mark for mark in marks if person_of(mark.annotator) != person_of(self.name)]
 
     @property
     def fact(self) -> Fact | None:
@@ -57,12 +62,12 @@ class Judge:
                 self.waiting = self.pool.to_judge(self.marks)
             self.current = self._next()
 
-    def undo(self) -> int:
-        """Take back the last step and show its fact. Returns how many verdicts that was."""
-        keys = self.project.verdicts.undo(self.name)
+    def undo(self) -> Undone:
+        """Take back the last step of verdicts, and show its fact."""
+        undone = undo(self.project, kinds=["verdict"])
         self._read()
-        self.current = next((self.pool.index[key] for key in keys if key in self.pool.index), self.current)
-        return len(keys)
+        self.current = next((self.pool.index[key] for key in undone.items if key in self.pool.index), self.current)
+        return undone
 
     def step(self, step: int) -> None:
         """Back through the judged facts, or on; going on from an unjudged fact skips it."""

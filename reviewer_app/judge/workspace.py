@@ -162,8 +162,7 @@ class JudgeWorkspace(Workspace):
 
     def _undo(self) -> None:
         if self.judge:
-            count = self.judge.undo()
-            self.session.say(f"Undone: {count:,} verdict{'s' * (count > 1)}" if count else "Nothing to undo.")
+            self.session.say(self.judge.undo().message or "Nothing to undo.")
             self.session.verdicts_changed.emit()
             self.refresh()
 

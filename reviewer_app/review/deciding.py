@@ -72,7 +72,7 @@ class Deciding(QObject):
 
     def keep(self) -> None:
         if (sentence := self.reviewer.sentence) and not self.reviewer.is_blind:
-            self.decide("relations", sentence.labels)
+            self._save(Choice("relations", sentence.labels, self.note.text().strip()), None, advance=True, keeping=True)
 
     def drop(self) -> None:
         if (sentence := self.reviewer.sentence) and (advice := self.reviewer.advice) and len(sentence.labels) > 1:
@@ -104,6 +104,8 @@ class Deciding(QObject):
             self.pick("relations") if offered[number][0] == RELATED else self.decide("relations", (offered[number][0],))
 
     def correct_spans(self) -> None:
+        self.session.project.refresh_spans()  # another window may have corrected it
+        self.reviewer.reopen()
         if sentence := self.reviewer.sentence:
             dialog = SpanDialog(self.note.window(), self.session.project, sentence)
             dialog.accepted.connect(self._spans_saved)
@@ -136,9 +138,9 @@ class Deciding(QObject):
         picker.picked.connect(picked)
         picker.show()
 
-    def _save(self, choice: Choice, accepting: Source | None, advance: bool) -> None:
+    def _save(self, choice: Choice, accepting: Source | None, advance: bool, keeping: bool = False) -> None:
         try:
-            decision = self.reviewer.decide(choice, accepting, advance)
+            decision = self.reviewer.decide(choice, accepting, advance, keeping)
         except (BagwiseError, OSError) as error:
             self.session.complain(f"Not saved: {error}")
             return
@@ -160,17 +162,14 @@ class Deciding(QObject):
 
     def _reverse_step(self, redo: bool) -> None:
         self.save_note(leaving=True)
-        count = self.reviewer.reverse_step(redo)
+        undone = self.reviewer.reverse_step(redo)
         word = "redo" if redo else "undo"
-        self.session.say(
-            f"{word.capitalize()}ne: {count:,} decision{'s' * (count > 1)}"
-            if count
-            else f"Nothing {'blind ' * self.reviewer.is_blind}to {word}."
-        )
+        kind = "blind " if self.reviewer.is_blind else ""
+        self.session.say(undone.message if undone else f"Nothing {kind}to {word}.")
         self._noted = None
         self.changed.emit()
         self.session.decisions_changed.emit()
-        if count > 1:
+        if undone > 1:
             self.many_changed.emit()
 
     def show_note(self) -> None:

@@ -27,6 +27,7 @@ class SpanDialog(QDialog):
         super().__init__(parent)
         self.project, self.sentence, self.tokens, self.role = project, sentence, token_spans(sentence), 0
         self.ranges = [tokens_at(self.tokens, (mention.start, mention.end)) for mention in sentence.mentions]
+        self._first_ranges = list(self.ranges)
         self.setWindowTitle("Correct the entities' spans")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(720, 260)
@@ -84,8 +85,11 @@ class SpanDialog(QDialog):
         self.status.setText(f"Moving the {ENTITIES[self.role]}: {self.sentence.text[slice(*self.spans()[self.role])]}")
 
     def accept(self) -> None:
+        """Only what was moved here is saved, so that another window's correction of the other entity stays."""
+        spans = dict(enumerate(self.spans()))
+        moved = {role: span for role, span in spans.items() if self.ranges[role] != self._first_ranges[role]}
         try:
-            correct_spans(self.project, self.sentence, dict(enumerate(self.spans())))
+            correct_spans(self.project, self.sentence, moved or spans)
         except BagwiseError as error:
             self.status.setText(f"Not saved: {error}")
         else:

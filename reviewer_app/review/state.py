@@ -6,10 +6,12 @@ from core.project import Project
 from core.records import Choice, Decision, Mode, Sentence, Shown, Source
 from core.reviewing.opinions import Opinion
 from core.reviewing.queue import Filter, Queue
+from core.reviewing.undoing import Undone, undo
+from core.store.consensus import adjudicating
+from core.store.entries import ON_SENTENCES
 from core.store.runs import Run
 from core.suspects.audit import ALL
 from core.suspects.explaining import Advice, advise
-from core.team.consensus import adjudicating
 from reviewer_app.open_bag import OpenBag, Order
 
 
@@ -137,7 +139,9 @@ class Reviewer:
         if self.bag and self.bag is not before and self.queue.stops is None:
             self.cursor = 0 if step > 0 else len(self.bag) - 1
 
-    def decide(self, choice: Choice, accepting: Source | None = None, advance: bool = True) -> Decision:
+    def decide(
+        self, choice: Choice, accepting: Source | None = None, advance: bool = True, keeping: bool = False
+    ) -> Decision:
         """Save, and only then move on. If saving raises, nothing has moved."""
         assert self.bag and self.sentence
         opinion, advice, shown = self.opinion, self.advice, None
@@ -148,7 +152,9 @@ class Reviewer:
             shown = Shown(run, suggestion, flagged, advice.proposal.choice if advice else None)
         audits = {self.sentence.key: self.filter.split or ALL} if self.is_audit else None
         mode: Mode = "blind" if self.is_blind else "single"
-        (decision,) = self.project.decide([(self.sentence, choice)], mode, shown, accepting, audits, self.annotator)
+        (decision,) = self.project.decide(
+            [(self.sentence, choice)], mode, shown, accepting, audits, self.annotator, keeping
+        )
         self.bag.decisions[decision.key] = decision
         self._mark_done()
         if advance:
@@ -162,18 +168,17 @@ class Reviewer:
         if self.bag and self.bag.decision(self.cursor):
             self._advance()
 
-    def reverse_step(self, redo: bool) -> int:
-        """Undo or redo, and show the sentence concerned. Returns how many sentences changed.
+    def reverse_step(self, redo: bool) -> Undone:
+        """Undo or redo the last step on a sentence, and show the sentence concerned.
 
         While labelling blind it stops at a sighted decision, whose sentence is no part of the sample.
         """
-        decisions, annotator = self.project.decisions, self.annotator
-        keys = (decisions.redo if redo else decisions.undo)(annotator, "blind" if self.is_blind else None)
-        if found := self.project.corpus.with_keys(keys[:1]):
+        undone = undo(self.project, redo=redo, kinds=ON_SENTENCES, only="blind" if self.is_blind else None)
+        if found := self.project.corpus.with_keys(item for item, _ in undone.items[:1]):
             here = self.bag.bag.id if self.bag else None
             sentence = max(found, key=lambda s: (s.bag == here, self.queue.position(s.bag, s.id) is not None))
             self.open(sentence.bag, sentence.id)
-        return len(keys)
+        return undone
 
     def _stops(self) -> np.ndarray:
         assert self.bag

@@ -116,6 +116,7 @@ class ReviewWorkspace(Workspace):
         session.decisions_changed.connect(self._learn)
         self.ranking.learned.connect(self._learned)
         self.ranking.changed.connect(self._advise)
+        session.second_backup.changed.connect(self._advise)
         session.team_changed.connect(self._team_changed)
         session.runs_changed.connect(self._list_runs)
         session.run_published.connect(self._run_published)
@@ -128,6 +129,7 @@ class ReviewWorkspace(Workspace):
         return {
             **self.deciding.handlers(),
             "blind": self.label_blind,
+            "second_backup": self.session.second_backup.choose,
             "read_more": self._read_more,
             "try": lambda: TryDialog(self, self.session).show(),
             "new_relation": lambda: NewRelationDialog(self, self.session, reviewer.sentence).open(),
@@ -295,7 +297,11 @@ class ReviewWorkspace(Workspace):
             project.standing.decided(project.annotator)  # so that no filter has to wait for it
             return project.standing.tally()
 
-        self._tally_task.start(count, self.queue_pane.show_tally)
+        self._tally_task.start(count, self._counted)
+
+    def _counted(self, tally: Tally) -> None:
+        self.queue_pane.show_tally(tally)
+        self.session.second_backup.count(tally.total)
 
     def reload(self) -> None:
         self._list_runs()

@@ -8,7 +8,9 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 
 from core.preferences import change_preferences
+from core.store.entries import tidy_name
 from core.team.agreement import TeamReport, grids, team_report
+from core.team.clashes import clashes
 from core.team.merging import Merged, merge
 from core.team.packet_file import SUFFIX
 from core.wording import merge_summary
@@ -20,6 +22,7 @@ from reviewer_app.widgets.basic import Line, button, card, column, label, row
 from reviewer_app.widgets.grid_table import GridTable
 from reviewer_app.workspace import Workspace
 
+SHOWN_CLASHES = 3
 EMPTY = {
     "Sentences": "No sentence has two judges yet. Cut packets with an overlap, or give second opinions.",
     "Facts": "No fact has two verdicts yet.",
@@ -38,6 +41,8 @@ class TeamWorkspace(Workspace):
         self.name.setAccessibleName("Your name")
         self.name.editingFinished.connect(self._rename)
         self.outcome = label(role="muted", wrap=True)
+        self.clashes = label(wrap=True)
+        self._finding_clashes = session.task()
         self.sentences_button = button("", partial(session.show_queue, "disputed"), "primary")
         self.facts_button = button("", self._adjudicate_facts, "primary")
         side = card(
@@ -54,6 +59,7 @@ class TeamWorkspace(Workspace):
                 self.sentences_button,
                 self.facts_button,
                 self.outcome,
+                self.clashes,
                 None,
                 button("Export the tables…", self._export),
                 margin=12,
@@ -75,7 +81,7 @@ class TeamWorkspace(Workspace):
         return {"packets": self.cut, "merge": self.choose_packets}
 
     def _rename(self) -> None:
-        if (name := " ".join(self.name.text().split())) and name != self.session.project.annotator:
+        if (name := tidy_name(self.name.text())) and name != self.session.project.annotator:
             self.session.project.annotator = name
             change_preferences(annotator=name)
             self.session.say(f"From now on, your decisions are saved as {name}'s.")
@@ -110,6 +116,7 @@ class TeamWorkspace(Workspace):
 
     def _merged(self, merged: Merged) -> None:
         self.outcome.setText("\n".join([merge_summary(merged), *merged.notices]))
+        self.session.refresh_corpus()
         self.session.team_changed.emit()
         self.session.decisions_changed.emit()
         self.reload()
@@ -124,6 +131,12 @@ class TeamWorkspace(Workspace):
 
     def reload(self) -> None:
         self._reading.start(partial(team_report, self.session.project), self._show)
+        self._finding_clashes.start(partial(clashes, self.session.project), self._show_clashes)
+
+    def _show_clashes(self, notices: list[str]) -> None:
+        """Those that a merge has just reported are not repeated."""
+        shown = [notice for notice in notices if notice not in self.outcome.text()]
+        self.clashes.setText("\n\n".join(shown[:SHOWN_CLASHES]))
 
     def _show(self, report: TeamReport | None) -> None:
         self.report, counts = report, (report.disputed, report.facts.disputed) if report else (0, 0)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from core import api
 from core.project import Project
 from core.records import Choice
+from core.reviewing.undoing import undo
 from tests.helpers import add_run, bagwise, births, decide, facts_project, import_records, sentences
 
 
@@ -28,7 +29,7 @@ def worked_on(folder):
         project.decide((each, Choice("relations", ("died_in",), "a note")) for each in found[:200])
         project.decide([(found[0], Choice())], "blind", annotator="second")
         project.decide([(found[1], Choice("unsure"))])
-        project.decisions.undo(project.annotator)
+        undo(project)
         project.verdicts.add({(found[2].pair, "born_in"): "right"}, "second")
         project.decisions.set_guideline("born_in", "Where “it” began.")
     api.relations(folder, rename=("died_in", "place_of_death"))
@@ -51,7 +52,7 @@ DAMAGE = {
     "cut short": lambda path: cut(path, 0.6),
     "no header": lambda path: overwrite(path, 0, bytes(100)),
     "overwritten": lambda path: overwrite(path, 20_000, random.Random(0).randbytes(path.stat().st_size // 2)),
-    "one word changed": lambda path: path.write_bytes(path.read_bytes().replace(b"a note", b"a mote", 1)),
+    "one word changed": lambda path: path.write_bytes(path.read_bytes().replace(b"a note", b"a mote")),
 }
 
 
@@ -64,7 +65,8 @@ def test_damaged_decisions_are_reported_and_restored_whole(folder, damage):
     assert api.restore(folder).decisions == 200
     assert everything(folder) == before and api.check(folder).ok
     assert len(list(folder.glob("damaged-*/decisions.db"))) == (damage != "deleted")
-    assert api.undo(folder) == 200 and api.restore(folder).steps == ["Nothing was damaged."]
+    assert [api.undo(folder) for _ in range(5)] == [1, 1, 1, 200, 0]
+    assert api.restore(folder).steps == ["Nothing was damaged."]
 
 
 def test_an_older_file_put_back_is_refused_until_the_rest_is_restored(folder):

@@ -10,6 +10,7 @@ from core import api
 from core.errors import BagwiseError
 from core.project import Project
 from core.records import Choice, Shown
+from core.reviewing.undoing import undo
 from core.store import db
 from core.store.standing import Standing
 from tests.helpers import births, decide, exported, import_records, record, sentences
@@ -36,10 +37,10 @@ def test_undo_and_redo_follow_a_plain_stack_and_history_only_grows(tmp_path_fact
             project.close()
             project = Project(folder)
         elif step == "undo":
-            project.decisions.undo("tester")
+            undo(project)
             at = max(at - 1, 0)
         elif step == "redo":
-            project.decisions.redo("tester")
+            undo(project, redo=True)
             at = min(at + 1, len(states) - 1)
         else:
             project.decide([(found[n], Choice(relations=(label,))) for n, label in step.items()])
@@ -59,10 +60,10 @@ def test_the_running_tally_equals_one_read_afresh(tmp_path_factory, steps):
     with Project(folder) as project:
         for project.annotator, step in steps:
             if isinstance(step, str):
-                getattr(project.decisions, step)(project.annotator)
+                undo(project, redo=step == "redo", annotator=project.annotator)
             else:
                 project.decide([(found[n], Choice(relations=(label,))) for n, label in step.items()])
-            fresh = Standing(project.corpus, project.decisions)
+            fresh = Standing(project.corpus, project.history)
             assert project.standing.tally() == fresh.tally()
             assert all((project.standing.decided(name) == fresh.decided(name)).all() for name in (None, "X", "Y"))
 
@@ -84,7 +85,7 @@ def test_one_annotators_undo_leaves_the_others_decision(folder):
     decide(folder, [{"id": "s0", "relations": ["b"]}], annotator="second")
     assert (api.info(folder).outcomes.disputed, api.info(folder).decisions) == (1, 1)
     with Project(folder) as project:
-        project.decisions.undo("second")
+        undo(project, annotator="second")
     assert standing(folder) == {0: ("a",)}
 
 

@@ -6,6 +6,7 @@ from core import api
 from core.errors import BagwiseError
 from core.project import Project
 from core.reviewing.queue import Filter, build_queue
+from core.store.history import Draft
 from core.text import marked, tokenize
 from tests.helpers import births, decide, exported, import_records, noisy, record, sentences, write_lines
 
@@ -59,7 +60,7 @@ def test_a_name_is_never_taken_twice_and_a_rename_can_go_back(folder):
 def test_a_rename_that_was_cut_off_is_finished_on_opening(folder):
     import_records(folder, births(1))
     with Project(folder) as project:
-        project.decisions.set_renames({"born_in": "b"})
+        project.history.append([Draft("name", "born_in", "", "b", "tester")], "tester")
     assert sentences(folder)[0].labels == ("b",)
 
 

@@ -10,6 +10,7 @@ from core.errors import BagwiseError
 from core.judge.pool import Fact, Plan, Pool
 from core.judge.results import results
 from core.project import Project
+from core.reviewing.undoing import undo
 from core.store.marks import RIGHT, WRONG
 from tests.helpers import add_run, facts_project, import_records, record, write_lines
 
@@ -104,7 +105,7 @@ def test_undo_restores_the_earlier_verdict_and_leaves_other_annotators_alone(fol
     with Project(folder, create=True) as project:
         for key, verdict, annotator in (("x", RIGHT, "a"), ("x", WRONG, "a"), ("y", RIGHT, "b")):
             project.verdicts.add({(key, "r"): verdict}, annotator)
-        assert project.verdicts.undo("a") == [("x", "r")]
+        assert undo(project, annotator="a").items == [("x", "r")]
         assert project.verdicts.all() == {("x", "r"): RIGHT, ("y", "r"): RIGHT}
 
 

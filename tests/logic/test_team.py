@@ -21,6 +21,7 @@ from core.errors import BagwiseError
 from core.models.training_requests import new_run
 from core.project import Project
 from core.records import Choice, Shown
+from core.reviewing.undoing import undo
 from tests.helpers import (
     DATA,
     add_run,
@@ -82,7 +83,8 @@ def test_any_order_of_merging_gives_the_same_result(steps, order):
                 elif action == "judge":
                     project.verdicts.add({("p", "r"): ("right", "wrong", "unsure")[number]}, name)
                 elif action != "pull":
-                    (project.verdicts.undo if action == "unjudge" else getattr(project.decisions, action))(name)
+                    kinds = ["verdict"] if action == "unjudge" else ["decision", "blind"]
+                    undo(project, redo=action == "redo", annotator=name, kinds=kinds)
             if action == "pull":
                 api.merge(copies[copy], copies[number])
         for number in order:

@@ -88,7 +88,7 @@ def test_a_failed_save_says_so_and_does_not_advance(start, folder, monkeypatch):
     import_records(folder, births(3))
     app = start(folder)
 
-    def full(decisions):
+    def full(decisions, seat):
         raise FileError("decisions.db", "database or disk is full")
 
     monkeypatch.setattr(app.session.project.decisions, "append", full)

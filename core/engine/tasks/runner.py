@@ -29,7 +29,7 @@ from core.models.settings import Settings
 from core.project import Project
 from core.records import SPLITS, Sentence
 from core.store.corpus import Summary
-from core.store.journal import now
+from core.store.entries import now
 from core.store.runs import LEARNT, OUTPUTS, Run, RunInfo
 
 SOFT = "soft-labels.npy"

@@ -1,0 +1,65 @@
+"""Offering a second backup, and saying when a backup falls behind."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from core.backing_up import WORTH_A_SECOND_BACKUP, BackupState, back_up, set_backup_folder
+from core.errors import BagwiseError
+from core.preferences import load_preferences
+from core.project import Project
+from reviewer_app.places import load_place, save_place
+from reviewer_app.tasks import LatestTask
+
+
+class _Offer(Struct):
+    declined: bool = False
+
+
+class SecondBackup(QObject):
+    changed = Signal()
+    said = Signal(str, bool)
+
+    def __init__(self, project: Project, task: LatestTask) -> None:
+        super().__init__()
+        self._project = project
+        self._task = task
+        self._is_declined = load_place(project.folder, "backup", _Offer).declined
+        self._reported: list[str] = []
+        self.is_offered = False
+
+    def count(self, decisions: int) -> None:
+        has_one = self._project.history.backups.second_folder is not None
+        is_offered = decisions >= WORTH_A_SECOND_BACKUP and not has_one and not self._is_declined
+        if is_offered != self.is_offered:
+            self.is_offered = is_offered
+            self.changed.emit()
+
+    def report_failures(self) -> None:
+        """Once, and not at every key."""
+        failures = self._project.history.backups.failures
+        if failures and failures != self._reported:
+            self.said.emit(f"Your work is saved in the project. {' '.join(failures)}", True)
+        self._reported = failures
+
+    def choose(self) -> None:
+        """Cancelling declines the offer for this project. The File menu still has it."""
+        title = "A folder on another disk, for a second backup of your decisions"
+        name = QFileDialog.getExistingDirectory(QApplication.activeWindow(), title, load_preferences().backup_folder)
+        if name:
+            try:
+                set_backup_folder(self._project, Path(name))
+            except (BagwiseError, OSError) as error:
+                self.said.emit(str(error), True)
+                return
+            self._task.start(lambda: back_up(self._project), self._backed_up)
+        elif self.is_offered:
+            self._is_declined = True
+            save_place(self._project.folder, "backup", _Offer(declined=True))
+        self.is_offered = False
+        self.changed.emit()
+
+    def _backed_up(self, state: BackupState) -> None:
+        self.said.emit(" ".join([f"Every decision now also goes to {state.folder}.", *state.notices]), False)
