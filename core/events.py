@@ -73,6 +73,8 @@ class Failed(Struct, frozen=True, tag=True):
     """Whether it was no refusal, and so belongs in the log."""
     lacks_model: bool = False
     """Whether a pretrained model is missing or would not load."""
+    question: str = ""
+    """What to ask, if the job would have replaced files that only `force` may."""
 
 
 Event = Progress | BatchLoss | Epoch | Notice | Parsed | Ranked | Extracted | Done | Failed

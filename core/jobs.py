@@ -46,6 +46,7 @@ class ExportJob(Struct, frozen=True, tag=True):
     labels: Labels
     run: str | None = None
     format: str | None = None
+    force: bool = False
 
 
 class TrainJob(Struct, frozen=True, tag=True):
@@ -100,6 +101,7 @@ class PredictionsJob(Struct, frozen=True, tag=True):
 class ReportJob(Struct, frozen=True, tag=True):
     request: Request
     folder: str
+    force: bool = False
 
 
 class MapJob(Struct, frozen=True, tag=True):

@@ -15,6 +15,7 @@ from msgspec import json
 from core import jobs, log
 from core.corpus.exporting import export, writer_of
 from core.corpus.importing import import_files
+from core.delivery import Delivery, WouldOverwrite
 from core.errors import BagwiseError, Stopped, explain
 from core.events import Done, Event, Failed, Reporter
 from core.models import maps
@@ -37,14 +38,15 @@ def perform(spec: jobs.Spec, folder: Path, staging: Path, reporter: Reporter) ->
     with Project(folder) as project:
         if isinstance(spec, jobs.ExportJob):
             run = project.runs.get(spec.run) if spec.run else None
-            return export(
-                project, out := Path(spec.out), writer_of(spec.format, out), spec.split, spec.labels, run, reporter
-            )
+            out = Path(spec.out)
+            return export(project, out, writer_of(spec.format, out), spec.split, spec.labels, run, reporter, spec.force)
         if isinstance(spec, jobs.PredictionsJob):
             return import_predictions(project, Path(spec.file), spec.name, spec.model, staging, reporter)
         if isinstance(spec, jobs.ReportJob):
             reporter.progress("Comparing")
-            return report.write_folder(project, comparison.Comparison(project, spec.request), Path(spec.folder))
+            compared = comparison.Comparison(project, spec.request)
+            with Delivery(project, spec.force) as delivery:
+                return report.write_folder(project, compared, Path(spec.folder), delivery)
         if isinstance(spec, jobs.LearnJob):
             return learner.serve(project, reporter)
         if isinstance(spec, jobs.RankJob):
@@ -108,6 +110,8 @@ def main(folder: Path, caller: int, background: bool) -> None:
     exit_code = 0
     try:
         send(Done(perform(spec, folder.parent.parent, folder / jobs.STAGING, reporter)))
+    except WouldOverwrite as error:
+        send(Failed(str(error), question=error.question))
     except (BagwiseError, OSError) as error:
         lacks_model = isinstance(error, ModelUnavailable)
         send(Failed(explain(error), stopped=isinstance(error, Stopped), lacks_model=lacks_model))

@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from core.delivery import Delivery, WouldOverwrite
+from core.events import Done, Failed
 from core.formats.grid import Grid, deliver_grids
+from core.jobs import ExportJob, ReportJob
 from reviewer_app.session import Session
 from reviewer_app.tasks import LatestTask
 
 
-def ask_to_replace(parent: QWidget, question: str, replace: Callable[[], object]) -> None:
+def ask_to_replace(parent: QWidget, question: str, agreed: Callable[[], object]) -> None:
     box = QMessageBox(QMessageBox.Icon.Warning, "Bagwise", "", QMessageBox.StandardButton.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(question)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.addButton("&Replace", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: replace())
+    box.addButton("&Replace", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: agreed())
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.open()
 
@@ -48,6 +52,16 @@ def write_in_task[Result](
             then(result)
 
     task.start(attempt, ended)
+
+
+def write_in_job(
+    parent: QWidget, session: Session, job: ExportJob | ReportJob, title: str, then: Callable[[Any], object]
+) -> None:
+    def ended(end: Done | Failed) -> None:
+        if isinstance(end, Failed) and end.question and not session.is_closed:
+            ask_to_replace(parent, end.question, lambda: session.start(replace(job, force=True), title, then))
+
+    session.start(job, title, then).ended.connect(ended)
 
 
 def write_grids(

@@ -180,7 +180,7 @@ class Session(QObject):
         if isinstance(job.spec, TrainJob):
             self.runs_changed.emit()
         if isinstance(end, Failed):
-            if job.title:
+            if job.title and not end.question:
                 self.said.emit(f"{job.title}: {end.message}", not end.stopped)
         elif then:
             then(end.result)

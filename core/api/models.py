@@ -1,32 +1,34 @@
 """Runs: trained, imported, scored, judged and compared."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from core.api.common import Location, current_run
+from core.api.common import Location, current_run, several
 from core.compare.comparison import Comparison
 from core.compare.request import Request
+from core.delivery import Delivery
 from core.errors import BagwiseError
 from core.events import Epoch, Listener, Notice, Reporter
-from core.formats.grid import Grid
+from core.formats.grid import deliver_grids
 from core.jobs import CrossValidateJob, PredictionsJob, PredictJob, run_job
 from core.judge import pool, results
 from core.judge.results import Judged
-from core.judge.sheet import import_sheet, write_sheet
+from core.judge.sheet import deliver_sheet, import_sheet
 from core.models import training_requests
 from core.models.folds import By, CrossValidation, check_folds
 from core.models.new_text import Extraction, read_passages
 from core.models.predictions import PredictionsResult
+from core.paths import typed_path
 from core.plurals import counted
 from core.project import Project
 from core.scoring import evaluation
 from core.scoring.evaluation import BeforeAndAfter, Evaluation
 from core.scoring.truth import Against
 from core.store.runs import Labels
+lazy from core.compare.report import write_folder, write_report
 
 
 class TrainResult(Struct, frozen=True):
@@ -140,8 +142,10 @@ def predict(project: Location, run: str, file: Location, *, listener: Listener |
     with Project(project) as opened:
         if opened.runs.get(run).is_imported:
             raise BagwiseError(f"{run} holds imported scores, so it has no model to read new text with.")
-        next(read_passages(Path(file)), None)  # refuse a wrong file before the engine loads
-        return msgspec.convert(run_job(opened.folder, PredictJob(run, str(file)), listener), list[Extraction])
+        next(read_passages(typed_path(file)), None)  # refuse a wrong file before the engine loads
+        return msgspec.convert(
+            run_job(opened.folder, PredictJob(run, str(typed_path(file))), listener), list[Extraction]
+        )
 
 
 def predictions(
@@ -150,7 +154,7 @@ def predictions(
     """Import an outside model's scores as a run. Runs with the same `model` are grouped as its seeds."""
     with Project(project) as opened:
         return msgspec.convert(
-            run_job(opened.folder, PredictionsJob(str(file), name, model), listener), PredictionsResult
+            run_job(opened.folder, PredictionsJob(str(typed_path(file)), name, model), listener), PredictionsResult
         )
 
 
@@ -167,13 +171,14 @@ def judge(
     verdicts: Location | None = None,
     sheet: Location | None = None,
     export: Location | None = None,
+    force: bool = False,
     annotator: str | None = None,
     listener: Listener | None = None,
 ) -> dict[str, Judged]:
     """Manual precision of each run's top facts, after importing `verdicts`. `sheet` gets what is left to judge."""
     say = Reporter(listener).send
     with Project(project, annotator=annotator) as opened:
-        names = tuple(current_run(opened, name, listener).name for name in runs)
+        names = tuple(current_run(opened, name, listener).name for name in several(runs))
         plan = pool.Plan(names, top, order, seed=seed, split=split, include_seen=include_seen)
         if sample is not None:
             plan = msgspec.structs.replace(plan, order="sample", sample=sample)
@@ -181,19 +186,21 @@ def judge(
         for notice in pooled.coverage.notices:
             say(Notice(notice))
         if verdicts:
-            say(
-                Notice(
-                    f"Saved {import_sheet(opened, Path(verdicts), pooled.judge_of(opened)):,} new or changed verdicts."
-                )
-            )
-        if sheet:
-            say(Notice(f"Wrote {counted(write_sheet(opened, pooled, Path(sheet)), 'fact')} to judge to {sheet}."))
+            saved = import_sheet(opened, typed_path(verdicts), pooled.judge_of(opened))
+            say(Notice(f"Saved {saved:,} new or changed verdicts."))
+            for failure in opened.history.backups.failures:
+                say(Notice(failure))
         marks = pooled.marks(opened.verdicts.all())
         if statement := results.ranking_statement(pooled, marks):
             say(Notice(statement))
         judged = results.results(pooled, marks)
-        if export:
-            Grid.write_all(results.grids(judged), Path(export))
+        with Delivery(opened, force) as delivery:
+            if sheet:
+                waiting = deliver_sheet(opened, pooled, typed_path(sheet), delivery)
+            if export:
+                deliver_grids(results.grids(judged), typed_path(export), delivery)
+        if sheet:
+            say(Notice(f"Wrote {counted(waiting, 'fact')} to judge to {sheet}."))
         return judged
 
 
@@ -208,17 +215,17 @@ def compare(
     searches: Iterable[str] = (),
     report: Location | None = None,
     export: Location | None = None,
+    force: bool = False,
     listener: Listener | None = None,
 ) -> Comparison:
     """Score runs on the same bags. `report` names an HTML file; `export` a folder for every figure and table."""
     with Project(project) as opened:
-        names = tuple(current_run(opened, name, listener).name for name in runs)
-        request = Request(names, split, against, tuple(map(str, overlays)), tuple(searches), include_seen)
-        comparison = Comparison(opened, request)
-        if report or export:
-            from core.compare.report import write_folder, write_report  # matplotlib is slow to load
-
-            for target, write in ((report, write_report), (export, write_folder)):
-                if target:
-                    write(opened, comparison, Path(target))
+        names = tuple(current_run(opened, name, listener).name for name in several(runs))
+        folders = tuple(str(typed_path(folder)) for folder in several(overlays))
+        comparison = Comparison(opened, Request(names, split, against, folders, tuple(several(searches)), include_seen))
+        with Delivery(opened, force) as delivery:
+            if report:
+                write_report(opened, comparison, typed_path(report), delivery)
+            if export:
+                write_folder(opened, comparison, typed_path(export), delivery)
         return comparison

@@ -44,6 +44,7 @@ COMMANDS = {
 }
 
 
+_FORCE = "also replace files that Bagwise did not write, that were edited, or that the project came from"
 _ORDERS = "separating: what ranks the runs first; second: what only others have judged; disputed: to adjudicate"
 
 
@@ -74,6 +75,8 @@ def build_parser() -> argparse.ArgumentParser:
         if name not in ("unpack", "example"):
             sub.add_argument("project", metavar="PROJECT", help="the project's folder")
         sub.add_argument("--json", action="store_true", help="print only JSON on standard output")
+        if name in ("export", "facts", "agreement", "judge", "compare"):
+            sub.add_argument("--force", action="store_true", help=_FORCE)
         return sub.add_argument
 
     split = {"choices": SPLITS, "type": str.lower}

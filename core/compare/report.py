@@ -9,13 +9,12 @@ from matplotlib.figure import Figure
 
 from core.compare import figures, tables
 from core.compare.comparison import Comparison
-from core.errors import FileError
+from core.delivery import Delivery
 from core.formats.grid import Grid
 from core.judge import results
 from core.judge.pool import Plan, make_pool
 from core.project import Project
 from core.reviewing.opinions import short
-from core.store.files import replacing
 
 EXAMPLES = 30
 _STYLE = """
@@ -83,26 +82,18 @@ def _page(comparison: Comparison, parts: list[tuple[str, Grid | None, Figure | N
     return "\n".join(["<!doctype html><html lang=en>", head, f"<style>{_STYLE}</style>", *body, "</html>"]).encode()
 
 
-def _write(project: Project, path: Path, content: bytes) -> None:
-    if project.owns(path):
-        raise FileError(path, "this is one of the project's own files; export somewhere else")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as stream:
-        stream.write(content)
+def write_report(project: Project, comparison: Comparison, path: Path, delivery: Delivery) -> None:
+    delivery.write(path, _page(comparison, list(_parts(project, comparison))))
 
 
-def write_report(project: Project, comparison: Comparison, path: Path) -> None:
-    _write(project, path, _page(comparison, list(_parts(project, comparison))))
-
-
-def write_folder(project: Project, comparison: Comparison, folder: Path) -> None:
+def write_folder(project: Project, comparison: Comparison, folder: Path, delivery: Delivery) -> None:
     """`report.html`, every figure as PNG and SVG, and every table as CSV and LaTeX."""
     parts = list(_parts(project, comparison))
-    _write(project, folder / "report.html", _page(comparison, parts))
+    delivery.write(folder / "report.html", _page(comparison, parts))
     for name, grid, figure in parts:
         if grid:
-            (tables.plain_metrics(comparison) if name == "metrics" else grid).write(folder / f"{name}.csv")
-            grid.write(folder / f"{name}.tex")
+            (tables.plain_metrics(comparison) if name == "metrics" else grid).deliver(folder / f"{name}.csv", delivery)
+            grid.deliver(folder / f"{name}.tex", delivery)
         if figure:
             for kind in ("png", "svg"):
-                _write(project, folder / f"{name}.{kind}", figures.rendered(figure, kind))
+                delivery.write(folder / f"{name}.{kind}", figures.rendered(figure, kind))

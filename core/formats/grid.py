@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.delivery import Delivery
-from core.store.files import replacing
 
 Cell = str | int | float | None
 Cells = tuple[Cell, ...]
@@ -83,17 +82,6 @@ class Grid(NamedTuple):
         widths = [max(map(len, column)) for column in zip(*rows)]
         lines = ("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows)
         return "\n".join([f"{self.title}. {self.note}".strip(), *lines])
-
-    @staticmethod
-    def write_all(grids: Mapping[str, Grid], folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, grid in grids.items():
-            for suffix in (".csv", ".tex"):
-                grid.write(folder / f"{name}{suffix}")
-
-    def write(self, path: Path) -> None:
-        with replacing(path) as stream:
-            stream.write(self._encoded(path.suffix.lower()))
 
     def deliver(self, path: Path, delivery: Delivery) -> None:
         delivery.write(path, self._encoded(path.suffix.lower()))

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
+from core.accents import Spellings, caseless, composed
 from core.errors import FileError
 from core.events import Reporter
 from core.formats.relation_list import means_no_relation
@@ -41,26 +42,29 @@ class PredictionsResult(Struct, frozen=True):
 
 
 def plain(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(caseless(name.replace("_", " ")).split())
 
 
 class PairIndex:
     """Finds entity pairs by their ids or, failing that, by their names in any case and spacing."""
 
     def __init__(self, entities: Iterable[tuple[Mention, ...]]) -> None:
-        self._ids: set[tuple[str, ...]] = set()
+        self._ids: dict[tuple[str, ...], set[tuple[str, ...]]] = defaultdict(set)
         self._names: dict[tuple[str, ...], set[tuple[str, ...]]] = defaultdict(set)
         for mentions in entities:
             self.add(mentions)
 
     def add(self, mentions: tuple[Mention, ...]) -> None:
-        self._ids.add(ids := tuple(m.id for m in mentions))
+        ids = tuple(m.id for m in mentions)
+        self._ids[tuple(map(composed, ids))].add(ids)
         self._names[tuple(plain(m.name) for m in mentions)].add(ids)
 
     def find(self, head: str, tail: str) -> list[str]:
         """Every pair that fits. More than one means that the names are ambiguous."""
-        found = [(head, tail)] if (head, tail) in self._ids else self._names.get((plain(head), plain(tail)), ())
-        return sorted("\x1f".join(ids) for ids in found)
+        pairs = self._ids.get((composed(head), composed(tail))) or self._names.get((plain(head), plain(tail)), set())
+        if (head, tail) in pairs:
+            pairs = {(head, tail)}
+        return sorted("\x1f".join(ids) for ids in pairs)
 
 
 class _Corpus:
@@ -127,13 +131,14 @@ def import_predictions(
     # An id column may be a mere row number, so ids mean sentences only if most of them fit.
     by_sentence = sum(map(bool, targets)) > len(targets) / 2 or not any(subject.head for subject in subjects)
     targets = targets if by_sentence else list(map(cache(corpus.bags_of), subjects))
-    spellings = {name.casefold(): n for n, name in enumerate(table.relations)} | {
-        name.casefold(): 0 for name in corpus.summary.negatives
+    spellings = {caseless(name): n for n, name in enumerate(table.relations)} | {
+        caseless(name): 0 for name in corpus.summary.negatives
     }
     exact = {name: n for n, name in enumerate(table.relations)}
     exact |= {old: exact[new] for old, new in corpus.summary.renames.items() if new in exact}
+    known = Spellings(exact)
     columns = np.array(
-        [0 if means_no_relation(r) else exact.get(r, spellings.get(r.casefold(), -1)) for r in relations]
+        [0 if means_no_relation(r) else exact.get(known.of(r), spellings.get(caseless(r), -1)) for r in relations]
     )
     unmatched = [_describe(subject) for subject, found in zip(subjects, targets) if not found]
     unmatched += [f"the relation {relation!r}" for relation, column in zip(relations, columns) if column < 0]

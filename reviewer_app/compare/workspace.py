@@ -17,6 +17,7 @@ from reviewer_app.compare.curves_view import CurvesView
 from reviewer_app.compare.evidence_pane import EvidencePane
 from reviewer_app.compare.table_views import ConfusionView, ErrorsView, MetricsView, SlicesView
 from reviewer_app.look import fix_width, follow
+from reviewer_app.overwriting import write_in_job
 from reviewer_app.places import load_place, save_place
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import button, card, choice_box, choose, column, label, row, tab_widget
@@ -181,4 +182,5 @@ class CompareWorkspace(Workspace):
     def export(self, folder: Path) -> None:
         if comparison := self.evidence.comparison:
             done = f"Exported {folder / 'report.html'}, with each figure and table beside it."
-            self.session.start(ReportJob(comparison.request, str(folder)), "Report", lambda _: self.session.say(done))
+            job = ReportJob(comparison.request, str(folder))
+            write_in_job(self, self.session, job, "Report", lambda _: self.session.say(done))

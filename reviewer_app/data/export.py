@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QWidget
 from core.formats.writing import writers
 from core.jobs import ExportJob
 from core.plurals import counted
+from reviewer_app.overwriting import write_in_job
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import choice_box, column, dialog_buttons, label
 from reviewer_app.widgets.path_field import PathField
@@ -15,6 +16,7 @@ class ExportDialog(QDialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)
         self.session = session
+        self._workspace = parent
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(560)
@@ -41,7 +43,8 @@ class ExportDialog(QDialog):
     def _describe(self) -> None:
         lacks = writers()[self.format.currentData()].lacks
         self.about.setText(
-            "Replaces an earlier export in that folder." + f" This format does not hold {lacks}." * bool(lacks)
+            "Replaces an earlier export in that folder, and asks about any other file."
+            + f" This format does not hold {lacks}." * bool(lacks)
         )
 
     def accept(self) -> None:
@@ -51,7 +54,9 @@ class ExportDialog(QDialog):
         job = ExportJob(
             str(folder), self.split.currentData(), self.labels.currentData(), run, self.format.currentData()
         )
-        session.start(
+        write_in_job(
+            self._workspace,
+            session,
             job,
             "Export",
             lambda done: session.say(

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from core.formats.grid import Grid
 from core.judge import results
 from core.judge.pool import Fact
 from reviewer_app.judge.state import Judge
+from reviewer_app.overwriting import write_grids
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, button, column, label, row
 from reviewer_app.widgets.grid_table import GridTable
@@ -56,8 +56,7 @@ class ResultsPane(QWidget):
 
     def export(self, folder: Path) -> None:
         if self.judge:
-            Grid.write_all(results.grids(results.results(self.judge.pool, self.judge.marks)), folder)
-            self.session.say(f"Exported the tables to {folder}.")
+            write_grids(self, self.session, results.grids(results.results(self.judge.pool, self.judge.marks)), folder)
 
     def _open(self, table: GridTable, index: Index) -> None:
         assert self.judge and table.grid

@@ -17,6 +17,7 @@ from reviewer_app.judge.fact_pane import FactPane
 from reviewer_app.judge.results_pane import ResultsPane
 from reviewer_app.judge.state import Judge
 from reviewer_app.look import fix_width
+from reviewer_app.overwriting import choose_output, write_in_task
 from reviewer_app.places import load_place, save_place
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import button, card, choice_box, choose, column, label, row, tab_widget
@@ -180,10 +181,9 @@ class JudgeWorkspace(Workspace):
             save_place(self.session.project.folder, "judge", self.place)
 
     def _choose_sheet(self) -> None:
-        if self.judge and (
-            name := QFileDialog.getSaveFileName(self, "The facts to judge", "sheet.csv", "*.csv *.tsv")[0]
-        ):
-            self.export_sheet(Path(name))
+        path = choose_output(self, "The facts to judge", "sheet.csv", "*.csv *.tsv") if self.judge else None
+        if path:
+            self.export_sheet(path)
 
     def _choose_verdicts(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "A sheet with its verdict column filled in")[0]:
@@ -192,7 +192,12 @@ class JudgeWorkspace(Workspace):
     def export_sheet(self, path: Path) -> None:
         assert self.judge
         write = partial(write_sheet, self.session.project, self.judge.pool, path)
-        self._sheets.start(write, lambda count: self.session.say(f"Wrote {counted(count, 'fact')} to judge to {path}."))
+        write_in_task(
+            self,
+            self._sheets,
+            write,
+            lambda count: self.session.say(f"Wrote {counted(count, 'fact')} to judge to {path}."),
+        )
 
     def import_verdicts(self, path: Path) -> None:
         def imported(count: int) -> None:

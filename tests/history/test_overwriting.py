@@ -11,7 +11,17 @@ from core.delivery import WouldOverwrite
 from core.errors import BagwiseError
 from core.formats.writing import writers
 from core.paths import typed_path
-from tests.helpers import births, decide, import_records, read_lines, sentences, write_lines
+from tests.helpers import (
+    add_run,
+    bagwise,
+    births,
+    decide,
+    facts_project,
+    import_records,
+    read_lines,
+    sentences,
+    write_lines,
+)
 
 MINE = b"my own work\n"
 
@@ -182,3 +192,58 @@ def test_a_tilde_is_the_home_folder_in_every_path(out, tmp_path, monkeypatch):
 @pytest.mark.parametrize("typed", ["~draft.csv", "./~/a.csv"])
 def test_a_name_that_only_looks_like_a_home_is_kept(typed):
     assert typed_path(typed_path(typed)) == Path.cwd() / typed
+
+
+def test_09_the_command_line_names_force_and_obeys_it(folder, out):
+    api.import_files(folder, write_lines(out / "train.jsonl", births(3)))
+    before = contents(out)
+    refused = bagwise("export", folder, out)
+    assert refused.returncode == 1 and "--force" in refused.stderr and contents(out) == before
+    assert bagwise("export", folder, out, "--force").returncode == 0 and contents(out) != before
+
+
+@pytest.fixture
+def scored(folder):
+    add_run(facts_project(folder, 2, 2), "a", [0.9, 0.7, 0.5, 0.1])
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("command", "option", "first", "name"),
+    [
+        (api.judge, "sheet", "sheet.csv", "sheet.csv"),
+        (api.judge, "sheet", "sheet.csv", "gaps.tex"),
+        (api.compare, "report", "page.html", "metrics.csv"),
+    ],
+)
+def test_judge_and_compare_write_all_their_files_or_none(scored, out, command, option, first, name):
+    (out / name).write_bytes(MINE)
+    with pytest.raises(WouldOverwrite):
+        command(scored, ["a"], export=out, **{option: out / first})
+    assert contents(out) == {out / name: MINE}
+    command(scored, ["a"], export=out, force=True, **{option: out / first})
+    assert (out / first).is_file() and (out / name).read_bytes() != MINE
+
+
+def test_a_sheet_gives_way_once_it_holds_nothing_that_the_project_lacks(scored, out):
+    sheet = out / "sheet.csv"
+    api.judge(scored, ["a"], sheet=sheet)
+    write_lines(sheet, ["head,tail,relation,verdict,remark", "P0,C0,born_in,right,ask Bo"])
+    with pytest.raises(BagwiseError, match="not imported yet"):
+        api.judge(scored, ["a"], sheet=sheet, force=True)
+    with pytest.raises(WouldOverwrite):
+        api.judge(scored, ["a"], verdicts=sheet, sheet=sheet)
+    write_lines(sheet, ["head,tail,relation,verdict", "P0,C0,born_in,right"])
+    api.judge(scored, ["a"], verdicts=sheet, sheet=sheet)
+    assert "P0" not in sheet.read_text("utf-8") and "P1" in sheet.read_text("utf-8")
+
+
+def test_a_tilde_is_the_home_folder_for_runs(scored, out, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.chdir(out)
+    assert api.predictions(scored, "~/a.jsonl", "b").pairs == 4
+    api.judge(scored, ["b"], sheet="~/sheet.csv", export="~/tables")
+    api.judge(scored, ["b"], verdicts="~/sheet.csv")
+    api.compare(scored, ["b"], report="~/page.html")
+    assert (tmp_path / "page.html").is_file() and not list(out.iterdir())

@@ -257,3 +257,17 @@ def test_vectors_side_information_and_verdicts_match_in_either_form(folder, tmp_
     sheet = write_lines(tmp_path / "sheet.csv", ["head,tail,relation,verdict", normalize(in_file, "Al,Bo,NÉ_À,right")])
     with Project(folder) as project:
         assert read_sheet(project, sheet) == {("al\x1fbo", relation): "right"}
+
+
+@pytest.mark.parametrize(("in_corpus", "in_file"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_scores_and_verdicts_find_their_pair_in_either_form(folder, tmp_path, in_corpus, in_file):
+    line = record(*(normalize(in_corpus, each) for each in ("José met Zoë", "José", "Zoë", "né_à")))
+    line["h"]["id"] = normalize(in_corpus, "José_(cook)")
+    import_records(folder, [line], "test")
+    for number, pair in enumerate(["José,Zoë", "José_(cook),zoë"]):
+        scores = write_lines(tmp_path / "scores.csv", [normalize(in_file, f"{pair},né_à,0.9")])
+        assert api.predictions(folder, scores, f"run{number}").unmatched == 0
+        sheet = ["head,tail,relation,verdict", normalize(in_file, f"{pair},né_à,right")]
+        with Project(folder) as project:
+            verdicts = read_sheet(project, write_lines(tmp_path / "sheet.csv", sheet))
+        assert verdicts == {(sentences(folder)[0].pair, line["relation"]): "right"}
