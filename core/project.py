@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from core.errors import READ_ONLY, BagwiseError, Damaged, FileError
 from core.formats.relation_list import may_mean_no_relation, means_no_relation
 from core.models.parser_model import parser_fingerprint
+from core.paths import typed_path
 from core.preferences import load_preferences, second_backup_of
 from core.records import RELATED, Choice, Decision, Mode, Outcome, Sentence, Shown, Source, Tree
 from core.store import backup
@@ -100,7 +101,7 @@ class Project:
         self, folder: str | os.PathLike[str], create: bool = False, annotator: str | None = None, upgrade: bool = True
     ) -> None:
         """Without `upgrade`, or if it is read-only, an older version's project is read through an upgraded copy."""
-        self.folder = Path(folder).expanduser().resolve()
+        self.folder = typed_path(folder).resolve()
         brief = brief_of(self.folder)
         self.seat = current_seat()
         self.annotator = tidy_name(annotator or "") or tidy_name(brief.annotator if brief else default_annotator())

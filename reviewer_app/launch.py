@@ -6,6 +6,7 @@ from pathlib import Path
 
 from core.commands import main as cli
 from core.commands.options import COMMANDS
+from core.paths import typed_path
 lazy from core import log
 lazy from reviewer_app import app
 
@@ -15,7 +16,7 @@ def main() -> int:
     if arguments and _is_command(arguments):
         return cli.main(arguments)
     try:
-        return app.main(Path(arguments[0]).expanduser() if arguments else None)
+        return app.main(typed_path(arguments[0]) if arguments else None)
     except Exception as error:  # there is no window to say it in
         print(f"bagwise: {log.report(error, 'starting the window')}", file=sys.stderr)
         return 1

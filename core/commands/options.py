@@ -12,7 +12,7 @@ COMMANDS = {
     "label": "build a corpus from a table of facts and a folder of text",
     "relations": "list, add, rename, merge or describe relations",
     "span": "show or correct the spans of a sentence's entities",
-    "orphans": "list the decided sentences that are no longer in the corpus",
+    "orphans": "list the work whose sentence or pair is no longer in the corpus",
     "info": "count sentences, bags, relations, decisions and runs",
     "train": "train a model and publish it as a run",
     "evaluate": "score a run on held-out bags",
@@ -22,7 +22,7 @@ COMMANDS = {
     "suspects": "list undecided labels, most suspect first",
     "decide": "apply a file of decisions",
     "bulk": "preview or decide all the sentences that share a pattern, a search or a bag",
-    "undo": "take back your last step of decisions",
+    "undo": "take back your last step, and say what it was",
     "progress": "show the hit rate, and estimate the wrong labels that remain",
     "hypotheses": "show or edit what the entailment model is asked",
     "sample": "list random held-out sentences to label blind",
@@ -39,6 +39,7 @@ COMMANDS = {
     "compare": "compare runs, with paired intervals",
     "parse": "make a dependency tree for every sentence",
     "check": "check the integrity of the store and the runs",
+    "backup": "bring the backups up to date, or name a folder for a second one",
     "restore": "repair a damaged project, from the backup of its decisions",
     "example": "copy the sample's files into a folder, to try these commands on",
 }
@@ -164,7 +165,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--annotator", **annotator)
     add = command("undo")
     add("--redo", action="store_true", help="make the step again")
-    add("--annotator", **annotator)
+    add("--annotator", metavar="NAME", help="this annotator's last step (default: yours, under any name)")
     command("progress")("--split", **split)
     add = command("hypotheses")
     add("relation", nargs="?", metavar="RELATION")
@@ -231,6 +232,11 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("parse")
     add("--fetch", action="store_true", help="download the spaCy model if it is missing")
     command("check")
-    command("restore")
+    add = command("backup")
+    add("folder", nargs="?", metavar="FOLDER", help="on another disk; it serves all your projects")
+    add("--off", action="store_true", help="stop keeping a second backup")
+    command("restore")(
+        "--from", dest="source", metavar="BACKUP", help="also add the work in this backup file or folder"
+    )
     command("example")("folder", metavar="FOLDER")
     return parser

@@ -119,11 +119,10 @@ def import_files(folder: Path, sources: Sequence[Source], options: Options, repo
             return result
         followed = len(project.history.moved(departed))
         orphans = orphans_of(project)
-    notices = [f"{gone:,} sentences of {' and '.join(sorted(job.splits))} are not in these files, and were removed."]
+    splits = " and ".join(sorted(job.splits))
+    notices = [f"{gone:,} sentences of {splits} are not in these files as they were, and were removed."]
     if followed:
-        notices.append(
-            f"{followed:,} sentences changed only in spacing, letter case or ids, and keep the work on them."
-        )
+        notices.append(f"{followed:,} that have work on them changed only in spacing, case or ids, and keep it.")
     if orphans:
         notices.append(
             f"{len(orphans):,} sentences or pairs with work on them are gone. The work is kept, and returns if they do."
@@ -260,4 +259,9 @@ class _Import:
             found.append(f"{added.repeated_rows:,} rows were already in the project and were not added again.")
         if summary.leaks:
             found.append(f"{summary.leaks:,} entity pairs are in more than one split. `bagwise info` lists them.")
+        if summary.reversed_leaks:
+            found.append(
+                f"{summary.reversed_leaks:,} pairs of dev or test are in another split with head and tail exchanged. "
+                "Training and held-out figures take both directions as one pair."
+            )
         return found

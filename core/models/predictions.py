@@ -95,6 +95,8 @@ class _Corpus:
 
     def _note(self, row: int, sentence: Sentence, keys: set[str], texts: set[str]) -> None:
         self.pairs.add(sentence.mentions)
+        if sentence.original:  # scores may have been made before or after a span was corrected
+            self.pairs.add(sentence.original)
         self.names.setdefault(sentence.bag, " → ".join(m.name for m in sentence.mentions))
         if sentence.key in keys:
             self.by_key[sentence.key].append(row)

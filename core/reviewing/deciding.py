@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from core.accents import caseless
 from core.errors import BagwiseError, FileError
 from core.formats.decision_file import read_decisions
 from core.formats.relation_list import means_no_relation
@@ -43,7 +44,7 @@ class Named:
 
 
 def spellings_of(known: list[str]) -> dict[str, str]:
-    return {name.casefold(): name for name in known} | {name: name for name in known}
+    return {caseless(name): name for name in known} | {name: name for name in known}
 
 
 def spellings_in(project: Project) -> dict[str, str]:
@@ -53,7 +54,7 @@ def spellings_in(project: Project) -> dict[str, str]:
 
 def spelled(spellings: dict[str, str], relations: Iterable[str]) -> tuple[str, ...]:
     """Known relations in their own letter case."""
-    return tuple(spellings.get(name) or spellings.get(name.casefold(), name) for name in relations)
+    return tuple(spellings.get(name) or spellings.get(caseless(name), name) for name in relations)
 
 
 def new_relations(spellings: dict[str, str], choices: Iterable[Choice]) -> list[str]:

@@ -1,6 +1,5 @@
 """What runs are scored against: one split's bags with one named kind of label."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -9,6 +8,7 @@ import numpy as np
 
 from core.analysis.classification import Instances, has_directions
 from core.analysis.metrics import THRESHOLD, Ranked
+from core.corpus.gold import gold_labels
 from core.errors import BagwiseError
 from core.models.leaks import Seen
 from core.models.outputs import Role, rows_of
@@ -218,18 +218,7 @@ def require_facts(truth: Truth) -> Truth:
 
 
 def _gold(project: Project, split: str, relations: list[str], bags: np.ndarray, by_sentence: bool) -> Truth:
-    """Gold is the file's own labels and blind decisions. A decision made beside a suggestion never counts."""
-    summary = project.corpus.summary()
-    labels: dict[int, set[str]] = defaultdict(set)
-    for sentence, gold in project.corpus.gold():
-        labels[sentence].update(
-            NA if label in summary.negatives else summary.renames.get(label, label) for label in gold
-        )
-    blind = {key: d.choice.labels for key, d in project.decisions.blind().items()}
-    for found in project.corpus.with_keys(blind):
-        if (decided := blind[found.key]) is not None:
-            labels[found.id] = set(decided)
-
+    labels = gold_labels(project)
     ids, owners = project.corpus.match_sentences(sorted(labels))
     ids, owners = ids[np.isin(owners, bags)], owners[np.isin(owners, bags)]
     if not len(ids):

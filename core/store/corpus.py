@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import DecodeError, Struct, field, json
 from msgspec.structs import replace
 
+from core.accents import composed, decomposed
 from core.analysis.classification import has_directions
 from core.errors import Damaged
 from core.records import NA, Bag, Document, Mention, Problem, Row, Sentence, Tree, sentence_key
@@ -63,6 +64,8 @@ class Summary(Struct, frozen=True):
     renames: dict[str, str] = {}
     """Those that the rows' labels have been through."""
     guessed: int = 0
+    reversed_leaks: int = 0
+    """Dev and test pairs that another split has only with head and tail exchanged."""
 
     @property
     def size(self) -> int:
@@ -297,10 +300,13 @@ class Corpus:
     def match_words(self, query: str) -> Matches:
         """Sentences with every word or "quoted phrase" of the query. A last bare word may be a prefix."""
         terms = [term for term in re.findall(r'"[^"]*"|[^\s"]+', query) if re.search(r"[^\W_]", term)]
-        phrases = ['"{}"'.format(searchable(term.strip('"').replace("\x00", " "))) for term in terms] or ['""']
-        if terms and terms[-1][0] != '"' and len(terms[-1]) > 1:
-            phrases[-1] += "*"
-        return self._matches("SELECT rowid AS id FROM search WHERE search MATCH ?", " ".join(phrases))
+        phrases = []
+        for number, term in enumerate(terms, 1):
+            star = "*" if number == len(terms) and term[0] != '"' and len(term) > 1 else ""
+            words = term.strip('"').replace("\x00", " ")
+            forms = dict.fromkeys([words, composed(words), decomposed(words)])
+            phrases.append("(" + " OR ".join(f'"{searchable(form)}"{star}' for form in forms) + ")")
+        return self._matches("SELECT rowid AS id FROM search WHERE search MATCH ?", " AND ".join(phrases) or '""')
 
     # The ids that files use
 

@@ -28,6 +28,11 @@ _MERGE = (
        WHERE {last_old} > 0 AND s.id <= {last_old}""",
     "DELETE FROM incoming",
 )
+_REVERSED_LEAKS = """
+    SELECT count(DISTINCT pair) FROM bags b WHERE split IN ('dev', 'test') AND pair NOT IN (SELECT pair FROM leaks)
+    AND EXISTS (SELECT 1 FROM bags INDEXED BY bags_by_pair WHERE split NOT IN (b.split, 'test') AND pair =
+                substr(b.pair, instr(b.pair, char(31)) + 1) || char(31)
+                || substr(b.pair, 1, instr(b.pair, char(31)) - 1))"""
 _RENEW = (
     """UPDATE rows SET mentions = nullif(coalesce(rows.mentions, s.mentions), r.mentions)
        FROM brought_again r CROSS JOIN sentences s ON s.id = r.id
@@ -287,6 +292,7 @@ class CorpusWriter:
             negatives=tuple(negatives),
             bag_sizes={size: n for size, n in self._run("SELECT size, count(*) FROM bags GROUP BY size")},  # noqa: C416
             leaks=one("SELECT count(*) FROM leaks"),
+            reversed_leaks=one(_REVERSED_LEAKS),
             rejected=one("SELECT count(*) FROM problems WHERE NOT kept"),
             last_bag=self._last_bag,
             renames=dict(renames),

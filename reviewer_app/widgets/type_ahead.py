@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QWidget
 
+from core.accents import caseless
 from reviewer_app.look import scaled
 from reviewer_app.widgets.basic import Line, column
 from reviewer_app.widgets.table import Table
@@ -13,12 +14,12 @@ from reviewer_app.widgets.table import Table
 
 def matching(names: Sequence[str], typed: str) -> list[str]:
     """The names that hold every typed word: an exact one first, then those where it starts a word."""
-    words = typed.casefold().replace("_", " ").split()
+    words = caseless(typed).replace("_", " ").split()
 
     def spaced(name: str) -> str:
-        return " ".join("".join(c if c.isalnum() else " " for c in name.casefold()).split())
+        return " ".join("".join(c if c.isalnum() else " " for c in caseless(name)).split())
 
-    found = [name for name in names if all(word in name.casefold() for word in words)]
+    found = [name for name in names if all(word in caseless(name) for word in words)]
     return sorted(
         found, key=lambda name: (spaced(name) != spaced(typed), f" {spaced(typed)}" not in f" {spaced(name)}")
     )

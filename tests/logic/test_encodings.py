@@ -271,3 +271,17 @@ def test_scores_and_verdicts_find_their_pair_in_either_form(folder, tmp_path, in
         with Project(folder) as project:
             verdicts = read_sheet(project, write_lines(tmp_path / "sheet.csv", sheet))
         assert verdicts == {(sentences(folder)[0].pair, line["relation"]): "right"}
+
+
+@pytest.mark.parametrize(("in_corpus", "typed"), FORMS)
+def test_search_and_decisions_match_in_either_form(folder, tmp_path, in_corpus, typed):
+    relation = normalize(in_corpus, "né_à")
+    line = record(
+        normalize(in_corpus, "Al met Bo and José in Huệ, 서울, Αθήνα, がっこう"), "Al", "Bo", relation, id="s1"
+    )
+    import_records(folder, [line])
+    with Project(folder) as project:
+        for query in ("José", "Huệ", "서울", "Αθήνα", "がっこう", '"in Huệ" 서울'):
+            assert len(project.corpus.match_words(normalize(typed, query)).sentences) == 1, query
+    api.decide(folder, write_lines(tmp_path / "said.csv", ["id,relations", normalize(typed, "s1,né_à")]))
+    assert list(api.info(folder).relation_counts) == ["NA", relation]

@@ -10,6 +10,7 @@ from core.engine.tasks.runner import read_corpus, restored
 from core.events import Reporter
 from core.jobs import FindJob
 from core.models.dataset import Table
+from core.models.parser_model import parser_fingerprint
 from core.project import CACHE, Project
 from core.reviewing.candidates import (
     KEPT,
@@ -22,6 +23,7 @@ from core.reviewing.candidates import (
 )
 from core.store.files import replacing
 from core.store.runs import WEIGHTS, Run
+from core.suspects.signals import spans_digest
 
 
 def _corpus_vectors(project: Project, run: Run, model: Model, annotator: Annotator, reporter: Reporter) -> np.ndarray:
@@ -29,7 +31,9 @@ def _corpus_vectors(project: Project, run: Run, model: Model, annotator: Annotat
     summary = project.corpus.summary()
     if "vectors" in run.outputs.extras and not run.is_behind(summary.revision):
         return run.outputs.extras["vectors"]
-    path = project.folder / CACHE / f"vectors-{run.info.checksums[WEIGHTS][:16]}-{summary.revision}.npy"
+    parser = parser_fingerprint() if annotator.parses else ""
+    made_from = f"{run.info.checksums[WEIGHTS][:16]}-{summary.revision}-{spans_digest(project)}-{parser}"
+    path = project.folder / CACHE / f"vectors-{made_from}.npy"
     if not path.exists():
         inputs = model.encoder.prepare(read_corpus(annotator, summary, Table(run.relations, {}), reporter))
         vectors, done = np.empty((len(inputs.sizes), model.encoder.size), dtype=np.float16), 0
