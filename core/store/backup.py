@@ -125,7 +125,7 @@ class Backups:
         if file is self.own and None in ids.values():
             return  # the database has lost something, and must go on being found out
         last = run(_LAST).scalar()
-        if last != reached:
+        if last != reached or not file.path.exists():
             start = ids.get(reached or "") or 0
             file.append_entries(run(f"SELECT {COLUMNS} FROM history WHERE id > ? ORDER BY id", (start,)), last)
 
@@ -136,7 +136,8 @@ class Backups:
     def catch_up(self, db: Database) -> None:
         """After a crash, a full disk, or a time without the second disk."""
         last = db.value(_LAST)
-        if db.is_writable and any(file.reach()[0] != last for file in self.files_of(db)):
+        is_behind = not self.own.path.exists() or any(file.reach()[0] != last for file in self.files_of(db))
+        if is_behind and db.is_writable:
             with db.write():
                 pass
 
