@@ -70,6 +70,9 @@ class OpenBag:
         self.peaks = np.maximum(attention.max(0), 1e-12)
 
     def _sort_out(self, key: str, said: list[Decision], person: str) -> None:
+        if len(said) == 1 and not self.is_blind and person_of(said[0].annotator) == person:  # nearly always
+            self.decisions[key] = said[0]
+            return
         own = [each for each in said if person_of(each.annotator) == person]
         blind = [each for each in own if each.mode == "blind"]
         sighted = [each for each in own if each.mode != "blind"]

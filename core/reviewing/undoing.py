@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from typing import Self
 
-from msgspec import json
-
 from core.plurals import counted
 from core.project import Project
-from core.records import Decision
 from core.store.consensus import is_adjudicating, own_name
-from core.store.entries import UNDOABLE, Entry, Kind
+from core.store.entries import UNDOABLE, Entry, Kind, decision_of
 from core.store.history import Step
 from core.store.marks import Key
 from core.store.relation_names import Names
@@ -77,7 +74,7 @@ def _work_in_words(entries: list[Entry], count: int) -> str:
     first = entries[0]
     what = counted(count, "adjudication" if is_adjudicating(first.annotator) else _UNITS[first.kind])
     if first.kind == "decision":
-        what += _MODES.get(json.decode(first.value or "", type=Decision).mode, "")
+        what += _MODES.get(decision_of(first).mode, "")
     names = list(dict.fromkeys(own_name(entry.annotator) for entry in entries))
     return f"{what} by {', '.join(names) if len(names) <= LISTED_NAMES else counted(len(names), 'annotator')}"
 

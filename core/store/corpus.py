@@ -114,7 +114,7 @@ def _corrected[Corrected: (Sentence, Row)](found: Corrected, spans: Mapping[int,
     mentions = list(found.mentions)
     for role, old in enumerate(found.mentions):
         start, end = spans.get(role, (old.start, old.end))
-        if (start, end) != (old.start, old.end):
+        if (start, end) != (old.start, old.end) and end <= len(found.text):
             mentions[role] = Mention(start, end, old.id, found.text[start:end], old.type)
     return replace(found, mentions=tuple(mentions), original=found.mentions, guessed=False)
 
@@ -191,7 +191,7 @@ class Corpus:
         return bool(self.db.value("SELECT 1 FROM meta WHERE name = 'stale'"))
 
     def lacking_keys(self, keys: Iterable[str]) -> set[str]:
-        return {key for (key,) in self.db.rows(LACKING_KEYS, among(keys))}
+        return {key for (key,) in self.db.rows(LACKING_KEYS, among(sorted(keys)))}
 
     def lacking_pairs(self, pairs: Iterable[str]) -> set[str]:
         return {pair for (pair,) in self.db.rows(LACKING_PAIRS, among(pairs))}

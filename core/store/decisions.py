@@ -74,15 +74,17 @@ class Decisions(Relations):
         return self.names().renames
 
     def everyone(self, condition: str = "1", *parameters: str) -> Everyone:
-        sql = f"""SELECT item, s.pair, name, is_settled, value
-                  FROM {_DECISIONS} s CROSS JOIN history h ON h.id = entry_id CROSS JOIN people USING (person)
+        sql = f"""SELECT item, s.pair, person, is_settled, value
+                  FROM {_DECISIONS} s CROSS JOIN history h ON h.id = entry_id
                   WHERE {condition} ORDER BY s.clock, uid"""
         rows = self.db.rows(sql, *parameters)
         if not rows:
             return {}
         names = self.names()
         everyone = defaultdict(list)
-        for key, pair, annotator, is_settled, stored in rows:
+        spellings = self._history.spellings({row[2] for row in rows})
+        for key, pair, person, is_settled, stored in rows:
+            annotator = spellings[person]
             try:
                 decision = _decode(stored)
             except DecodeError, TypeError:
@@ -150,7 +152,7 @@ class Decisions(Relations):
     def kinds_of_unshared(self) -> dict[str, str]:
         """As `kind_of` gives them, for the sentences that have one decision."""
         sql = f"""SELECT json_group_object(item, outcome || ' ' || flagged || changed || 0)
-                  FROM (SELECT * FROM {_DECISIONS} GROUP BY item HAVING count(*) = 1)"""
+                  FROM (SELECT item, outcome, flagged, changed FROM {_DECISIONS} GROUP BY item HAVING count(*) = 1)"""
         return json.decode(self.db.value(sql))
 
 

@@ -76,6 +76,7 @@ class FormerSentence(Struct, frozen=True):
     """The key and the pair of each sentence that looked the same, and was another."""
 
 
+_decode_decision = json.Decoder(Decision).decode
 in_order = attrgetter("clock", "uid")
 
 
@@ -97,11 +98,20 @@ def what_stands(entries: Iterable[Entry], undone: Container[str]) -> Iterator[tu
             settled.update(entry.replaces.split())
 
 
+def decision_of(entry: Entry) -> Decision:
+    return _decode_decision(entry.value or "")
+
+
+def without_seat(entry: Entry) -> Entry:
+    """As it travels to another copy."""
+    return Entry(*entry[:-1])
+
+
 def check_value(entry: Entry) -> None:
     """Raise msgspec's error unless the value fits the kind."""
     match entry.kind:
         case "decision" | "blind":
-            decision = json.decode(entry.value or "", type=Decision)
+            decision = decision_of(entry)
             is_sound = (decision.key, decision.annotator) == (entry.subject, entry.annotator)
         case "span":
             start, end = json.decode(entry.value or "", type=tuple[int, int])

@@ -11,13 +11,26 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from msgspec import DecodeError, json
 from sqlalchemy import Connection
 
 from core.errors import Damaged
 from core.store.backup import COLUMNS, Backups
 from core.store.consensus import is_adjudicating, own_name
 from core.store.db import AMONG, Database, among
-from core.store.entries import PERSONAL, UNDOABLE, Entry, Kind, in_order, now, person_of, tidy_name, what_stands
+from core.store.entries import (
+    PERSONAL,
+    UNDOABLE,
+    Entry,
+    Kind,
+    decision_of,
+    in_order,
+    now,
+    person_of,
+    tidy_name,
+    what_stands,
+    without_seat,
+)
 
 _INSERT = f"INSERT INTO history ({COLUMNS}) VALUES ({', '.join('?' * len(Entry._fields))})"
 _ITEM = "coalesce((SELECT new FROM moves WHERE old = {0}.subject), {0}.subject)"
@@ -30,12 +43,8 @@ _TOUCHED = f"""
     SELECT {_ITEM.format("h")} FROM history h WHERE step IN
         (SELECT subject FROM history WHERE id > ?1 AND +kind IN ('undo', 'redo'))"""
 _ADD_STANDING = """
-    INSERT INTO standing
-    SELECT ?1, id, ?3, ?4, kind, clock,
-           coalesce((SELECT pair FROM moves WHERE old = subject), decision ->> 'pair'),
-           decision ->> '$.choice.relations', decision ->> 'outcome',
-           coalesce(decision ->> '$.shown.flagged', 0), decision ->> 'changed'
-    FROM (SELECT *, iif(kind IN ('decision', 'blind'), value, NULL) AS decision FROM history WHERE id = ?2)"""
+    INSERT INTO standing (item, entry_id, is_settled, person, kind, clock, pair, relations, outcome, flagged, changed)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
 
 
 class Draft(NamedTuple):
@@ -91,7 +100,8 @@ class History:
         if not drafts:
             return
         with self.db.write() as connection:
-            items = _items_of(connection, {draft.subject for draft in drafts})
+            items = {draft.subject: draft.subject for draft in drafts}
+            items |= {old: move.item for old, move in _moves_around(connection, items).items()}
             standing = _standing_on(connection, items.values())
             step = uuid4().hex
             clock = _tick(connection)
@@ -135,7 +145,7 @@ class History:
 
     def merge(self, entries: Iterable[Entry]) -> list[Entry]:
         """Add another copy's entries. Nobody here made them, so nobody here can undo them by accident."""
-        return self.add(entry._replace(seat="") for entry in sorted(entries, key=in_order))
+        return self.add(map(without_seat, sorted(entries, key=in_order)))
 
     def set_moves(self, moves: Mapping[str, Move], stamp: str) -> None:
         """Say where subjects are now. `stamp` names the corpus and the former sentences that this follows from."""
@@ -202,7 +212,7 @@ class History:
         return [item for (item,) in self.db.rows(f"{_TOUCHED} LIMIT ?2", after, limit)]
 
     def entries(self) -> list[Entry]:
-        return list(map(Entry._make, self.db.rows(f"SELECT {COLUMNS} FROM history ORDER BY id")))
+        return [Entry(*row) for row in self.db.stream(f"SELECT {COLUMNS} FROM history ORDER BY id")]
 
     def of_kinds(self, kinds: Sequence[Kind]) -> list[tuple[Entry, bool]]:
         """Every such entry from the oldest, each with whether its step is undone."""
@@ -248,9 +258,12 @@ class History:
         with self.db.snapshot() as connection:
             run = connection.exec_driver_sql
             items = set(run(_TOUCHED, (0,)).scalars())
-            stored = set(map(tuple, run("SELECT item, entry_id, is_settled, person FROM standing")))
-            if stored != set(_standing_rows(connection, items)):
-                faults.append("the standing decisions do not follow from the history")
+            stored = set(map(tuple, run("SELECT * FROM standing")))
+            try:
+                if stored != set(_standing_rows(connection, items)):
+                    faults.append("the standing decisions do not follow from the history")
+            except DecodeError, TypeError:
+                faults.append("a decision cannot be read")
             if run("SELECT count(*) != coalesce(max(id), 0) FROM history").scalar():
                 faults.append("rows are missing from the history")
         if count := self.backups.differences(self.entries):
@@ -264,9 +277,12 @@ def _tick(connection: Connection) -> int:
     return max(time.time_ns() // 1000, latest + 1)
 
 
-def _items_of(connection: Connection, subjects: Collection[str]) -> dict[str, str]:
-    moved = connection.exec_driver_sql(f"SELECT old, new FROM moves WHERE old {AMONG}", (among(subjects),))
-    return {subject: subject for subject in subjects} | {old: new for old, new in moved}  # noqa: C416
+def _moves_around(connection: Connection, keys: Collection[str]) -> dict[str, Move]:
+    """The moves from and to these keys."""
+    if not connection.exec_driver_sql("SELECT 1 FROM moves LIMIT 1").scalar():
+        return {}
+    rows = connection.exec_driver_sql(f"SELECT * FROM moves WHERE old {AMONG} OR new {AMONG}", (among(keys),) * 2)
+    return {old: Move(new, pair) for old, new, pair in rows}
 
 
 class _Answer(NamedTuple):
@@ -280,7 +296,7 @@ def _standing_on(connection: Connection, items: Iterable[str]) -> dict[str, list
     sql = f"""SELECT item, uid, s.kind, about, person FROM standing s CROSS JOIN history ON id = entry_id
               WHERE item {AMONG}"""
     standing = defaultdict(list)
-    for item, *fields in connection.exec_driver_sql(sql, (among(items),)):
+    for item, *fields in connection.exec_driver_sql(sql, (among(sorted(items)),)):
         standing[item].append(_Answer(*fields))
     return standing
 
@@ -348,28 +364,37 @@ def _derive(connection: Connection) -> None:
 
 def _derive_items(connection: Connection, items: set[str]) -> None:
     connection.exec_driver_sql(f"DELETE FROM standing WHERE item {AMONG}", (among(sorted(items)),))
-    if rows := sorted(_standing_rows(connection, items)):
+    if rows := list(_standing_rows(connection, items)):
         connection.exec_driver_sql(_ADD_STANDING, rows)
 
 
-def _standing_rows(connection: Connection, items: set[str]) -> Iterator[tuple[str, int, bool, str]]:
-    """For each entry that stands on these items: the item, the entry's id, whether it is settled, and its person."""
+def _standing_rows(connection: Connection, items: set[str]) -> Iterator[tuple[Any, ...]]:
+    """A row of `standing` for each entry that stands on these items."""
     run = connection.exec_driver_sql
-    arrived = run(f"SELECT old FROM moves WHERE new {AMONG}", (among(items),)).scalars()
-    item_of = _items_of(connection, items.union(arrived))
-    subjects = sorted(subject for subject, item in item_of.items() if item in items)
-    sql = f"""SELECT id, uid, clock, step, kind, subject, annotator, replaces, settles FROM history
+    moves = _moves_around(connection, items)
+    subjects = (items - moves.keys()) | {old for old, move in moves.items() if move.item in items}
+    sql = f"""SELECT id, uid, clock, step, kind, subject, about, value, annotator, '', replaces, settles FROM history
               WHERE subject {AMONG} AND +kind NOT IN ('undo', 'redo', 'sentence')"""
-    rows: Sequence[Any] = run(sql, (among(subjects),)).all()
     ids = {}
     by_item = defaultdict(list)
-    for id_, uid, clock, step, kind, subject, annotator, replaces, settles in rows:
-        ids[uid] = id_
-        entry = Entry(uid, clock, step, kind, subject, annotator=annotator, replaces=replaces, settles=settles)
-        by_item[item_of[subject]].append(entry)
+    for id_, *fields in run(sql, (among(sorted(subjects)),)).all():
+        entry = Entry(*fields)
+        ids[entry.uid] = id_
+        by_item[moves[entry.subject].item if entry.subject in moves else entry.subject].append(entry)
     steps = among({entry.step for entries in by_item.values() for entry in entries})
     sql = f"SELECT step FROM (SELECT value AS step FROM json_each(?)) h WHERE {_IS_UNDONE}"
     undone = set(run(sql, (steps,)).scalars())
     for item, entries in by_item.items():
         for entry, is_settled in what_stands(entries, undone):
-            yield item, ids[entry.uid], is_settled, person_of(entry.annotator)
+            row = item, ids[entry.uid], is_settled, person_of(entry.annotator), entry.kind, entry.clock
+            yield row + _columns_of(entry, moves.get(entry.subject))
+
+
+def _columns_of(entry: Entry, move: Move | None) -> tuple[Any, ...]:
+    """What decisions are looked up and counted by."""
+    if entry.kind not in ("decision", "blind"):
+        return None, None, None, None, None
+    decision = decision_of(entry)
+    relations = json.encode(decision.choice.relations).decode()
+    is_flagged = bool(decision.shown and decision.shown.flagged)
+    return move.pair if move else decision.pair, relations, decision.outcome, is_flagged, decision.changed

@@ -18,7 +18,7 @@ from core.judge.pool import Plan, make_pool
 from core.project import Project, is_project, new_or_kept
 from core.records import NA, Row
 from core.reviewing.queue import Filter, build_queue
-from core.store.entries import ON_RELATIONS, TEXTS, Entry, person_of, tidy_name
+from core.store.entries import ON_RELATIONS, TEXTS, Entry, person_of, tidy_name, without_seat
 from core.store.files import replacing
 from core.store.marks import Key
 from core.suspects.beliefs import load_beliefs
@@ -137,7 +137,7 @@ def _packet(project: Project, brief: Brief, items: list[Key], bags: dict[Key, in
     documents = [replace(each, evidence=()) for each in corpus.documents(map(key_of, sentences)).values()]
     guidelines = {name: guidelines.get(name, "") for name in project.relations()}
     entries = project.history.with_reversals(ON_RELATIONS) + _span_entries(project, {each.key for each in sentences})
-    return Packet(FORMAT, brief, guidelines, rows, documents, [entry._replace(seat="") for entry in entries])
+    return Packet(FORMAT, brief, guidelines, rows, documents, list(map(without_seat, entries)))
 
 
 def _span_entries(project: Project, keys: set[str]) -> list[Entry]:
@@ -178,7 +178,7 @@ def repack(project: Project) -> Path:
     if packet.brief.id != brief.id:
         raise FileError(path, f"this is now another packet. Send the folder {project.folder.name} instead")
     project.history.merge(packet.entries)
-    entries = [entry._replace(seat="") for entry in project.history.entries() if entry.kind not in TEXTS]
+    entries = [without_seat(entry) for entry in project.history.entries() if entry.kind not in TEXTS]
     if len(entries) != len(packet.entries):
         write_packet(path, replace(packet, entries=entries))
     return path

@@ -5,12 +5,10 @@
 
 import os
 import shutil
-import tempfile
-from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
 from core import api
 from core.project import Project
@@ -18,7 +16,7 @@ from core.reviewing import bulk
 from tests.helpers import read_lines, record, write_lines
 from tests.history.model import DISPUTED, FILE_LABELS, Copy, ticks
 
-STEPS = int(os.environ.get("BAGWISE_STEPS", 800))
+STEPS = int(os.environ.get("BAGWISE_STEPS", 1000))
 PEOPLE = {"ann": "ann", " ANN": "ann", "José": "josé", "jose\u0301": "josé"}
 WORDS = ["big", "P{n}", "met", "old", "C{n}"]
 
@@ -52,23 +50,22 @@ def as_labels(decision):
 class Sequences(RuleBasedStateMachine):
     steps = 0
 
-    @initialize()
-    def begin(self):
-        self.scratch = Path(tempfile.mkdtemp())
-        self.folders = {name: self.scratch / name for name in ("desk", "laptop")}
-        api.import_files(self.folders["desk"], write_lines(self.scratch / "test.jsonl", corpus()))
-        (written,) = api.packet(self.folders["desk"], self.scratch / "packets", "ann", overlap=0)
-        shutil.copytree(self.folders["desk"], self.folders["laptop"])
-        self.folders["packet"] = Path(api.unpack(written.file))
+    def __init__(self, start):
+        super().__init__()
+        self.scratch = shutil.copytree(start, start.with_name(f"example{next(ticks)}"))
+        self.folders = {
+            "desk": self.scratch / "desk",
+            "laptop": self.scratch / "laptop",
+            "packet": self.scratch / "ann-work",
+        }
         self.models = {name: Copy() for name in self.folders}
         self.opened = {name: Project(folder) for name, folder in self.folders.items()}
         self.missing = dict.fromkeys(self.folders)
 
     def teardown(self):
-        for project in getattr(self, "opened", {}).values():
+        for project in self.opened.values():
             project.close()
-        if hasattr(self, "scratch"):
-            shutil.rmtree(self.scratch)
+        shutil.rmtree(self.scratch)
 
     def sentences(self, place):
         stored = self.opened[place].corpus
@@ -249,10 +246,15 @@ class Sequences(RuleBasedStateMachine):
         assert decided == {number for number in sentences if model.label(number) is not None}
 
 
-def test_any_sequence_of_work_gives_what_the_model_gives():
-    """Only steps that did something count."""
+def test_any_sequence_of_work_gives_what_the_model_gives(tmp_path):
+    """Only the steps that did something count."""
+    (start := tmp_path / "start").mkdir()
+    api.import_files(start / "desk", write_lines(start / "test.jsonl", corpus()))
+    (written,) = api.packet(start / "desk", start, "ann", overlap=0)
+    api.unpack(written.file)
+    shutil.copytree(start / "desk", start / "laptop")
     Sequences.steps = 0
-    examples = STEPS // 25
-    run_state_machine_as_test(Sequences, settings=settings(max_examples=examples, stateful_step_count=50))
+    limits = settings(max_examples=STEPS // 35, stateful_step_count=50)
+    run_state_machine_as_test(lambda: Sequences(start), settings=limits)
     print(f"{Sequences.steps:,} steps")
     assert Sequences.steps >= STEPS
