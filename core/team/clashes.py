@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from textwrap import shorten
 
 from core.plurals import counted
 from core.project import Project
@@ -61,7 +62,8 @@ def _shared(project: Project) -> Iterator[str]:
     for (key, _), rivals in spans.items():
         if key in texts:
             words = _either(texts[key][start:end] for start, end in rivals)
-            yield f"Two copies corrected a span of the sentence {key} differently: {words}. Correct it again to settle."
+            sentence = f"{shorten(texts[key], 60, placeholder='…')!r} ({key})"
+            yield f"Two copies corrected a span of {sentence} differently: {words}. Correct it again to settle."
     for (pair, run), tags in _rivals_of(project, "tag").items():
         ids = pair.replace(PAIR_SEPARATOR, " → ")
         yield f"Two copies tagged the error of {run} on {ids} differently: {_either(tags)}. Tag it again to settle."

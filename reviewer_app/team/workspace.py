@@ -65,7 +65,7 @@ class TeamWorkspace(Workspace):
                 margin=12,
             )
         )
-        fix_width(side, 290)
+        fix_width(side, 310)
         self.tables, grid = (
             {name: (GridTable(name, empty), Line("muted")) for name, empty in EMPTY.items()},
             QGridLayout(),
