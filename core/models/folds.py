@@ -159,7 +159,13 @@ def plan_fold(table: HashedTable, folds: Folds, number: int, by: By, settings: S
     if not as_given:
         trained, _ = without_overlap(table, trained, in_test, settings)
         may_select &= ~table.bags_with(table.sharing(may_select[table.sentence_bags], in_test))
-    bags = np.random.default_rng(number).permutation(np.flatnonzero(may_select))
+    bags = np.flatnonzero(may_select)
+    rng = np.random.default_rng(number)
+    if as_given:
+        bags = rng.permutation(bags)
+    else:  # bags of one text go to dev together, or each would cost training the others
+        texts, text = np.unique(table.hashes["text"][table.bags.firsts[bags]], return_inverse=True)
+        bags = bags[np.argsort(rng.permutation(len(texts))[text], kind="stable")]
     most = min(DEV_INSTANCES, np.count_nonzero(trained[known.item_sentences]) // 5)
     selected = np.zeros_like(may_select)
     selected[bags] = np.cumsum(table.bags.sizes[bags]) <= most
