@@ -131,8 +131,11 @@ class Pool:
         """The strata advance together, so that stopping early still leaves a sample of each."""
         due = np.full(len(self.facts), np.inf)
         for strata in filter(None, map(self.strata, range(len(self.lists)))):
-            for stratum, count in zip(strata, allocate(list(map(len, strata)), self.plan.sample)):
-                due[stratum[:count]] = np.minimum(due[stratum[:count]], np.arange(count) / count)
+            counts = allocate([len(stratum) for stratum in strata], self.plan.sample)
+            for stratum, count in zip(strata, counts):
+                drawn: np.ndarray = stratum[:count]
+                turns: np.ndarray = np.arange(count) / count
+                np.minimum.at(due, drawn, turns)
         # Whole rounds keep the shuffled order, so that a fact's turn does not give its band of ranks away.
         return np.argsort(np.floor(due * 4), kind="stable")[: np.isfinite(due).sum()]
 

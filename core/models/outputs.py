@@ -110,6 +110,12 @@ class Outputs:
         """The row of each item's bag."""
         return self.sentences["bag"][self.items["sentence"]]
 
+    def item_ids(self, by_sentence: bool) -> np.ndarray:
+        """The id of each item's sentence, or of its bag."""
+        if by_sentence:
+            return self.sentences["id"][self.items["sentence"]]
+        return self.bags["id"][self.item_bags]
+
     def bag_ids(self, role: Role) -> np.ndarray:
         return self.bags["id"][self.bags["role"] == role]
 

@@ -77,9 +77,8 @@ def evaluate(
     ranked = truth.ranked(run)
     evaluation = evaluation_of(run, truth, ranked)
     if is_few_shot:
-        outputs = run.outputs
-        ids = outputs.sentences["id"] if truth.by_sentence else outputs.bags["id"][outputs.sentences["bag"]]
-        items = outputs.items[np.isin(ids[outputs.items["sentence"]], truth.bags)]
+        ids = run.outputs.item_ids(truth.by_sentence)
+        items = run.outputs.items[np.isin(ids, truth.bags)]
         return replace(evaluation, few_shot=_few_shot(run, items, sizes))
     if project.corpus.summary().documents and evaluation.micro_f1 is not None and not truth.by_sentence:
         return replace(evaluation, ign_f1=ign_f1(project, run, truth, ranked))
@@ -112,8 +111,9 @@ def _unseen_relations(project: Project, run: Run, split: str | None) -> list[int
 def _on_relations(
     project: Project, run: Run, split: str, relations: list[int], sizes: list[tuple[int, int]], include_seen: bool
 ) -> Evaluation:
-    items = run.outputs.items[np.isin(run.outputs.items["label"], relations)]
-    ids = run.outputs.sentences["id"][items["sentence"]]
+    chosen: np.ndarray = np.isin(run.outputs.items["label"], relations)
+    items = run.outputs.items[chosen]
+    ids = run.outputs.item_ids(by_sentence=True)[chosen]
     kept, coverage = hold_out(
         project, [run], split, ids, np.ones(len(ids), dtype=int), by_sentence=True, include_seen=include_seen
     )
