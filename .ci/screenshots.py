@@ -8,9 +8,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 
-from core.bundled import SAMPLE
-from core.jobs import RankJob
-from core.records import Choice
+from core.config.bundled import SAMPLE
+from core.domain.records import Choice
+from core.jobs.specs import RankJob
 from reviewer_app import theme
 from reviewer_app.app import start
 

@@ -7,16 +7,16 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
-from core.analysis import episodes
-from core.analysis.metrics import Ranked
-from core.corpus.documents import entities_of, key_of, sentence_at
-from core.models.dataset import Table, classes_of
-from core.models.folds import make_folds
-from core.models.outputs import Role
-from core.models.settings import Settings
-from core.project import Project
-from core.scoring.ignoring import ign_f1
-from core.scoring.truth import Truth, truth_for
+from core.config.settings import Settings
+from core.domain.documents import entities_of, key_of, sentence_at
+from core.evaluation.ign_f1 import ign_f1
+from core.evaluation.truth import Truth, truth_for
+from core.metrics import episodes
+from core.metrics.ranked import Ranked
+from core.runs.dataset import Table, classes_of
+from core.runs.folds import make_folds
+from core.store.outputs import Role
+from core.store.project import Project
 
 
 def names_alone(folder: Path, classes: str, by: str) -> float:

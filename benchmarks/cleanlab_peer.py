@@ -8,8 +8,8 @@ from cleanlab.rank import get_label_quality_scores
 from benchmarks.common import GLOVE
 from benchmarks.judged import Judged, make_project
 from core import api
-from core.models.outputs import rows_of
-from core.project import Project
+from core.store.outputs import rows_of
+from core.store.project import Project
 
 FOLDS = 4
 

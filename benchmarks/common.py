@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from core import api
-from core.jobs import worker_environment
+from core.jobs.running import worker_environment
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("BAGWISE_DATA", ROOT.parent / "shared" / "data"))

@@ -12,9 +12,9 @@ from pathlib import Path
 from benchmarks.common import DATA, Measured, bagwise, require_data, table
 from benchmarks.synthetic import write_corpus
 from core import api
+from core.domain.records import Choice
 from core.formats.writing import writers
-from core.project import Project
-from core.records import Choice
+from core.store.project import Project
 
 SMALL, LARGE, FACTS, DECISIONS = 40_000, 240_000, 100_000, 100_000
 SLOW = ("brat", "docbin")

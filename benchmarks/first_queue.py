@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.common import bagwise, table
 from benchmarks.synthetic import write_corpus
 from core import api
-from core.project import Project
+from core.store.project import Project
 from core.suspects.signals import load_signals
 
 

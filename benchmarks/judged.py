@@ -21,9 +21,9 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.common import DATA, require_data
 from core import api
+from core.domain.records import NA, Mention, Row, sentence_key
 from core.formats import opennre
 from core.formats.corpus_file import CorpusFile
-from core.records import NA, Mention, Row, sentence_key
 from core.suspects.listing import Suspect
 
 SEED, NOISE = 2027, 0.25

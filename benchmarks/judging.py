@@ -10,12 +10,12 @@ import numpy as np
 
 from benchmarks.common import CORPORA, import_corpus, table
 from core import api
-from core.analysis.bootstrap import interval, intervals, resample_metrics
-from core.analysis.metrics import Ranked
-from core.judge.pool import Fact, Plan, Pool, make_pool
-from core.judge.results import results
-from core.project import Project
+from core.evaluation.judging.pool import Fact, Plan, Pool, make_pool
+from core.evaluation.judging.results import results
+from core.metrics.bootstrap import interval, intervals, resample_metrics
+from core.metrics.ranked import Ranked
 from core.store.marks import RIGHT, WRONG
+from core.store.project import Project
 
 TRIALS = 1000
 

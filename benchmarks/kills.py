@@ -21,11 +21,11 @@ import psutil
 from benchmarks import victims
 from benchmarks.common import ROOT, table
 from core import api
-from core.bundled import SAMPLE
-from core.errors import BagwiseError
-from core.project import DECISIONS, Project
-from core.records import Choice
-from core.reviewing.queue import Filter
+from core.config.bundled import SAMPLE
+from core.domain.errors import BagwiseError
+from core.domain.records import Choice
+from core.review.queue import Filter
+from core.store.project import DECISIONS, Project
 from reviewer_app.places import save_place
 from reviewer_app.review.workspace import Place
 
@@ -85,7 +85,7 @@ class Harness:
         self._timed: dict[Scene, tuple[float, list[State]]] = {}
         self._processes = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
         self._processes.set_forkserver_preload(
-            ["benchmarks.victims", "core.api", "alembic.command", "core.commands.console"]
+            ["benchmarks.victims", "core.api", "alembic.command", "core.cli.console"]
         )
         lines = list(map(json.loads, (SAMPLE / "train.jsonl").read_bytes().splitlines()))
         for name, copies in (("first", range(3)), ("more", range(3, 3 + COPIES))):

@@ -18,7 +18,7 @@ from benchmarks import baselines
 from benchmarks.common import GLOVE, ROOT
 from benchmarks.corpora import SIDE, project_of
 from core import api
-from core.models.presets import ENCODER_TRAITS, preset
+from core.config.presets import ENCODER_TRAITS, preset
 
 
 class Row(NamedTuple):

@@ -21,14 +21,14 @@ from benchmarks.common import GLOVE, measure, table
 from benchmarks.corpora import SIDE, project_of
 from benchmarks.plain import plain
 from benchmarks.speed import PEER, write_identical_rows
-from core.engine.tasks.runner import prepare
+from core.config import hub
+from core.config.presets import ENCODER_TRAITS, PRESETS, preset
+from core.engine.tasks.training_run import prepare
 from core.engine.training import Trainer
 from core.events import Reporter
-from core.jobs import worker_environment
-from core.models import hub
-from core.models.presets import ENCODER_TRAITS, PRESETS, preset
-from core.models.training_requests import new_run
-from core.project import Project
+from core.jobs.running import worker_environment
+from core.jobs.training_requests import new_run
+from core.store.project import Project
 
 SECONDS = 2.5
 BERT = "google-bert/bert-base-uncased"

@@ -21,7 +21,7 @@ import numpy as np
 from benchmarks.common import ROOT, Measured, bagwise, measure, table
 from benchmarks.synthetic import write_corpus
 from core import api
-from core.project import Project
+from core.store.project import Project
 
 MOST_MODELLED, MOST_DECIDED = 1_000_000, 100_000
 Rows = Iterator[tuple[str, str]]

@@ -19,15 +19,15 @@ import numpy as np
 from benchmarks.common import CORPORA, GLOVE, ROOT, bagwise, import_corpus, measure, table
 from benchmarks.synthetic import write_corpus
 from core import api
-from core.analysis.metrics import held_out
+from core.config.settings import Settings
+from core.domain.records import NA, SPLITS, Mention, Row
+from core.domain.text import spans_of_lengths, tokenize
 from core.formats import opennre
-from core.models.dataset import TEST, HashedTable, Table
-from core.models.outputs import Role
-from core.models.plan import make_plan
-from core.models.settings import Settings
-from core.project import Project
-from core.records import NA, SPLITS, Mention, Row
-from core.text import spans_of_lengths, tokenize
+from core.metrics.ranked import held_out
+from core.runs.dataset import TEST, HashedTable, Table
+from core.runs.plan import make_plan
+from core.store.outputs import Role
+from core.store.project import Project
 
 PEER = ROOT / "benchmarks" / "opennre_peer.py"
 

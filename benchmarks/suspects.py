@@ -17,7 +17,7 @@ from benchmarks.cleanlab_peer import cleanlab_scores
 from benchmarks.common import table
 from benchmarks.judged import Judged, fresh_copy, load, review, say
 from core import api
-from core.project import Project
+from core.store.project import Project
 from core.suspects.listing import Suspect
 
 RECALL, SPLIT = 0.8, "test"

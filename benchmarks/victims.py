@@ -10,8 +10,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 
-from core.commands import main as cli
-from core.project import Project
+from core.cli import main as cli
+from core.store.project import Project
 from reviewer_app.app import start
 
 BEGUN, DONE = "begun", "done"

@@ -14,7 +14,7 @@ import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
 from PySide6.QtTest import QTest
 
-from core.jobs import ExportJob, ImportJob, RankJob
+from core.jobs.specs import ExportJob, ImportJob, RankJob
 from reviewer_app.app import start
 from reviewer_app.widgets.basic import choose
 

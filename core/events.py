@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from core.errors import Stopped
+from core.domain.errors import Stopped
 
 
 class Progress(Struct, frozen=True, tag=True):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from core.reviewing.opinions import CHOICES
+from core.runs.opinions import CHOICES
 
 
 class Action(NamedTuple):

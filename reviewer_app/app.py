@@ -9,8 +9,8 @@ from pathlib import Path
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from core import log
-from core.bundled import RESOURCES
+from core.config import log
+from core.config.bundled import RESOURCES
 from reviewer_app import theme
 from reviewer_app.shell.error_hooks import ErrorHooks
 from reviewer_app.window import ROOMY, Window

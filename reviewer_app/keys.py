@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtGui import QKeySequence
 
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
 from reviewer_app.actions import ACTIONS, Action
 from reviewer_app.look import LOOK
 

@@ -4,10 +4,10 @@ import sys
 from difflib import get_close_matches
 from pathlib import Path
 
-from core.commands import main as cli
-from core.commands.options import COMMANDS
-from core.paths import typed_path
-lazy from core import log
+from core.cli import main as cli
+from core.cli.options import COMMANDS
+from core.domain.paths import typed_path
+lazy from core.config import log
 lazy from reviewer_app import app
 
 

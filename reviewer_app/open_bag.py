@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from core.analysis.metrics import ranking
-from core.models.outputs import rows_of
-from core.project import Project
-from core.records import Bag, Decision, Sentence
-from core.reviewing.opinions import Opinion, opinion
-from core.reviewing.queue import Queue
+from core.domain.records import Bag, Decision, Sentence
+from core.metrics.ranked import ranking
+from core.review.queue import Queue
+from core.runs.opinions import Opinion, opinion
 from core.store.consensus import is_adjudicating, is_disputed
 from core.store.entries import person_of
+from core.store.outputs import rows_of
+from core.store.project import Project
 from core.store.runs import Run
 
 Order = Literal["suspicion", "attention", "file"]

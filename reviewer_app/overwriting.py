@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from core.delivery import Delivery, WouldOverwrite
 from core.events import Done, Failed
+from core.formats.delivery import Delivery, WouldOverwrite
 from core.formats.grid import Grid, deliver_grids
-from core.jobs import ExportJob, ReportJob
+from core.jobs.specs import ExportJob, ReportJob
 from reviewer_app.session import Session
 from reviewer_app.tasks import LatestTask
 

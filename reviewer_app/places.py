@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
 
-from core.project import CACHE
+from core.store.project import CACHE
 
 
 def load_place[Place: Struct](project: Path, workspace: str, kind: type[Place]) -> Place:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, Signal
 
-from core.jobs import Job, Spec, worker_environment
+from core.jobs.running import Job, worker_environment
+from core.jobs.specs import Spec
 
 
 class JobProcess(QObject):

@@ -5,11 +5,11 @@ from pathlib import Path
 from msgspec import json
 
 from core import api
-from core.bundled import SAMPLE
-from core.jobs import TrainJob
-from core.models.training_requests import new_run
-from core.preferences import home
-from core.project import Project, is_project
+from core.config.bundled import SAMPLE
+from core.config.preferences import home
+from core.jobs.specs import TrainJob
+from core.jobs.training_requests import new_run
+from core.store.project import Project, is_project
 
 # So small a corpus has no sentences to spare for a dev split.
 SETTINGS = {"epochs": 10, "dev_share": 0}

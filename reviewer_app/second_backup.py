@@ -6,10 +6,10 @@ from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from core.backing_up import WORTH_A_SECOND_BACKUP, BackupState, back_up, set_backup_folder
-from core.errors import BagwiseError
-from core.preferences import load_preferences
-from core.project import Project
+from core.config.preferences import load_preferences
+from core.domain.errors import BagwiseError
+from core.store.backing_up import WORTH_A_SECOND_BACKUP, BackupState, back_up, set_backup_folder
+from core.store.project import Project
 from reviewer_app.places import load_place, save_place
 from reviewer_app.tasks import LatestTask
 

@@ -6,16 +6,16 @@ from typing import Any
 from filelock import FileLock, Timeout
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.errors import BagwiseError, explain
+from core.domain.errors import BagwiseError, explain
 from core.events import Done, Failed
-from core.jobs import ApplyJob, FindJob, Spec, TrainJob
-from core.project import Project
-from core.reviewing.candidates import define
-from core.reviewing.opinions import reviewable
-from core.reviewing.queue import View
+from core.jobs.find_requests import define
+from core.jobs.specs import ApplyJob, FindJob, Spec, TrainJob
+from core.review.queue import View
+from core.runs.opinions import reviewable
+from core.store.brief import brief_of
 from core.store.corpus import Matches
+from core.store.project import Project
 from core.store.runs import Run
-from core.team.brief import brief_of
 from core.team.packets import repack
 from reviewer_app.processes import JobProcess
 from reviewer_app.second_backup import SecondBackup

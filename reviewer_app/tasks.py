@@ -6,8 +6,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from core import log
-from core.errors import BagwiseError
+from core.config import log
+from core.domain.errors import BagwiseError
 
 
 class LatestTask(QObject):

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from core.preferences import Preferences, change_preferences, load_preferences
+from core.config.preferences import Preferences, change_preferences, load_preferences
 from reviewer_app.look import LOOK
 
 

@@ -15,14 +15,14 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
-from core import log
-from core.errors import BagwiseError, Damaged
+from core.config import log
+from core.config.preferences import change_preferences, load_preferences
+from core.domain.errors import BagwiseError, Damaged
 from core.events import Done
-from core.jobs import MapJob, RankJob
-from core.preferences import change_preferences, load_preferences
-from core.project import Project, require_writable
-from core.restoring import Restored, restore
+from core.jobs.specs import MapJob, RankJob
 from core.store.mapped import let_go
+from core.store.project import Project, require_writable
+from core.store.restoring import Restored, restore
 from core.team.packet_file import SUFFIX
 from core.team.packets import unpack
 from reviewer_app import sample, theme

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from unicodedata import bidirectional
 
-from core.analysis.noise import Flag
-from core.records import Bag, Choice, Decision
-from core.reviewing.opinions import Opinion, choice_text, listed, short
+from core.domain.labels import choice_text, listed, short
+from core.domain.records import Bag, Choice, Decision
+from core.metrics.noise import Flag
+from core.runs.opinions import Opinion
 
 
 def entity_name(name: str) -> str:

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from core import api
-from core.project import Project
-from core.worker import give_way
+from core.store.project import Project
+from core.worker.main import give_way
 from reviewer_app.sample import create_sample
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from core import api
-from core.project import Project
+from core.store.project import Project
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"

@@ -21,7 +21,7 @@ from core.api.data import (
 from core.api.models import compare, crossvalidate, evaluate, judge, predict, predictions, train
 from core.api.reviewing import bulk, decide, find, hypotheses, progress, sample, suspects, undo
 from core.api.team import adjudicate, agreement, merge, pack, packet, unpack
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
 
 __all__ = [
     "BagwiseError",

@@ -5,8 +5,9 @@ from os import PathLike
 from typing import Any
 
 from core.events import Listener
-from core.jobs import ApplyJob, run_job
-from core.project import Project
+from core.jobs.running import run_job
+from core.jobs.specs import ApplyJob
+from core.store.project import Project
 from core.store.runs import Run
 
 Location = str | PathLike[str]

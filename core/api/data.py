@@ -6,10 +6,9 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from core import restoring
 from core.api.common import Location, current_run, several
-from core.backing_up import BackupState, back_up, set_backup_folder
-from core.bundled import copy_sample
+from core.config.bundled import copy_sample
+from core.config.parser_model import is_installed, missing_parser_message, parser_model
 from core.corpus import editing, exporting, importing
 from core.corpus.editing import Relation
 from core.corpus.exporting import ExportResult
@@ -17,19 +16,21 @@ from core.corpus.importing import ImportResult, Options, Source
 from core.corpus.labelling import Labelled, Labelling
 from core.corpus.new_facts import write_facts
 from core.corpus.orphans import Orphan, orphans_of
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.paths import typed_path
+from core.domain.records import Tally
+from core.domain.text import marked
 from core.events import Listener, Reporter
-from core.jobs import FetchParserJob, LabelJob, ParseJob, failed_runs, run_job
-from core.models.parser_model import is_installed, missing_parser_message, parser_model
-from core.paths import typed_path
-from core.project import Project, new_or_kept
-from core.records import Tally
-from core.restoring import Restored
-from core.reviewing.deciding import Named
-from core.reviewing.opinions import reviewable
+from core.jobs.running import failed_runs, run_job
+from core.jobs.specs import FetchParserJob, LabelJob, ParseJob
+from core.review.deciding import Named
+from core.runs.opinions import reviewable
+from core.store import restoring
+from core.store.backing_up import BackupState, back_up, set_backup_folder
 from core.store.corpus import Leak, SplitSize
+from core.store.project import Project, new_or_kept
+from core.store.restoring import Restored
 from core.store.runs import Labels
-from core.text import marked
 
 
 class Info(Struct, frozen=True):

@@ -7,28 +7,29 @@ import msgspec
 from msgspec import Struct
 
 from core.api.common import Location, current_run, several
-from core.compare.comparison import Comparison
-from core.compare.request import Request
-from core.delivery import Delivery
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.paths import typed_path
+from core.domain.plurals import counted
+from core.evaluation import scoring
+from core.evaluation.comparing.comparison import Comparison
+from core.evaluation.comparing.request import Request
+from core.evaluation.judging import pool, results
+from core.evaluation.judging.results import Judged
+from core.evaluation.judging.sheet import deliver_sheet, import_sheet
+from core.evaluation.scoring import BeforeAndAfter, Evaluation
+from core.evaluation.truth import Against
 from core.events import Epoch, Listener, Notice, Reporter
+from core.formats.delivery import Delivery
 from core.formats.grid import deliver_grids
-from core.jobs import CrossValidateJob, PredictionsJob, PredictJob, run_job
-from core.judge import pool, results
-from core.judge.results import Judged
-from core.judge.sheet import deliver_sheet, import_sheet
-from core.models import training_requests
-from core.models.folds import By, CrossValidation, check_folds
-from core.models.new_text import Extraction, read_passages
-from core.models.predictions import PredictionsResult
-from core.paths import typed_path
-from core.plurals import counted
-from core.project import Project
-from core.scoring import evaluation
-from core.scoring.evaluation import BeforeAndAfter, Evaluation
-from core.scoring.truth import Against
+from core.formats.new_text import Extraction, read_passages
+from core.jobs import training_requests
+from core.jobs.running import run_job
+from core.jobs.specs import CrossValidateJob, PredictionsJob, PredictJob
+from core.runs.folds import By, CrossValidation, check_folds
+from core.runs.predictions import PredictionsResult
+from core.store.project import Project
 from core.store.runs import Labels
-lazy from core.compare.report import write_folder, write_report
+lazy from core.evaluation.comparing.report import write_folder, write_report
 
 
 class TrainResult(Struct, frozen=True):
@@ -78,7 +79,7 @@ def train(
         info, notices, compared = run.info, run.info.notices, None
         if info.control:
             try:
-                compared = evaluation.before_and_after(opened, run)
+                compared = scoring.before_and_after(opened, run)
             except BagwiseError as error:
                 notices += (str(error),)
         return TrainResult(
@@ -134,7 +135,7 @@ def evaluate(
     if episode and (episode[0] < 2 or episode[1] < 1):
         raise BagwiseError("An episode has at least two ways and one shot.")
     with Project(project) as opened:
-        return evaluation.evaluate(opened, current_run(opened, run, listener), split, against, episode, include_seen)
+        return scoring.evaluate(opened, current_run(opened, run, listener), split, against, episode, include_seen)
 
 
 def predict(project: Location, run: str, file: Location, *, listener: Listener | None = None) -> list[Extraction]:

@@ -8,27 +8,29 @@ from typing import get_args
 from msgspec import Struct, convert
 
 from core.api.common import Location, current_run, several
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.paths import typed_path
+from core.domain.records import SPLITS, Choice, Sentence
+from core.domain.text import marked
 from core.events import Listener, Notice, Reporter
-from core.jobs import RankJob, run_job
-from core.paths import typed_path
-from core.project import Project
-from core.records import SPLITS, Choice, Sentence
-from core.reviewing import bulk as grouping
-from core.reviewing import undoing
-from core.reviewing.blind import blind_sample
-from core.reviewing.bulk import Kind
-from core.reviewing.candidates import Candidates, define, examples_in
-from core.reviewing.deciding import DecideResult, Named, decide_from_file, new_relations, spelled, spellings_in
-from core.reviewing.opinions import reviewable
-from core.reviewing.undoing import Undone
+from core.jobs.find_requests import define
+from core.jobs.running import run_job
+from core.jobs.specs import RankJob
+from core.review import bulk as grouping
+from core.review import undoing
+from core.review.blind import blind_sample
+from core.review.bulk import Kind
+from core.review.candidates import Candidates, examples_in
+from core.review.deciding import DecideResult, Named, decide_from_file, new_relations, spelled, spellings_in
+from core.review.undoing import Undone
+from core.runs.opinions import reviewable
+from core.store.project import Project
 from core.suspects import upkeep
 from core.suspects.audit import ALL, Progress
 from core.suspects.beliefs import Beliefs
 from core.suspects.hypotheses import checked, offered
 from core.suspects.listing import Suspect, queue_suspects, run_suspects
 from core.suspects.signals import load_signals
-from core.text import marked
 
 
 class Unlabelled(Struct, frozen=True):

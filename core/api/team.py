@@ -5,21 +5,21 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from core.api.common import Location, several
-from core.delivery import Delivery
+from core.domain.paths import typed_path
+from core.domain.records import Choice
+from core.domain.text import marked
 from core.events import Listener, Notice, Reporter
+from core.formats.delivery import Delivery
 from core.formats.grid import deliver_grids
-from core.paths import typed_path
-from core.project import Project
-from core.records import Choice
-from core.reviewing.deciding import DecideResult, decide_from_file
-from core.reviewing.queue import Filter
+from core.review.deciding import DecideResult, decide_from_file
+from core.review.queue import Filter
 from core.store.consensus import choices_by_name
+from core.store.project import Project
 from core.team import merging, packets
 from core.team.agreement import TeamReport, grids, team_report
 from core.team.clashes import clashes
 from core.team.merging import Merged
 from core.team.packets import Cut, Written
-from core.text import marked
 
 
 class Dispute(Struct, frozen=True):

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.records import NA, RELATED, Sentence
+from core.domain.text import Span, token_spans, tokens_at
 from core.formats.relation_list import means_no_relation
-from core.project import Project
-from core.records import NA, RELATED, Sentence
 from core.store.corpus_writer import writing
 from core.store.entries import Kind
 from core.store.history import Draft
-from core.text import Span, token_spans, tokens_at
+from core.store.project import Project
 
 
 class Relation(Struct, frozen=True):

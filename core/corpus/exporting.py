@@ -11,14 +11,14 @@ from msgspec import DecodeError, Struct, json
 from msgspec.structs import replace
 
 from core.corpus.gold import gold_labels
-from core.delivery import Delivery
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.records import ID_FIELDS, NA, SPLITS, Decision, Row, exchanged
 from core.events import Reporter
 from core.formats.columns import plain
+from core.formats.delivery import Delivery
 from core.formats.writing import Writer, writers
-from core.project import Project
-from core.records import ID_FIELDS, NA, SPLITS, Decision, Row, exchanged
-from core.reviewing.opinions import run_fields
+from core.runs.opinions import run_fields
+from core.store.project import Project
 from core.store.runs import Labels, Run
 
 CHUNK = 2000

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from core.project import Project
-from core.records import NA
+from core.domain.records import NA
+from core.store.project import Project
 
 
 def gold_labels(project: Project) -> dict[int, set[str]]:

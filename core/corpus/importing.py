@@ -9,20 +9,20 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from core.accents import Spellings
 from core.corpus.orphans import Orphan, describe_departing, orphans_of
-from core.errors import BagwiseError, FileError
+from core.domain.accents import Spellings
+from core.domain.errors import BagwiseError, FileError
+from core.domain.plurals import counted
+from core.domain.records import NA, SPLIT_WORDS, SPLITS, Document, Problem, Row
 from core.events import Reporter
 from core.formats.columns import check_choices
 from core.formats.corpora.semeval import dependencies_of
 from core.formats.corpus_file import CorpusFile
-from core.formats.reading import Record
+from core.formats.readers import Record
 from core.formats.relation_list import negatives_among, read_descriptions, read_relations
-from core.plurals import counted
-from core.project import Project, new_or_kept
-from core.records import NA, SPLIT_WORDS, SPLITS, Document, Problem, Row
+from core.formats.sources import add_sources
 from core.store.corpus_writer import Added, CorpusWriter, writing
-from core.store.sources import add_sources
+from core.store.project import Project, new_or_kept
 
 CHUNK = 5000
 REPORTED_PROBLEMS, MOST_RELATIONS = 1000, 2000

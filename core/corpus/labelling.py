@@ -8,9 +8,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from core.errors import BagwiseError, FileError
+from core.domain.errors import BagwiseError, FileError
+from core.domain.records import NA, Mention, Row
 from core.formats.knowledge import KnowledgeBase
-from core.records import NA, Mention, Row
 
 MOST_ENTITIES = 30
 """A sentence that matches more is a list, and is skipped."""

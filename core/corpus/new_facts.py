@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct, json
 
-from core.delivery import Delivery
-from core.errors import FileError
+from core.domain.errors import FileError
+from core.domain.records import SPLITS, Sentence, exchanged, pair_key
+from core.domain.text import marked
+from core.formats.delivery import Delivery
 from core.formats.grid import Grid
-from core.models.outputs import rows_of
-from core.project import Project
-from core.records import SPLITS, Sentence, exchanged, pair_key
 from core.store.marks import RIGHT, Key
-from core.text import marked
+from core.store.outputs import rows_of
+from core.store.project import Project
 
 EVIDENCE = 5
 

@@ -4,13 +4,13 @@ from collections import defaultdict
 
 from msgspec import Struct, json
 
-from core.project import Project
-from core.records import PAIR_SEPARATOR, Choice, pair_key
+from core.domain.records import PAIR_SEPARATOR, Choice, pair_key
+from core.domain.text import Span, bracketed
 from core.store.consensus import choices_by_name
 from core.store.corpus_writer import CorpusWriter
 from core.store.entries import ON_CORPUS
 from core.store.identity import descriptions, former_sentences, keys_and_pairs
-from core.text import Span, bracketed
+from core.store.project import Project
 
 
 class Orphan(Struct, frozen=True):

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from core.config.settings import Settings
 from core.engine.ops import Segments
-from core.models.settings import Settings
 
 
 class Readings(NamedTuple):

@@ -6,13 +6,13 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from core.corpus.documents import key_of
-from core.models.parser_model import is_installed, parser_model
-from core.models.presets import ENCODER_TRAITS
-from core.models.settings import Settings
-from core.project import Project
-from core.records import Sentence, Tree
-from core.text import tokenize
+from core.config.parser_model import is_installed, parser_model
+from core.config.presets import ENCODER_TRAITS
+from core.config.settings import Settings
+from core.domain.documents import key_of
+from core.domain.records import Sentence, Tree
+from core.domain.text import tokenize
+from core.store.project import Project
 lazy from core.engine.parsing import Parser
 
 CHUNK = 256

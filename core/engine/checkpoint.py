@@ -8,12 +8,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from core.domain.errors import FileError
 from core.engine.clustering import Clustering
 from core.engine.device import Hardware
 from core.engine.encoders import ENCODERS
 from core.engine.model import Model
 from core.engine.training import Position, Trainer
-from core.errors import FileError
 from core.store.runs import STATE, WEIGHTS, Run, damaged
 
 CLUSTERS, POSITION = "clusters.safetensors", "training.json"

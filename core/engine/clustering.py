@@ -9,7 +9,7 @@ from scipy.cluster.vq import kmeans2
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.analysis.segments import Groups
+from core.metrics.segments import Groups
 
 MOST_PER_LABEL, FEWEST_PER_LABEL = 2000, 50
 MAX_PASSES, SETTLED, BATCH = 20, 0.001, 256

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from core.errors import BagwiseError
-from core.jobs import is_parallel
-from core.models.settings import Settings
+from core.config.settings import Settings
+from core.domain.errors import BagwiseError
+from core.jobs.running import is_parallel
 
 
 class Hardware(NamedTuple):

@@ -4,14 +4,14 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
+from core.config.settings import Settings
 from core.engine.device import Hardware
 from core.engine.encoders import ENCODERS
 from core.engine.encoding.base import Start
 from core.engine.model import Model
 from core.engine.optimizer import LazyAdamW
-from core.models.settings import Settings
-from core.suspects.reading import relations_asked
-from core.suspects.survey import Survey
+from core.suspects.collecting import Survey
+from core.suspects.entailment import relations_asked
 
 SETTINGS = Settings(aggregator="ave", dropout=0.5, batch_size=64, epochs=12)
 FEWEST = 200

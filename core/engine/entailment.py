@@ -12,10 +12,10 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from core.analysis.segments import chunks
+from core.config.entailment_model import MAX_TOKENS
+from core.config.hub import ModelUnavailable
 from core.engine.device import Hardware, limit_kernel_caches
-from core.models.hub import ModelUnavailable
-from core.suspects.entailment_model import MAX_TOKENS
+from core.metrics.segments import chunks
 from core.suspects.features import Premise
 
 TOKENS_PER_BATCH = {"cpu": 1500, "cuda": 30_000}

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from core.engine.objectives import BagObjective
-from core.models.dataset import Table
-from core.models.maps import DIMENSIONS, FRAMES, SAMPLE, SAMPLE_SEED
+from core.runs.dataset import Table
+from core.runs.maps import DIMENSIONS, FRAMES, SAMPLE, SAMPLE_SEED
 
 
 class FrameRecorder:

@@ -7,16 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from core.analysis import noise
-from core.analysis.segments import Groups, offsets_of
 from core.engine.aggregators import Readings
 from core.engine.clustering import Clustering, generate
 from core.engine.encoding.base import Inputs
 from core.engine.model import Model
 from core.engine.objectives.bags import NEGATIVE
 from core.events import Reporter
-from core.models.dataset import Table
-from core.models.outputs import ITEM, Outputs
+from core.metrics import noise
+from core.metrics.segments import Groups, offsets_of
+from core.runs.dataset import Table
+from core.store.outputs import ITEM, Outputs
 
 
 @torch.no_grad()

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.analysis.segments import Groups, chunks
+from core.config.settings import Settings
 from core.engine.aggregators import Attention, Readings, make_aggregator
 from core.engine.device import Hardware
 from core.engine.encoding.base import Encoder, Inputs
 from core.engine.ops import Segments
-from core.models.settings import Settings
+from core.metrics.segments import Groups, chunks
 
 GPU_BATCH = 10
 """How many times a CPU's batch a GPU takes, when not training."""

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.analysis.segments import offsets_of
 from core.engine.device import Hardware
+from core.metrics.segments import offsets_of
 
 
 class Segments(NamedTuple):

@@ -3,7 +3,7 @@
 import torch
 from torch import distributed, nn
 
-from core.jobs import is_parallel
+from core.jobs.running import is_parallel
 
 
 class Team:

@@ -8,21 +8,22 @@ from msgspec import json
 from spacy.tokens import Doc
 lazy from spacy.cli.download import download
 
-from core.errors import BagwiseError, explain
-from core.events import Parsed, Reporter
-from core.jobs import ParseJob, requests
-from core.models.hub import ModelUnavailable
-from core.models.parser_model import (
+from core.config.hub import ModelUnavailable
+from core.config.parser_model import (
     DEFAULT_PARSER,
     is_installed,
     missing_parser_message,
     parser_fingerprint,
     parser_model,
 )
-from core.project import Project
-from core.records import Sentence, Tree
+from core.domain.errors import BagwiseError, explain
+from core.domain.records import Sentence, Tree
+from core.domain.text import as_read
+from core.events import Parsed, Reporter
+from core.jobs.running import requests
+from core.jobs.specs import ParseJob
 from core.store.parses import words_digest
-from core.text import as_read
+from core.store.project import Project
 
 BATCH = 16
 

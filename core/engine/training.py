@@ -9,12 +9,12 @@ import torch
 from msgspec import Struct
 from torch import Tensor
 
+from core.domain.errors import BagwiseError
 from core.engine.objectives.bags import BagObjective, Stage
 from core.engine.optimizer import LazyAdamW
 from core.engine.parallel import Team
-from core.errors import BagwiseError
 from core.events import BatchLoss, Epoch, Reporter
-from core.models.dataset import Examples
+from core.runs.dataset import Examples
 
 AVERAGED_EVERY = 4
 

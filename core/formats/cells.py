@@ -14,9 +14,9 @@ from zipfile import BadZipFile, ZipFile
 
 from msgspec import DecodeError, json
 
-from core.errors import BadRow, FileError
+from core.domain.errors import BadRow, FileError
 from core.formats.lines import SEPARATORS, Line, TextFile
-from core.formats.reading import Entry
+from core.formats.readers import Entry
 
 SHEETS, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
 MOST_LINES_IN_A_CELL, MOST_CELLS, MOST_UNPACKED = 200, 50_000_000, 10**9

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import product
 
-from core.accents import caseless
-from core.errors import BagwiseError
+from core.domain.accents import caseless
+from core.domain.errors import BagwiseError
 
 ENTITIES = ("head", "tail", "third")
 PARTS = ("", "_start", "_end", "_id", "_type")

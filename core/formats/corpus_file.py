@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from core.errors import FileError
+from core.domain.errors import FileError
 from core.formats import cells, json_file, table
 from core.formats.corpora import defined
 from core.formats.lines import TextFile
-from core.formats.reading import Reader, Record
+from core.formats.readers import Reader, Record
 
 
 def _first(kind: str, file: TextFile) -> Reader | None:

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from core.errors import BadRow
+from core.domain.errors import BadRow
+from core.domain.records import SPLITS, Choice, Verdict
 from core.formats.lines import json_value
 from core.formats.record_file import RecordFile, at_line
 from core.formats.relation_list import split_relations
-from core.records import SPLITS, Choice, Verdict
 
 _ALIASES = {"relation": "relations", "decision": "verdict"}
 

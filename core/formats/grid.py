@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from core.delivery import Delivery
+from core.formats.delivery import Delivery
 
 Cell = str | int | float | None
 Cells = tuple[Cell, ...]

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from core.errors import BadRow, FileError
+from core.domain.errors import BadRow, FileError
+from core.domain.records import NA
 from core.formats.lines import SNIFFED_LINES, Line, TextFile, json_value
 from core.formats.opennre import Remark, fields_of
-from core.formats.reading import Entry, Found, Reader, parsed
-from core.records import NA
+from core.formats.readers import Entry, Found, Reader, parsed
 
 MAX_WHOLE = 1_000_000_000
 _LIST = re.compile(r"\s*\[\s*\{")

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from core.accents import Spellings
-from core.errors import BadRow, FileError
+from core.domain.accents import Spellings
+from core.domain.errors import BadRow, FileError
 from core.formats.record_file import RecordFile, at_line
 from core.formats.relation_list import means_no_relation
 

@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, TextIO
 import msgspec
 from msgspec import Struct
 
-from core.errors import BadRow, FileError
+from core.domain.errors import BadRow, FileError
 from core.formats.charset import as_text, encoding_of
 
 MAX_LINE = 1_000_000

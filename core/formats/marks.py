@@ -2,8 +2,8 @@
 
 import re
 
-from core.errors import BadRow
-from core.text import Span
+from core.domain.errors import BadRow
+from core.domain.text import Span
 
 _NUMBER = {"e1": 0, "e2": 1, "e3": 2, "h": 0, "t": 1, "head": 0, "tail": 1, "subj": 0, "obj": 1}
 TAG = re.compile(rf"[<\[](/?)({'|'.join(_NUMBER)})[>\]]", re.IGNORECASE)

@@ -4,9 +4,9 @@ import re
 from itertools import islice, product
 from unicodedata import normalize
 
-from core.accents import Composed, composed, decomposed
-from core.errors import BadRow
-from core.text import LETTER, UNSPACED, Span, has_token, readable
+from core.domain.accents import Composed, composed, decomposed
+from core.domain.errors import BadRow
+from core.domain.text import LETTER, UNSPACED, Span, has_token, readable
 
 MAX_TEXT = 20_000
 _MAX_OCCURRENCES = 50

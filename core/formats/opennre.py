@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from core.analysis.trees import tree_fault
-from core.errors import BadRow
+from core.domain.errors import BadRow
+from core.domain.records import ID_FIELDS, SPLITS, Mention, Row, Tree, local_id, scope_of
+from core.domain.text import Span, has_token, spans_of_lengths, tokenize
 from core.formats.lines import json_value
 from core.formats.mentions import check_text, locate, part_of_name, recounted, same_name
-from core.records import ID_FIELDS, SPLITS, Mention, Row, Tree, local_id, scope_of
-from core.text import Span, has_token, spans_of_lengths, tokenize
+from core.metrics.trees import tree_fault
 
 PACKED = "fields_json"
 """Holds, as a JSON string, the fields that OpenNRE could not evaluate as Python."""

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from core.errors import BadRow, FileError
+from core.domain.errors import BadRow, FileError
 from core.formats.lines import SEPARATORS, Line, TextFile, cells, json_value
 
 TITLE_LINES = 20

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec import ValidationError, convert
 
-from core.errors import BadRow, FileError
+from core.domain.errors import BadRow, FileError
+from core.domain.records import NA
 from core.formats.lines import TextFile, json_value
-from core.records import NA
 
 _NEGATIVE = {"na", "n/a", "no_relation", "no relation", "no-relation"}
 _NEGATIVE_IF_ALONE = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.errors import BadRow, FileError
+from core.domain.errors import BadRow, FileError
 from core.formats.lines import json_value
 from core.formats.record_file import RecordFile
 

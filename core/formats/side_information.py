@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from core.accents import composed, decomposed
-from core.errors import BadRow, FileError
+from core.domain.accents import composed, decomposed
+from core.domain.errors import BadRow, FileError
 from core.formats.json_file import MAX_WHOLE, shaped
 from core.formats.lines import TextFile, json_value
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from core.accents import composed
-from core.errors import BadRow
+from core.domain.accents import composed
+from core.domain.errors import BadRow
 from core.formats.corpora.named_pairs import NO_RELATION_GIVEN
 from core.formats.mentions import MAX_TEXT, from_utf16
 from core.formats.opennre import ROLES, Remark, in_own_text
-from core.formats.reading import Found
+from core.formats.readers import Found
 
 LONG = 1000
 _SENTENCE_END = re.compile(r"\n+|[。!?]+|[.!?][\"”’')]*\s+(?=[^a-z])")

@@ -6,15 +6,15 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from core.accents import Spellings
-from core.errors import BadRow, FileError
+from core.domain.accents import Spellings
+from core.domain.errors import BadRow, FileError
+from core.domain.text import LETTER
 from core.formats import cells
 from core.formats.columns import ENTITIES, ROLES, UNITS, chosen_columns, plain
 from core.formats.lines import TextFile
 from core.formats.marks import has_marks
-from core.formats.reading import Entry, Reader, parsed
+from core.formats.readers import Entry, Reader, parsed
 from core.formats.table_row import RowParser
-from core.text import LETTER
 
 TITLE_ROWS, SAMPLE, SHEET = 20, 30, "Sheet "
 _INSIDE_WORD = re.compile(LETTER * 2)

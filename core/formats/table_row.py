@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from core.accents import composed, decomposed
-from core.errors import BadRow
+from core.domain.accents import composed, decomposed
+from core.domain.errors import BadRow
+from core.domain.records import SPLIT_WORDS
+from core.domain.text import Span
 from core.formats.columns import ENTITIES, PARTS, UNITS, plain
 from core.formats.corpora.line_table import END
 from core.formats.grid import unguarded
@@ -13,10 +15,8 @@ from core.formats.marks import has_marks, unmark
 from core.formats.mentions import recounted, same_name
 from core.formats.opennre import PACKED, Remark, in_own_text
 from core.formats.opennre import ROLES as KEYS
-from core.formats.reading import Entry, Found
+from core.formats.readers import Entry, Found
 from core.formats.relation_list import split_relations
-from core.records import SPLIT_WORDS
-from core.text import Span
 
 _SEVERAL = ("relations", "labels", "seedrelation")
 

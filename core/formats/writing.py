@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 
 from msgspec import json
 
-from core.delivery import Delivery
+from core.domain.records import Row
 from core.formats import opennre
 from core.formats.corpora import defined
-from core.records import Row
+from core.formats.delivery import Delivery
 
 UNTYPED = "Entity"
 ONE_LINE = str.maketrans(dict.fromkeys("\n\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029", " "))

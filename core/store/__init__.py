@@ -1,1 +1,1 @@
-"""Everything on disk in a project. Returns records, never live rows."""
+"""A project's folder: the corpus, the history of people's work, its backups, and the published runs."""

@@ -16,7 +16,7 @@ from msgspec import json
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from core.errors import cause_of
+from core.domain.errors import cause_of
 from core.store.db import Database
 from core.store.entries import Entry
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol
 
-from core.records import Choice, Decision
+from core.domain.records import Choice, Decision
 
 _ADJUDICATING = " (adjudicating)"
 

@@ -11,12 +11,12 @@ import numpy as np
 from msgspec import DecodeError, Struct, field, json
 from msgspec.structs import replace
 
-from core.accents import composed, decomposed
-from core.analysis.classification import has_directions
-from core.errors import Damaged
-from core.records import NA, Bag, Document, Mention, Problem, Row, Sentence, Tree, sentence_key
+from core.domain.accents import composed, decomposed
+from core.domain.errors import Damaged
+from core.domain.records import NA, Bag, Document, Mention, Problem, Row, Sentence, Tree, sentence_key
+from core.domain.text import UNSPACED, Span
+from core.metrics.classification import has_directions
 from core.store.db import AMONG, Database, among
-from core.text import UNSPACED, Span
 
 _mentions = json.Decoder(tuple[Mention, ...]).decode
 _lengths = json.Decoder(tuple[int, ...]).decode

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec import json
 from sqlalchemy import Connection
 
-from core.records import NA, SPLITS, Document, Problem, Row, locality, pair_key, sentence_key
+from core.domain.records import NA, SPLITS, Document, Problem, Row, locality, pair_key, sentence_key
 from core.store.corpus import LACKING_KEYS, LACKING_PAIRS, OWNERS, Corpus, SplitSize, Summary, packed_owners, searchable
 from core.store.db import AMONG, among
 

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
-from core.errors import DISK_FULL, READ_ONLY, BagwiseError, Damaged, FileError
+from core.domain.errors import DISK_FULL, READ_ONLY, BagwiseError, Damaged, FileError
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 WRITE_TIMEOUT = 20.0

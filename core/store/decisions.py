@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import DecodeError, json
 from msgspec.structs import replace
 
-from core.errors import Damaged
-from core.records import Choice, Decision
+from core.domain.errors import Damaged
+from core.domain.records import Choice, Decision
 from core.store.consensus import answer, consensus, gold, is_disputed, teaching
 from core.store.db import AMONG, among
 from core.store.entries import person_of

@@ -13,7 +13,7 @@ from unicodedata import normalize
 
 from msgspec import Meta, Struct, ValidationError, json
 
-from core.records import Decision, Mention
+from core.domain.records import Decision, Mention
 
 Kind = Literal[
     "decision",  # of a sentence, by someone who saw its labels

@@ -14,7 +14,7 @@ from uuid import uuid4
 from msgspec import DecodeError, json
 from sqlalchemy import Connection
 
-from core.errors import Damaged
+from core.domain.errors import Damaged
 from core.store.backup import COLUMNS, Backups
 from core.store.consensus import is_adjudicating, own_name
 from core.store.db import AMONG, Database, among

@@ -10,11 +10,11 @@ from itertools import accumulate
 
 from msgspec import json
 
-from core.records import PAIR_SEPARATOR, SPLITS, Mention, Sentence, pair_key
+from core.domain.records import PAIR_SEPARATOR, SPLITS, Mention, Sentence, pair_key
+from core.domain.text import Span, bare
 from core.store.corpus import Corpus
 from core.store.entries import Entry, FormerSentence
 from core.store.history import History, Move
-from core.text import Span, bare
 
 SENTENCES_OF_A_PAIR = 20
 """A pair is known again by so many of its sentences."""

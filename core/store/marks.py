@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from core.records import NA, SPLITS
+from core.domain.records import NA, SPLITS
 from core.store.consensus import agreed
 from core.store.corpus import Corpus
 from core.store.entries import RIGHT, UNSURE, WRONG, person_of

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from msgspec import json
 
-from core.records import Row, Sentence, Tree
+from core.domain.records import Row, Sentence, Tree
+from core.domain.text import as_read
 from core.store.corpus import Corpus
 from core.store.db import Database, among
-from core.text import as_read
 
 _IN = "IN (SELECT value FROM json_each(?))"
 _decode_tree = json.Decoder(Tree).decode

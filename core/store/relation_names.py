@@ -6,7 +6,7 @@ merged or restored later, here or in another copy.
 
 from collections.abc import Collection, Iterable
 
-from core.records import NA, Choice
+from core.domain.records import NA, Choice
 from core.store.entries import ON_RELATIONS, Entry, Kind
 from core.store.history import Draft, History
 

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import MsgspecError, json
 
-from core.records import NA, Decision, Mention
+from core.domain.records import NA, Decision, Mention
 from core.store.consensus import answer, is_adjudicating, own_name
 from core.store.entries import UNSURE, Clock, Entry, FormerSentence, Kind, Uid, in_order, person_of
 from core.store.identity import entry_of

@@ -12,14 +12,14 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, json
 
-from core.errors import BagwiseError, FileError
+from core.config.presets import ENCODER_TRAITS
+from core.config.settings import Settings
+from core.domain.errors import BagwiseError, FileError
+from core.domain.files import publish_folder
+from core.domain.records import Choice
 from core.events import Epoch
-from core.models.outputs import Outputs
-from core.models.presets import ENCODER_TRAITS
-from core.models.settings import Settings
-from core.records import Choice
 from core.store.corpus import Corpus
-from core.store.files import publish_folder
+from core.store.outputs import Outputs
 
 FORMAT = 3
 """Format 1 lacks some fields, whose defaults describe it. Formats 1 and 2 lack the record of what was learnt."""

@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import MsgspecError, convert, json
 
-from core.errors import FileError
-from core.records import Decision
+from core.domain.errors import FileError
+from core.domain.records import Decision
 from core.store import released
 from core.store.backup import COLUMNS, BackupFile
 from core.store.entries import Entry, check_value

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from msgspec import json
 
+from core.domain.text import Span
 from core.store.corpus import Corpus
 from core.store.history import Draft, History, Stands
 from core.store.identity import former_sentences, moved_span
-from core.text import Span
 
 
 class Spans:

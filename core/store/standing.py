@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.records import Tally
+from core.domain.records import Tally
 from core.store.consensus import consensus
 from core.store.corpus import Corpus
 from core.store.decisions import Decisions, kind_of

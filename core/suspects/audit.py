@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct
 
-from core.records import Decision
+from core.domain.records import Decision
 
 EVERY, FEWEST, RECENT = 20, 5, 50
 ALL = "all"

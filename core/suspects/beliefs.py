@@ -9,9 +9,9 @@ from zipfile import BadZipFile
 import numpy as np
 from msgspec import MsgspecError, Struct, json
 
-from core.models.outputs import rows_of
-from core.records import Choice
-from core.store.files import replacing
+from core.domain.files import replacing
+from core.domain.records import Choice
+from core.store.outputs import rows_of
 from core.suspects.audit import Progress
 from core.suspects.signals import Signals
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.analysis.metrics import ranking
-from core.analysis.segments import ranges
-from core.models.outputs import rows_of
-from core.records import Row, Sentence
-from core.reviewing.opinions import short
+from core.domain.labels import short
+from core.domain.records import Row, Sentence
+from core.metrics.ranked import ranking
+from core.metrics.segments import ranges
+from core.store.outputs import rows_of
 from core.suspects.beliefs import Beliefs, Proposal
 from core.suspects.features import premise
 from core.suspects.hypotheses import filled, turned

@@ -4,9 +4,9 @@ from hashlib import blake2b
 from itertools import pairwise
 from typing import NamedTuple
 
-from core.analysis.trees import entity_path, tree_fault
-from core.records import Row, Sentence, Tree
-from core.text import Span, Tokens, as_read
+from core.domain.records import Row, Sentence, Tree
+from core.domain.text import Span, Tokens, as_read
+from core.metrics.trees import entity_path, tree_fault
 
 MARGIN = 6
 """Words kept on the outside of each entity. Whole sentences rank no better, and take twice as long."""

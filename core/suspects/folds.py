@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.svm import LinearSVC
 
-from core.analysis.segments import Groups
+from core.metrics.segments import Groups
 
 FOLDS, MOST_EXAMPLES = 5, 40_000
 UNSEEN = -1.5

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from core.errors import BagwiseError
-from core.project import Project
+from core.domain.errors import BagwiseError
+from core.store.project import Project
 
 HEAD, TAIL = "{head}", "{tail}"
 GENERIC = f"{HEAD} is associated with {TAIL}."

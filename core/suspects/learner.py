@@ -4,24 +4,20 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import json
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
-from core.analysis.segments import ranges
-from core.events import Ranked, Reporter
-from core.jobs import requests
-from core.models.outputs import rows_of
-from core.project import Project
-from core.records import SPLITS, Decision
+from core.domain.records import SPLITS, Decision
+from core.metrics.segments import ranges
+from core.store.outputs import rows_of
+from core.store.project import Project
 from core.store.runs import Run
 from core.suspects import audit
 from core.suspects.beliefs import Beliefs, Notes
-from core.suspects.cold import cold_odds, measures
+from core.suspects.prior import cold_odds, measures
 from core.suspects.replacements import replacements
-from core.suspects.signals import Signals, load_signals
+from core.suspects.signals import Signals
 
 MOST_JUDGED = 10_000
 """It learns from the latest so many labels, which keeps a refit under a second or two."""
@@ -137,22 +133,3 @@ def by_row(project: Project, signals: Signals, decisions: Mapping[str, Decision]
     found = sorted(project.corpus.ids_of_keys(decisions), key=lambda pair: order[pair[0]])
     rows = rows_of(signals.sentences, [id_ for _, id_ in found]).tolist()
     return {row: decisions[key] for row, (key, _) in zip(rows, found) if row >= 0}
-
-
-def serve(project: Project, reporter: Reporter) -> None:
-    """Learn again after each request. Those that arrive during a refit are answered together."""
-    lines, learner = requests(), None
-    threadpool_limits(1)  # beside a busy job, BLAS threads that wait for each other make a refit ten times as slow
-    while line := lines.get():
-        if not lines.empty() or not (signals := load_signals(project, learner.signals if learner else None)):
-            continue
-        name = json.decode(line)
-        run = project.runs.get(name) if name in project.runs.names() else None
-        if not learner or learner.signals is not signals or _identity(learner.run) != _identity(run):
-            learner = Learner(signals, run)
-        learner.learn(by_row(project, signals, project.decisions.sighted())).save()
-        reporter.send(Ranked())
-
-
-def _identity(run: Run | None) -> tuple[str, int] | None:
-    return (run.name, run.revision) if run else None

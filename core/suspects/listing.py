@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from core.analysis.metrics import ranking
-from core.analysis.noise import Status
-from core.models.outputs import rows_of
-from core.project import Project
-from core.records import NA, SPLITS, Row
-from core.reviewing.opinions import opinion
+from core.domain.records import NA, SPLITS, Row
+from core.metrics.noise import Status
+from core.metrics.ranked import ranking
+from core.runs.opinions import opinion
+from core.store.outputs import rows_of
+from core.store.project import Project
 from core.store.runs import Run
 from core.suspects import audit
 from core.suspects.beliefs import Beliefs

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from core.models.outputs import rows_of
-from core.records import Decision
+from core.domain.records import Decision
+from core.store.outputs import rows_of
 from core.store.runs import Run
 from core.suspects.beliefs import REVERSED
 from core.suspects.signals import Signals

@@ -10,11 +10,11 @@ from time import time_ns
 import numpy as np
 from msgspec import MsgspecError, Struct, json
 
-from core.analysis.noise import MIN_EXAMPLES
-from core.project import CACHE, Project
-from core.records import SPLITS
-from core.store.files import publish_folder
+from core.domain.files import publish_folder
+from core.domain.records import SPLITS
+from core.metrics.noise import MIN_EXAMPLES
 from core.store.mapped import mapped
+from core.store.project import CACHE, Project
 
 RIVALS = 3
 SENTENCE = np.dtype(

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from core.events import Reporter
-from core.models.dataset import Examples, Table
-from core.models.plan import Plan
-from core.project import Project
-from core.suspects import reading
+from core.runs.dataset import Examples, Table
+from core.runs.plan import Plan
+from core.store.project import Project
+from core.suspects import entailment as reading
+from core.suspects.collecting import Survey
 from core.suspects.learner import Learner, by_row
 from core.suspects.signals import load_signals
-from core.suspects.survey import Survey
 
 SOFT = np.dtype([("sentence", "<i8"), ("label", "<i8"), ("chance", "<f4"), ("distant", "?"), ("bag_size", "<i4")])
 """The chance that an undecided sentence, by its number in the table, states a label."""

@@ -1,9 +1,9 @@
 """Whether the queue's signals are up to date, and what they lack."""
 
-from core.analysis.noise import unchecked_notice
-from core.models.parser_model import parser_fingerprint
-from core.project import Project
-from core.suspects.entailment_model import entailment_fingerprint, entailment_model
+from core.config.entailment_model import entailment_fingerprint, entailment_model
+from core.config.parser_model import parser_fingerprint
+from core.metrics.noise import unchecked_notice
+from core.store.project import Project
 from core.suspects.hypotheses import offered
 from core.suspects.signals import Signals, spans_digest
 

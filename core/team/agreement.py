@@ -9,13 +9,13 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from core.analysis.agreement import Judgements, Paired
+from core.domain.labels import spoken
+from core.domain.records import Decision
 from core.formats.grid import Grid
-from core.project import Project
-from core.records import Decision
-from core.reviewing.opinions import spoken
+from core.metrics.agreement import Judgements, Paired
 from core.store.consensus import Said, agreed, answer, is_adjudicating, is_disputed
 from core.store.marks import verdict_of
+from core.store.project import Project
 
 
 class Figures(Struct, frozen=True, gc=False):

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from textwrap import shorten
 
-from core.plurals import counted
-from core.project import Project
-from core.records import PAIR_SEPARATOR
+from core.domain.plurals import counted
+from core.domain.records import PAIR_SEPARATOR
 from core.store.consensus import Said, agreed, answer, own_name
 from core.store.entries import Kind
 from core.store.marks import verdict_of
+from core.store.project import Project
 
 LISTED = 20
 

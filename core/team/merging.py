@@ -6,11 +6,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from core.corpus.orphans import orphans_of
-from core.errors import FileError
-from core.project import Project, is_project
-from core.records import Row, Sentence, sentence_key
+from core.domain.errors import FileError
+from core.domain.records import Row, Sentence, sentence_key
 from core.store.entries import ON_CORPUS, TEXTS, Entry, FormerSentence
 from core.store.identity import descriptions, entry_of, form_of, former_sentences, keys_and_pairs, lookalikes
+from core.store.project import Project, is_project
 from core.team.clashes import clashes
 from core.team.packet_file import read_packet
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from msgspec import MsgspecError, Struct, json
 from msgspec.structs import replace
 
-from core.errors import BadRow, FileError
+from core.domain.errors import BadRow, FileError
+from core.domain.files import replacing
+from core.domain.records import SPLITS, Document, Row, sentence_key
+from core.domain.text import Span, has_token
 from core.formats.mentions import check_text
-from core.records import SPLITS, Document, Row, sentence_key
 from core.store import released
+from core.store.brief import Brief
 from core.store.entries import Entry, check_value
-from core.store.files import replacing
-from core.team.brief import Brief
-from core.text import Span, has_token
 
 SUFFIX = ".bagwise"
 FORMAT = 2

@@ -10,20 +10,20 @@ import numpy as np
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from core.corpus.documents import key_of
 from core.corpus.importing import Options, import_rows
-from core.errors import BagwiseError, FileError
+from core.domain.documents import key_of
+from core.domain.errors import BagwiseError, FileError
+from core.domain.files import replacing
+from core.domain.records import NA, Row
+from core.evaluation.judging.pool import Plan, make_pool
 from core.events import Reporter
-from core.judge.pool import Plan, make_pool
-from core.project import Project, is_project, new_or_kept
-from core.records import NA, Row
-from core.reviewing.queue import Filter, build_queue
+from core.review.queue import Filter, build_queue
+from core.store.brief import BRIEF, Brief, brief_of
 from core.store.entries import ON_RELATIONS, TEXTS, Entry, person_of, tidy_name, without_seat
-from core.store.files import replacing
 from core.store.marks import Key
+from core.store.project import Project, is_project, new_or_kept
 from core.suspects.beliefs import load_beliefs
 from core.suspects.signals import load_signals
-from core.team.brief import BRIEF, Brief, brief_of
 from core.team.packet_file import FORMAT, SUFFIX, Packet, read_packet, write_packet
 
 

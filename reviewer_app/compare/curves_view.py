@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider
 
-from core.analysis.metrics import THRESHOLD
 from core.formats.grid import Cells, Grid
+from core.metrics.ranked import THRESHOLD
 from reviewer_app.compare.evidence_pane import EvidencePane
 from reviewer_app.compare.view import View
 from reviewer_app.theme import colours, faded, series_colour

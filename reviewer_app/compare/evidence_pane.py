@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
-from core.compare.comparison import Comparison
-from core.models.outputs import rows_of
-from core.records import NA, Bag
-from core.reviewing.opinions import listed, short
-from core.reviewing.queue import Queue
+from core.domain.labels import listed, short
+from core.domain.records import NA, Bag
+from core.evaluation.comparing.comparison import Comparison
+from core.review.queue import Queue
+from core.store.outputs import rows_of
 from core.store.runs import Run
 from reviewer_app.compare.tag_picker import TagPicker
 from reviewer_app.keys import first_key

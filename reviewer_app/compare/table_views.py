@@ -5,10 +5,10 @@ import re
 import numpy as np
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
-from core.compare import tables
-from core.compare.slices import Slice, Slicing, rows_in
-from core.plurals import counted
-from core.reviewing.opinions import short
+from core.domain.labels import short
+from core.domain.plurals import counted
+from core.evaluation.comparing import tables
+from core.evaluation.comparing.slices import Slice, Slicing, rows_in
 from reviewer_app.compare.evidence_pane import EvidencePane
 from reviewer_app.compare.view import View
 from reviewer_app.theme import colours, faded, series_colour

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from core.compare.comparison import Comparison
+from core.evaluation.comparing.comparison import Comparison
 from reviewer_app.compare.evidence_pane import EvidencePane
 
 

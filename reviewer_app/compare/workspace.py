@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QSplitter, QStackedWidget
 
-from core.compare.comparison import Comparison
-from core.compare.overlays import read_overlays
-from core.compare.request import Request
-from core.jobs import ReportJob
-from core.records import SPLITS
+from core.domain.records import SPLITS
+from core.evaluation.comparing.comparison import Comparison
+from core.evaluation.comparing.overlays import read_overlays
+from core.evaluation.comparing.request import Request
+from core.jobs.specs import ReportJob
 from reviewer_app.compare.curves_view import CurvesView
 from reviewer_app.compare.evidence_pane import EvidencePane
 from reviewer_app.compare.table_views import ConfusionView, ErrorsView, MetricsView, SlicesView

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
 from core.corpus.importing import first_records
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.records import Row
 from core.formats.columns import ENTITIES, PARTS, ROLES, UNITS, chosen_columns
 from core.formats.corpus_file import CorpusFile
 from core.formats.table import Sample
-from core.records import Row
 from reviewer_app.widgets.basic import choice_box, choose, column, dialog_buttons, label
 from reviewer_app.widgets.records_table import RecordsTable
 from reviewer_app.widgets.table import Table

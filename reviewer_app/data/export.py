@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QWidget
 
+from core.domain.plurals import counted
 from core.formats.writing import writers
-from core.jobs import ExportJob
-from core.plurals import counted
+from core.jobs.specs import ExportJob
 from reviewer_app.overwriting import write_in_job
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import choice_box, column, dialog_buttons, label

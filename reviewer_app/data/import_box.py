@@ -8,15 +8,15 @@ import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFrame, QGridLayout, QLineEdit
 
+from core.api.wording import import_summary
 from core.corpus.importing import ImportResult, Options, Source, corpus_files, first_records, split_in_name
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.records import SPLITS, Problem, Row
 from core.formats.corpora import docbin
 from core.formats.corpus_file import CorpusFile
 from core.formats.relation_list import negatives_among, read_descriptions, read_relations, split_relations
 from core.formats.table import NeedsColumns, Sample
-from core.jobs import ImportJob
-from core.records import SPLITS, Problem, Row
-from core.wording import import_summary
+from core.jobs.specs import ImportJob
 from reviewer_app.data.columns import ColumnsDialog
 from reviewer_app.data.labelling import LabellingDialog
 from reviewer_app.session import Session

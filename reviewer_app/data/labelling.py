@@ -6,12 +6,12 @@ import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFormLayout, QLineEdit, QPushButton, QSpinBox, QWidget
 
+from core.api.wording import labelling_summary
 from core.corpus.labelling import Labelled, Labelling
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.labels import short
 from core.events import Done, Failed
-from core.jobs import LabelJob
-from core.reviewing.opinions import short
-from core.wording import labelling_summary
+from core.jobs.specs import LabelJob
 from reviewer_app.look import fix_width
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import column, dialog_buttons, label, row

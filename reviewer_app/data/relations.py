@@ -7,10 +7,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QInputDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from core.corpus import editing
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.labels import spoken
+from core.domain.records import NA
 from core.formats.relation_list import means_no_relation
-from core.records import NA
-from core.reviewing.opinions import spoken
 from core.suspects.hypotheses import checked
 from core.suspects.signals import load_signals
 from core.suspects.upkeep import hypotheses_in_use

@@ -11,13 +11,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QSplitter
 
+from core.config.parser_model import is_installed, missing_parser_message, parser_model
 from core.corpus.new_facts import write_facts
 from core.corpus.orphans import Orphan, orphans_of
-from core.errors import BagwiseError
-from core.jobs import ParseJob
-from core.models.parser_model import is_installed, missing_parser_message, parser_model
-from core.plurals import counted
-from core.reviewing.opinions import choice_text
+from core.domain.errors import BagwiseError
+from core.domain.labels import choice_text
+from core.domain.plurals import counted
+from core.jobs.specs import ParseJob
 from reviewer_app.data.export import ExportDialog
 from reviewer_app.data.import_box import ImportBox
 from reviewer_app.data.relations import RelationsTab

@@ -5,8 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from core.judge.sheet import each_verdict
-from core.reviewing.queue import Queue
+from core.evaluation.judging.sheet import each_verdict
+from core.review.queue import Queue
 from core.store.marks import RIGHT, UNSURE, WRONG
 from reviewer_app.judge.state import Judge
 from reviewer_app.look import fix_width

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from core.judge import results
-from core.judge.pool import Fact
+from core.evaluation.judging import results
+from core.evaluation.judging.pool import Fact
 from reviewer_app.judge.state import Judge
 from reviewer_app.overwriting import write_grids
 from reviewer_app.session import Session

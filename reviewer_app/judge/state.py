@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from core.judge.pool import Fact, Pool
-from core.project import Project
-from core.reviewing.undoing import Undone, undo
+from core.evaluation.judging.pool import Fact, Pool
+from core.review.undoing import Undone, undo
 from core.store.entries import person_of
 from core.store.marks import Key, Mark
+from core.store.project import Project
 
 
 class Judge:

@@ -8,10 +8,10 @@ from msgspec import Struct
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QSpinBox
 
-from core.errors import BagwiseError
-from core.judge.pool import MAX_TOP, Plan, Pool, make_pool, pool_of
-from core.judge.sheet import import_sheet, write_sheet
-from core.plurals import counted
+from core.domain.errors import BagwiseError
+from core.domain.plurals import counted
+from core.evaluation.judging.pool import MAX_TOP, Plan, Pool, make_pool, pool_of
+from core.evaluation.judging.sheet import import_sheet, write_sheet
 from core.store.marks import RIGHT, UNSURE, WRONG, Key
 from reviewer_app.judge.fact_pane import FactPane
 from reviewer_app.judge.results_pane import ResultsPane

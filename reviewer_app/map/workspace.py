@@ -9,13 +9,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QSlider
 
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.labels import listed, short
 from core.events import Event, Progress
-from core.jobs import MapJob
-from core.models.maps import SAMPLE_SEED, Map, can_map, load_map
-from core.models.outputs import rows_of
-from core.project import Project
-from core.reviewing.opinions import listed, short
+from core.jobs.specs import MapJob
+from core.runs.maps import SAMPLE_SEED, Map, can_map, load_map
+from core.store.outputs import rows_of
+from core.store.project import Project
 from core.store.runs import Run
 from reviewer_app.look import fix_width, follow
 from reviewer_app.map.canvas import SIGNS, Canvas

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from core.jobs import RankJob, TrainJob
-from core.models.training_requests import new_run
-from core.suspects.entailment_model import DEFAULT_MODEL, DEFAULT_SIZE, entailment_model
+from core.config.entailment_model import DEFAULT_MODEL, DEFAULT_SIZE, entailment_model
+from core.jobs.specs import RankJob, TrainJob
+from core.jobs.training_requests import new_run
 from reviewer_app.keys import first_key
 from reviewer_app.review.ranking import Ranking
 from reviewer_app.review.state import Reviewer

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from core.reviewing.opinions import spoken
+from core.domain.labels import spoken
 from reviewer_app.review.heatmap import Heatmap
 from reviewer_app.review.state import Reviewer
 from reviewer_app.widgets.basic import Line, choice_box, column, row

@@ -9,10 +9,10 @@ from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QKeySequence, QPainter, QShortcut
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from core.records import Choice, Sentence
-from core.reviewing import bulk
-from core.reviewing.opinions import listed
-from core.reviewing.queue import Filter
+from core.domain.labels import listed
+from core.domain.records import Choice, Sentence
+from core.review import bulk
+from core.review.queue import Filter
 from core.store.corpus import Corpus
 from core.suspects.beliefs import Beliefs
 from core.suspects.features import premise

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit
 
-from core.errors import BagwiseError
-from core.plurals import counted
-from core.records import NA, RELATED, Choice, Sentence, Source, Verdict
-from core.reviewing.opinions import CHOICES
+from core.domain.errors import BagwiseError
+from core.domain.plurals import counted
+from core.domain.records import NA, RELATED, Choice, Sentence, Source, Verdict
+from core.runs.opinions import CHOICES
 from reviewer_app.review.bulk import BulkDialog
 from reviewer_app.review.detail_pane import choices, disputed_choices
 from reviewer_app.review.relation_picker import RelationPicker

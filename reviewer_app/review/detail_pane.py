@@ -5,9 +5,10 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit
 
-from core.records import Choice, Decision
-from core.reviewing.bulk import more_alike
-from core.reviewing.opinions import CHOICES, by_choice, choice_text, listed, short, spoken
+from core.domain.labels import choice_text, listed, short, spoken
+from core.domain.records import Choice, Decision
+from core.review.bulk import more_alike
+from core.runs.opinions import CHOICES, by_choice
 from core.suspects.features import premise
 from reviewer_app.keys import first_key
 from reviewer_app.look import follow

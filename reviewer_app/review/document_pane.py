@@ -4,11 +4,11 @@ from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView, QFrame
 
-from core.corpus.documents import entities_of, sentence_spans
-from core.records import Document, Sentence
-from core.reviewing.opinions import supporting
+from core.domain.documents import entities_of, sentence_spans
+from core.domain.records import Document, Sentence
+from core.domain.text import spans_of_lengths
+from core.runs.opinions import supporting
 from core.store.runs import Run
-from core.text import spans_of_lengths
 from reviewer_app.look import follow, scaled
 from reviewer_app.theme import colours, faded
 from reviewer_app.widgets.basic import Line, column, label, row

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QHelpEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QToolTip
 
-from core.reviewing.opinions import short, spoken
+from core.domain.labels import short, spoken
 from reviewer_app.look import follow, scaled
 from reviewer_app.open_bag import HEATMAP_RELATIONS
 from reviewer_app.theme import colours

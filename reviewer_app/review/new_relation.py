@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.records import Sentence
 from core.formats.marks import mark
-from core.records import Sentence
-from core.reviewing.candidates import examples_in
+from core.review.candidates import examples_in
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import button, choice_box, column, dialog_buttons, label, row
 

@@ -4,12 +4,12 @@ import numpy as np
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from core.models.outputs import rows_of
-from core.records import Tally
-from core.reviewing.opinions import spoken
-from core.reviewing.queue import Filter
+from core.api.wording import outcomes
+from core.domain.labels import spoken
+from core.domain.records import Tally
+from core.review.queue import Filter
+from core.store.outputs import rows_of
 from core.suspects import audit
-from core.wording import outcomes
 from reviewer_app.keys import first_key
 from reviewer_app.look import follow
 from reviewer_app.review.state import Reviewer

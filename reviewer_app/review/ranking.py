@@ -4,7 +4,7 @@ from msgspec import json
 from PySide6.QtCore import QObject, Signal
 
 from core.events import Done, Event, Failed, Ranked
-from core.jobs import ImportJob, LearnJob, RankJob
+from core.jobs.specs import ImportJob, LearnJob, RankJob
 from core.suspects import upkeep
 from core.suspects.signals import load_signals
 from reviewer_app.processes import JobProcess

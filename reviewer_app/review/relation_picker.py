@@ -3,8 +3,8 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from core.records import NA, Sentence
-from core.reviewing.opinions import listed, spoken
+from core.domain.labels import listed, spoken
+from core.domain.records import NA, Sentence
 from reviewer_app.widgets.type_ahead import TypeAhead, matching
 from reviewer_app.words import arrowed
 

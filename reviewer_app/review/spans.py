@@ -7,12 +7,12 @@ from PySide6.QtGui import QFont, QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QDialog, QTextEdit, QWidget
 
 from core.corpus.editing import correct_spans
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.records import Sentence
+from core.domain.text import Span, token_spans, tokens_at
 from core.formats.columns import ENTITIES
 from core.formats.mentions import from_utf16
-from core.project import Project
-from core.records import Sentence
-from core.text import Span, token_spans, tokens_at
+from core.store.project import Project
 from reviewer_app.widgets.basic import button, column, dialog_buttons, label, row
 from reviewer_app.widgets.marked_text import Shown, entity_format
 

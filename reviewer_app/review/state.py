@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from core.project import Project
-from core.records import Choice, Decision, Mode, Sentence, Shown, Source
-from core.reviewing.opinions import Opinion
-from core.reviewing.queue import Filter, Queue
-from core.reviewing.undoing import Undone, undo
+from core.domain.records import Choice, Decision, Mode, Sentence, Shown, Source
+from core.review.queue import Filter, Queue
+from core.review.undoing import Undone, undo
+from core.runs.opinions import Opinion
 from core.store.consensus import adjudicating
 from core.store.entries import ON_SENTENCES
+from core.store.project import Project
 from core.store.runs import Run
 from core.suspects.audit import ALL
 from core.suspects.explaining import Advice, advise

@@ -7,16 +7,16 @@ from msgspec import json
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame
 
-from core.analysis.trees import tree_fault
-from core.errors import BagwiseError, explain
+from core.config.parser_model import DEFAULT_PARSER, is_installed, parser_model
+from core.config.preferences import change_preferences
+from core.domain.errors import BagwiseError, explain
+from core.domain.records import Sentence
+from core.domain.text import tokenize
 from core.events import Done, Event, Failed, Parsed
-from core.jobs import FetchParserJob, ParseJob
-from core.models.parser_model import DEFAULT_PARSER, is_installed, parser_model
-from core.preferences import change_preferences
-from core.records import Sentence
-from core.reviewing.opinions import syntax_seen, word_evidence
+from core.jobs.specs import FetchParserJob, ParseJob
+from core.metrics.trees import tree_fault
+from core.runs.opinions import syntax_seen, word_evidence
 from core.store.runs import Run
-from core.text import tokenize
 from reviewer_app.look import follow
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session

@@ -4,12 +4,12 @@ import msgspec
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
+from core.domain.labels import short
+from core.domain.records import NA
 from core.events import Done, Event, Extracted, Failed
-from core.jobs import PredictJob
-from core.models.new_text import Extraction, Passage, mention_at, sentence_of
-from core.records import NA
-from core.reviewing.opinions import short
+from core.formats.new_text import Extraction, Passage, mention_at, sentence_of
+from core.jobs.specs import PredictJob
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, choice_box, choose, column, label, row

@@ -9,10 +9,10 @@ from msgspec import Struct
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QSplitter, QStackedWidget
 
-from core.corpus.documents import key_of
-from core.jobs import RankJob
-from core.records import Sentence, Tally
-from core.reviewing.queue import Filter, Queue, View, build_queue
+from core.domain.documents import key_of
+from core.domain.records import Sentence, Tally
+from core.jobs.specs import RankJob
+from core.review.queue import Filter, Queue, View, build_queue
 from core.store.corpus import Matches
 from core.suspects.beliefs import load_beliefs
 from core.suspects.signals import load_signals

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from core.api.wording import duration
 from core.events import Event, Progress
-from core.wording import duration
 from reviewer_app.processes import JobProcess
 from reviewer_app.widgets.basic import Line, button, column, label, named, row, set_role
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QKeySequenceEdit, QLineEdit, QWidget
 
-from core.errors import BagwiseError
+from core.domain.errors import BagwiseError
 from reviewer_app import theme
 from reviewer_app.actions import ACTIONS, Action
 from reviewer_app.keys import keys_of, keys_text, with_keys

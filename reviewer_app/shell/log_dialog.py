@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QFontDatabase, QTextCursor
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from core.errors import explain
-from core.log import log_path
+from core.config.log import log_path
+from core.domain.errors import explain
 from reviewer_app.widgets.basic import button, column, label, named, row
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from core.preferences import load_preferences
-from core.project import is_project
+from core.config.preferences import load_preferences
+from core.store.project import is_project
 from reviewer_app.look import fix_width
 from reviewer_app.widgets.basic import button, card, column, label, row, tooltip
 

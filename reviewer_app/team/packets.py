@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from core.reviewing.queue import Filter
+from core.api.wording import packet_summary
+from core.review.queue import Filter
 from core.team.packets import Cut, Written, cut_packets
-from core.wording import packet_summary
 from reviewer_app.session import Session
 from reviewer_app.tasks import LatestTask
 from reviewer_app.widgets.basic import choice_box, column, dialog_buttons, label

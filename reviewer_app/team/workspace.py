@@ -7,13 +7,13 @@ from pathlib import Path
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 
-from core.preferences import change_preferences
+from core.api.wording import merge_summary
+from core.config.preferences import change_preferences
 from core.store.entries import tidy_name
 from core.team.agreement import TeamReport, grids, team_report
 from core.team.clashes import clashes
 from core.team.merging import Merged, merge
 from core.team.packet_file import SUFFIX
-from core.wording import merge_summary
 from reviewer_app.look import fix_width
 from reviewer_app.overwriting import write_grids
 from reviewer_app.session import Session

@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame
 
+from core.api.wording import epoch_line
 from core.events import BatchLoss, Epoch, Event
-from core.wording import epoch_line
 from reviewer_app.theme import colours, faded
 from reviewer_app.widgets.basic import Line, column, row
 from reviewer_app.widgets.plots import Plot

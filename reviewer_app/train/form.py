@@ -5,13 +5,13 @@ from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from core.errors import BagwiseError
-from core.jobs import TrainJob
-from core.models.presets import ENCODER_TRAITS, PRESETS
-from core.models.settings import Settings, parse_assignments
-from core.models.training_requests import estimated_seconds, new_run, settings_for, with_control
-from core.project import Project
-from core.wording import duration
+from core.api.wording import duration
+from core.config.presets import ENCODER_TRAITS, PRESETS
+from core.config.settings import Settings, parse_assignments
+from core.domain.errors import BagwiseError
+from core.jobs.specs import TrainJob
+from core.jobs.training_requests import estimated_seconds, new_run, settings_for, with_control
+from core.store.project import Project
 from reviewer_app.widgets.basic import choice_box, column, label, named, row, tooltip
 from reviewer_app.widgets.path_field import PathField
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QPlainTextEdit
 
-from core import wording
-from core.errors import BagwiseError
+from core.api import wording
+from core.domain.errors import BagwiseError
+from core.evaluation.scoring import before_and_after, evaluate
 from core.events import Event, Notice
-from core.jobs import LOG, FailedRun, TrainJob, failed_runs
-from core.models.training_requests import resumed_run, retraining
-from core.project import Project
-from core.scoring.evaluation import before_and_after, evaluate
+from core.jobs.running import LOG, FailedRun, failed_runs
+from core.jobs.specs import TrainJob
+from core.jobs.training_requests import resumed_run, retraining
+from core.store.project import Project
 from core.store.runs import Run
 from reviewer_app.look import fix_width, follow
 from reviewer_app.processes import JobProcess

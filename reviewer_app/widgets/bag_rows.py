@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter
 
-from core.plurals import counted
-from core.records import Bag
-from core.reviewing.opinions import listed, spoken
+from core.domain.labels import listed, spoken
+from core.domain.plurals import counted
+from core.domain.records import Bag
 from core.store.corpus import Corpus
 from reviewer_app.look import scaled
 from reviewer_app.theme import colours

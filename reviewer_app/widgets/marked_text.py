@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QTextCharFormat, QTextLayout, QTextOption
 from PySide6.QtWidgets import QWidget
 
-from core.records import Row, Sentence
-from core.text import Span, readable, token_spans
+from core.domain.records import Row, Sentence
+from core.domain.text import Span, readable, token_spans
 from reviewer_app.look import follow
 from reviewer_app.theme import colours, entity_colour, faded
 from reviewer_app.words import is_right_to_left

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
-from core.paths import typed_path
+from core.domain.paths import typed_path
 from reviewer_app.widgets.basic import button, row
 
 

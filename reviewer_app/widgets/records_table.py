@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from core.records import Problem, Row
+from core.domain.records import Problem, Row
 from reviewer_app.widgets.marked_text import as_shown
 from reviewer_app.widgets.table import Table
 from reviewer_app.words import entity_name

@@ -9,9 +9,9 @@ import msgspec
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QListWidget, QListWidgetItem, QWidget
 
-from core.jobs import PredictionsJob
-from core.models.predictions import PredictionsResult
-from core.wording import predictions_summary
+from core.api.wording import predictions_summary
+from core.jobs.specs import PredictionsJob
+from core.runs.predictions import PredictionsResult
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import button, column, label, row
 

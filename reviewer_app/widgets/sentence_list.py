@@ -4,7 +4,8 @@ from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView
 
-from core.reviewing.opinions import listed, short, tint_method, tints_of, word_evidence
+from core.domain.labels import listed, short
+from core.runs.opinions import tint_method, tints_of, word_evidence
 from reviewer_app.look import follow, scaled
 from reviewer_app.open_bag import OpenBag
 from reviewer_app.theme import colours

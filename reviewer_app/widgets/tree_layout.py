@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.analysis.trees import path_distances, tree_fault
-from core.records import Tree
-from core.text import Tokens, readable
+from core.domain.records import Tree
+from core.domain.text import Tokens, readable
+from core.metrics.trees import path_distances, tree_fault
 
 SOFT_EDGES = 8
 BETWEEN_SENTENCES = "next"

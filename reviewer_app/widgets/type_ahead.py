@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QWidget
 
-from core.accents import caseless
+from core.domain.accents import caseless
 from reviewer_app.look import scaled
 from reviewer_app.widgets.basic import Line, column
 from reviewer_app.widgets.table import Table

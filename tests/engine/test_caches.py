@@ -10,17 +10,18 @@ import pytest
 from msgspec import json
 
 from core import api
+from core.config import entailment_model
+from core.config.settings import Settings
 from core.corpus.editing import correct_spans
+from core.domain.errors import BagwiseError, Damaged
+from core.domain.records import Tree
+from core.domain.text import tokenize
 from core.engine import device
 from core.engine.annotating import Annotator
 from core.engine.parsing import Parser, store_parses
-from core.errors import BagwiseError, Damaged
-from core.models.settings import Settings
-from core.project import Project
-from core.records import Tree
-from core.suspects import entailment_model, upkeep
+from core.store.project import Project
+from core.suspects import upkeep
 from core.suspects.signals import load_signals
-from core.text import tokenize
 from tests.engine.test_ranking import rank  # noqa: F401
 from tests.helpers import births, import_records, record, sentences
 

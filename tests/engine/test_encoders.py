@@ -7,14 +7,14 @@ import pytest
 import torch
 
 from benchmarks.plain import plain
-from core.corpus.documents import make_document, pairs_of
+from core.config.presets import preset
+from core.domain.documents import make_document, pairs_of
+from core.domain.records import Entity, Mention, Sentence, Tree
 from core.engine.device import choose_hardware
 from core.engine.encoders import ENCODERS
 from core.engine.encoding.base import Start
 from core.engine.encoding.subwords import NOWHERE, names_first, with_markers
 from core.events import Reporter
-from core.models.presets import preset
-from core.records import Entity, Mention, Sentence, Tree
 from tests.engine.test_model import DEVICES
 
 EXAMPLES = [

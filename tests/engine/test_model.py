@@ -5,6 +5,9 @@ import pytest
 import torch
 from torch.nn import functional as F
 
+from core.config.presets import ENCODER_TRAITS
+from core.config.settings import Settings
+from core.domain.records import Mention, Sentence
 from core.engine.aggregators import Readings
 from core.engine.clustering import Clustering, fit_clustering, generate, resample, sharpened
 from core.engine.device import choose_hardware
@@ -15,9 +18,6 @@ from core.engine.model import Model
 from core.engine.ops import dropout
 from core.engine.optimizer import LazyAdamW
 from core.events import Reporter
-from core.models.presets import ENCODER_TRAITS
-from core.models.settings import Settings
-from core.records import Mention, Sentence
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 EXAMPLES = [("a b c d e f g", 1, 4), ("a b", 0, 1), ("g", 0, 0), ("c c d a f b", 5, 2), ("e d c b a", 0, 4)]

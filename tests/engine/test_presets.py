@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 
 from core import api
-from core.analysis.noise import Status
-from core.engine.tasks import crossing, extracting, finding
-from core.errors import BagwiseError
+from core.config.presets import PRESETS, preset
+from core.domain.errors import BagwiseError
+from core.domain.records import RELATED, Choice
+from core.engine.tasks import cross_validation, extracting, finding
+from core.evaluation.scoring import evaluate
 from core.events import Reporter
-from core.jobs import CrossValidateJob, PredictJob
-from core.models.presets import PRESETS, preset
-from core.project import Project
-from core.records import RELATED, Choice
-from core.reviewing.candidates import define
-from core.reviewing.opinions import supporting
-from core.scoring.evaluation import evaluate
+from core.jobs.find_requests import define
+from core.jobs.specs import CrossValidateJob, PredictJob
+from core.metrics.noise import Status
+from core.runs.opinions import supporting
+from core.store.project import Project
 from tests.engine.test_model import DEVICES
 from tests.engine.test_training import train
 from tests.helpers import (
@@ -114,7 +114,7 @@ def test_three_entities_train_in_two_classes_and_cross_validate(folder, tmp_path
     with Project(folder) as project:
         settings = preset("gs-lstm-pa", SMALL | {"epochs": 5, "device": "cpu"}, by_sentence=True)
         by_file, by_text = (
-            crossing.cross_validate(project, CrossValidateJob("", settings, by, 3), Reporter())
+            cross_validation.cross_validate(project, CrossValidateJob("", settings, by, 3), Reporter())
             for by in ("file", "text")
         )
         run = train(project, "pcnn-att", classes="two", epochs=6, dev_share=0.3, adversarial=0)

@@ -3,15 +3,15 @@ import pytest
 import torch
 
 from core import api
+from core.config.settings import Settings
+from core.domain.errors import Stopped
 from core.engine import entailment
 from core.engine.device import choose_hardware
 from core.engine.tasks import ranking
-from core.errors import Stopped
 from core.events import Reporter
-from core.jobs import RankJob
-from core.models.settings import Settings
-from core.project import Project
-from core.suspects import reading
+from core.jobs.specs import RankJob
+from core.store.project import Project
+from core.suspects import entailment as reading
 from core.suspects.features import Premise
 from core.suspects.signals import load_signals
 from tests.helpers import decide, import_records, noisy, record

@@ -5,21 +5,21 @@ import pytest
 import torch
 
 from core import api
-from core.analysis.noise import Flag, Status
+from core.domain.errors import BagwiseError
 from core.engine.encoding.vectors import read_vectors
-from core.engine.tasks import runner
-from core.errors import BagwiseError
+from core.engine.tasks import training_run
+from core.evaluation.scoring import evaluate
 from core.events import Epoch, Reporter
-from core.models.training_requests import new_run, resumed_run
-from core.project import Project
-from core.scoring.evaluation import evaluate
+from core.jobs.training_requests import new_run, resumed_run
+from core.metrics.noise import Flag, Status
+from core.store.project import Project
 from tests.helpers import DATA, births, decide, import_records, needs_data, record
 
 
 def train(project, model="pcnn-att", labels="distant", reporter=None, **settings):
     """In this process, which spares each test the seconds that a worker takes to start."""
     job = new_run(project, model, None, labels, {"device": "cpu"} | settings)
-    return runner.train(project, job, project.folder / "staging", reporter or Reporter())
+    return training_run.train(project, job, project.folder / "staging", reporter or Reporter())
 
 
 def weights(run):
@@ -38,7 +38,7 @@ def test_a_seed_repeats_exactly_even_when_stopped_and_resumed(sample, model, sto
 
         stopped = train(project, model, reporter=Reporter(events.append, stopping), epochs=6, seed=3)
         assert (stopped.info.status, len(stopped.info.epochs)) == ("stopped", stop_in - 1)
-        resumed = runner.train(project, resumed_run(project, stopped, None, {}), sample / "staging", Reporter())
+        resumed = training_run.train(project, resumed_run(project, stopped, None, {}), sample / "staging", Reporter())
         assert (weights(resumed), resumed.info.resumed_from) == (weights(whole), stopped.name)
         assert [epoch.loss for epoch in resumed.info.epochs] == [epoch.loss for epoch in whole.info.epochs]
         assert weights(train(project, model, epochs=6, seed=4)) != weights(whole)
@@ -80,7 +80,9 @@ def test_dcre_stores_a_label_a_confidence_and_a_status_for_each_sentence(opened)
 def test_the_scaled_loss_weighs_relabelled_sentences_by_confidence(sample, weight):
     with Project(sample) as project:
         job = new_run(project, "dcre", None, "distant", {"epochs": 4, "relabel_weight": weight})
-        _, trainer = runner.prepare(project, project.corpus.summary(), job, project.folder / "staging", Reporter())
+        _, trainer = training_run.prepare(
+            project, project.corpus.summary(), job, project.folder / "staging", Reporter()
+        )
     trainer.run()
     examples, counts = trainer.objective.relabelled(np.random.default_rng(0))
     valid, extra = counts["valid"], examples.weights[counts["valid"] :]
@@ -112,7 +114,7 @@ def test_scenario_7_nested_names_and_chinese_train_with_their_spans(folder):
     ]
     with Project(folder) as project:
         job = new_run(project, "dcre", None, "distant", {"epochs": 2})
-        batch = runner.prepare(project, project.corpus.summary(), job, project.folder / "staging", Reporter())[
+        batch = training_run.prepare(project, project.corpus.summary(), job, project.folder / "staging", Reporter())[
             1
         ].objective.inputs.batch(np.arange(2))
         assert train(project, "dcre", epochs=2).info.status == "finished"
@@ -148,7 +150,7 @@ def test_word_vectors_start_from_the_users_file(tmp_path, folder, name, header):
     import_records(folder, births(9))
     with Project(folder) as project:
         job = new_run(project, "cnn-ave", None, "distant", {"vectors": str(tmp_path / name)})
-        encoder = runner.prepare(project, project.corpus.summary(), job, project.folder / "staging", Reporter())[
+        encoder = training_run.prepare(project, project.corpus.summary(), job, project.folder / "staging", Reporter())[
             1
         ].model.encoder
     vector = encoder.words[encoder.vocabulary.index("born")]

@@ -7,10 +7,10 @@ import subprocess
 import sys
 
 from core import api
-from core.commands import main as cli
-from core.commands.options import COMMANDS
+from core.cli import main as cli
+from core.cli.options import COMMANDS
+from core.config.settings import Settings
 from core.formats.writing import writers
-from core.models.settings import Settings
 from tests.helpers import ROOT, births, import_records
 
 DOCS = ROOT / "docs"

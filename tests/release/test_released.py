@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 
 from core import api
-from core.project import Project
-from core.records import Choice
+from core.domain.records import Choice
+from core.store.project import Project
+from tests.cases import decided, verdicts
 from tests.helpers import ROOT, births, import_records, parsed, sentences
-from tests.history.cases import decided, verdicts
 
 
 def test_a_project_of_0_2_0(folder):

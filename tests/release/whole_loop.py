@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import core
-from core.jobs import ExportJob
+from core.jobs.specs import ExportJob
 from reviewer_app.app import start
 
 app, window = start(None)

@@ -4,9 +4,9 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from core.preferences import Preferences
-from core.project import Project
-from core.reviewing.queue import Filter
+from core.config.preferences import Preferences
+from core.review.queue import Filter
+from core.store.project import Project
 from reviewer_app import theme
 from reviewer_app.places import save_place
 from reviewer_app.review.workspace import Place

@@ -7,8 +7,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from core import api
-from core.preferences import load_preferences
-from core.records import Choice
+from core.config.preferences import load_preferences
+from core.domain.records import Choice
 from reviewer_app.actions import ACTIONS
 from reviewer_app.keys import with_keys
 from reviewer_app.shell.key_dialogs import RebindDialog

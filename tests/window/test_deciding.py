@@ -4,10 +4,10 @@ import sys
 import pytest
 
 from core import api
-from core.errors import FileError
-from core.jobs import ImportJob
-from core.project import Project
-from core.records import Choice
+from core.domain.errors import FileError
+from core.domain.records import Choice
+from core.jobs.specs import ImportJob
+from core.store.project import Project
 from tests.helpers import ROOT, births, exported, import_records, record, sentences, write_lines
 
 DECIDE_THEN_HANG = """

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from core import log
+from core.config import log
 from reviewer_app import window
 from reviewer_app.shell.error_hooks import ErrorHooks
 from reviewer_app.shell.log_dialog import LogDialog

@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from core import api
 from reviewer_app.review.spans import SpanDialog
+from tests.cases import copy_of, decided, project_of_three, say
 from tests.helpers import births, decide, import_records
-from tests.history.cases import copy_of, decided, project_of_three, say
-from tests.history.test_backups import block
+from tests.store.test_backups import block
 
 
 def test_a_clash_under_ones_own_name_is_shown_and_settled_with_a_digit(start, folder):

@@ -4,7 +4,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
 from core import api
-from core.jobs import TrainJob
+from core.jobs.specs import TrainJob
 from reviewer_app.data.export import ExportDialog
 from reviewer_app.widgets.basic import choose
 from tests.helpers import at_step, births, inject, read_lines, write_lines

@@ -1,7 +1,7 @@
 """Each family's evidence, trying a sentence, and defining a relation."""
 
 from core import api
-from core.project import Project
+from core.store.project import Project
 from reviewer_app.review.new_relation import NewRelationDialog
 from reviewer_app.review.try_text import TryDialog
 from tests.engine.test_presets import SMALL

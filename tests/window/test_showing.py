@@ -6,10 +6,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from core.jobs import FetchParserJob
-from core.models.outputs import rows_of
-from core.records import Tree
-from core.text import Tokens
+from core.domain.records import Tree
+from core.domain.text import Tokens
+from core.jobs.specs import FetchParserJob
+from core.store.outputs import rows_of
 from reviewer_app import theme
 from reviewer_app.actions import ACTIONS
 from reviewer_app.shell.key_dialogs import KeysDialog

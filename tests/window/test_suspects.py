@@ -1,5 +1,5 @@
 from core import api
-from core.records import Choice
+from core.domain.records import Choice
 from reviewer_app.review.bulk import BulkDialog
 from tests.helpers import import_records, noisy, record
 

@@ -5,15 +5,15 @@ from pathlib import Path
 from PySide6.QtWidgets import QInputDialog
 
 from core import api
-from core.project import Project
-from core.text import marked
+from core.domain.text import marked
+from core.store.project import Project
 from reviewer_app.data.columns import ColumnsDialog
 from reviewer_app.data.labelling import LabellingDialog
 from reviewer_app.review.spans import SpanDialog
 from reviewer_app.team.packets import PacketsDialog
 from reviewer_app.widgets.basic import choose
 from tests.helpers import add_run, births, exported, facts_project, import_records, sentences, write_lines
-from tests.logic.test_team import say
+from tests.team.test_team import say
 
 
 def status(app):

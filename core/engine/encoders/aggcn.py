@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from core.analysis.segments import ranges
 from core.engine.encoders.gcn import GCN
 from core.engine.encoding.layers import Padding
 from core.engine.ops import Dropout
+from core.metrics.segments import ranges
 
 SUBLAYERS = (2, 4)
 

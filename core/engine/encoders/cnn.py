@@ -9,14 +9,14 @@ from msgspec import json
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.analysis.segments import offsets_of
+from core.config.settings import Settings
 from core.engine.device import Hardware
 from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start
 from core.engine.encoding.convolution import ConvolveAndPool, Layout, convolve, input_gradient, pool, pool_with_winners
 from core.engine.encoding.features import PAD, PIECES, Batch, Packed, Words, read_words
 from core.engine.encoding.vectors import starting_vectors
 from core.engine.ops import dropout
-from core.models.settings import Settings
+from core.metrics.segments import offsets_of
 
 
 def _rounded(rows: int) -> int:

@@ -8,8 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.analysis.segments import offsets_of, ranges
-from core.corpus.documents import MAX_ENTITIES, entities_of, sentence_at
+from core.config.settings import Settings
+from core.domain.documents import MAX_ENTITIES, entities_of, sentence_at
+from core.domain.errors import BagwiseError
+from core.domain.records import Document, Sentence
+from core.domain.text import Tokens
 from core.engine.device import Hardware
 from core.engine.encoding.base import Explanation, Start
 from core.engine.encoding.features import Words, lookup_of, pack_words, read_words
@@ -17,11 +20,8 @@ from core.engine.encoding.layers import Recurrent, Table
 from core.engine.encoding.vectors import starting_vectors
 from core.engine.encoding.worded import Vocabulary, WithWords
 from core.engine.ops import Edges
-from core.errors import BagwiseError
-from core.models.outputs import SUPPORT
-from core.models.settings import Settings
-from core.records import Document, Sentence
-from core.text import Tokens
+from core.metrics.segments import offsets_of, ranges
+from core.store.outputs import SUPPORT
 
 FEATURE_SIZE, BLOCK, DISTANCES = 20, 8, 12
 

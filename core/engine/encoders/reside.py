@@ -8,17 +8,17 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from core.analysis.segments import chunks
+from core.domain.errors import FileError
+from core.domain.labels import short
+from core.domain.records import Mention
 from core.engine.encoding.base import Start
 from core.engine.encoding.features import UNKNOWN
 from core.engine.encoding.graphs import Parsed
 from core.engine.encoding.layers import Recurrent, WordAttention
 from core.engine.encoding.worded import Encoded, GraphInputs, Graphs, Vocabulary, WordEncoder, syntax_of
 from core.engine.ops import Edges, Segments
-from core.errors import FileError
 from core.formats.side_information import coarse_type, read_lists
-from core.records import Mention
-from core.reviewing.opinions import short
+from core.metrics.segments import chunks
 
 SYNTAX_SIZE, ALIAS_SIZE, TYPE_SIZE = 16, 32, 50
 MATCH = 0.65

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from torch import Tensor, nn
 
+from core.config.settings import Settings
+from core.domain.records import Sentence
 from core.engine.device import Hardware
 from core.events import Reporter
-from core.models.settings import Settings
-from core.records import Sentence
 
 VOCABULARY = "vocabulary.json"
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from core.analysis.segments import chunks, offsets_of, ranges
-from core.models.settings import Settings
-from core.records import Sentence
-from core.text import Tokens, tokenize
+from core.config.settings import Settings
+from core.domain.records import Sentence
+from core.domain.text import Tokens, tokenize
+from core.metrics.segments import chunks, offsets_of, ranges
 
 PAD, UNKNOWN = 0, 1
 RESERVED = ("<pad>", "<unknown>")

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.analysis.trees import path_distances, tree_fault
+from core.config.settings import Settings
+from core.domain.records import Mention, Sentence
+from core.domain.text import Tokens, tokenize
 from core.engine.encoding.features import Batch, Words, masked, numbering, pack_words
-from core.models.settings import Settings
-from core.records import Mention, Sentence
-from core.text import Tokens, tokenize
+from core.metrics.trees import path_distances, tree_fault
 
 TAG_KINDS = ("arc", "speech", "name")
 FAR = 255

@@ -5,11 +5,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.analysis.segments import ranges
+from core.config.settings import Settings
 from core.engine.device import Hardware
 from core.engine.encoding.features import UNKNOWN
 from core.engine.ops import Segments
-from core.models.settings import Settings
+from core.metrics.segments import ranges
 
 REACH = 60
 """Distances beyond this count as this."""

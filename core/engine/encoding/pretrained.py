@@ -11,16 +11,16 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
+from core.config import hub
+from core.config.presets import ENCODER_TRAITS
+from core.config.settings import Settings
+from core.domain.errors import BagwiseError
 from core.engine.device import Hardware, limit_kernel_caches
 from core.engine.encoding.base import Encoder, Explanation, Start
 from core.engine.encoding.features import Words
 from core.engine.encoding.subwords import MARKERS, NOWHERE, Padded, Sequence, SubwordInputs, read_cased
 from core.engine.ops import Dropout
-from core.errors import BagwiseError
 from core.events import Notice
-from core.models import hub
-from core.models.presets import ENCODER_TRAITS
-from core.models.settings import Settings
 
 FOLDER = "pretrained"
 USUAL_WIDTH = 768

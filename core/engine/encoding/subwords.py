@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from core.analysis.segments import offsets_of, ranges
+from core.config.settings import Settings
+from core.domain.records import Sentence
+from core.domain.text import Tokens, as_read
 from core.engine.encoding.features import Words, kept_tokens, pack_words
-from core.models.settings import Settings
-from core.records import Sentence
-from core.text import Tokens, as_read
+from core.metrics.segments import offsets_of, ranges
 
 MARKERS = "[]{}<>"
 """Markers are numbered -1, -2…, and start out as the vectors of these signs."""

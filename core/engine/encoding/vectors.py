@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from core.accents import composed
+from core.config.settings import Settings
+from core.domain.accents import composed
+from core.domain.errors import BadRow, FileError
+from core.domain.plurals import counted
 from core.engine.encoding.features import PAD, RESERVED, UNKNOWN, Words
-from core.errors import BadRow, FileError
 from core.events import Notice, Reporter
 from core.formats.lines import TextFile
-from core.models.settings import Settings
-from core.plurals import counted
 
 SCALE = 0.3
 CONTEXT, MOST_SENTENCES = 4, 50_000

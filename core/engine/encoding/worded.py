@@ -9,7 +9,7 @@ import torch
 from msgspec import Struct, json
 from torch import Tensor
 
-from core.analysis.segments import ranges
+from core.config.settings import Settings
 from core.engine.device import Hardware
 from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start
 from core.engine.encoding.features import Batch, Packed
@@ -17,8 +17,8 @@ from core.engine.encoding.graphs import TAG_KINDS, Parsed, arcs, read_parsed
 from core.engine.encoding.layers import Positions, Table, WordTable
 from core.engine.encoding.vectors import starting_vectors
 from core.engine.ops import Dropout, Edges
-from core.models.outputs import SYNTAX
-from core.models.settings import Settings
+from core.metrics.segments import ranges
+from core.store.outputs import SYNTAX
 
 
 class Vocabulary(Struct):

@@ -8,14 +8,14 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional as F
 
-from core.analysis.metrics import held_out
-from core.analysis.segments import Groups, chunks
 from core.engine.aggregators import Aggregator
 from core.engine.clustering import Clustering
 from core.engine.encoding.base import Inputs
 from core.engine.model import Model
-from core.models.dataset import Examples
-from core.models.plan import Plan
+from core.metrics.ranked import held_out
+from core.metrics.segments import Groups, chunks
+from core.runs.dataset import Examples
+from core.runs.plan import Plan
 
 NEGATIVE = 0
 """NA's place among a run's relations."""

@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 
-from core.analysis.noise import Status, detect
 from core.engine.aggregators import Attention
 from core.engine.clustering import Clustering, fit_clustering, generate, resample
 from core.engine.objectives.bags import NEGATIVE, BagObjective, Stage
-from core.models.dataset import Examples
+from core.metrics.noise import Status, detect
+from core.runs.dataset import Examples
 
 
 class DCRE(BagObjective):

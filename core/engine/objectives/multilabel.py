@@ -5,9 +5,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from core.analysis.segments import Groups
 from core.engine.objectives.bags import BagObjective, Stage
-from core.models.dataset import Examples
+from core.metrics.segments import Groups
+from core.runs.dataset import Examples
 
 
 class MultiLabel(BagObjective):

@@ -5,11 +5,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from core.analysis import episodes
-from core.analysis.segments import Groups
+from core.domain.errors import BagwiseError
 from core.engine.objectives.bags import BagObjective, Stage
-from core.errors import BagwiseError
-from core.models.dataset import Examples
+from core.metrics import episodes
+from core.metrics.segments import Groups
+from core.runs.dataset import Examples
 
 QUERIES, DEV_EPISODES, MOST_PER_RELATION = 3, 500, 200
 NEVER = -1e4

@@ -8,18 +8,19 @@ import numpy as np
 import torch
 from msgspec import json, to_builtins
 
-from core.analysis.metrics import ranking
+from core.domain.errors import BadRow, BagwiseError
+from core.domain.records import Sentence
 from core.engine.inference import directions_of, scaled
-from core.engine.tasks.detecting import Detector
-from core.engine.tasks.runner import restored
-from core.errors import BadRow, BagwiseError
+from core.engine.tasks.entity_detection import Detector
+from core.engine.tasks.training_run import restored
 from core.events import Extracted, Reporter
+from core.formats.new_text import Extraction, Passage, passage_of, read_passages
 from core.formats.record_file import at_line
-from core.jobs import PredictJob, requests
-from core.models.new_text import Extraction, Passage, passage_of, read_passages
-from core.project import Project
-from core.records import Sentence
-from core.reviewing.opinions import CHOICES, tints_of
+from core.jobs.running import requests
+from core.jobs.specs import PredictJob
+from core.metrics.ranked import ranking
+from core.runs.opinions import CHOICES, tints_of
+from core.store.project import Project
 from core.store.runs import Run
 
 CHUNK = 2000

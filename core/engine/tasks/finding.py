@@ -3,16 +3,15 @@
 import numpy as np
 import torch
 
+from core.config.parser_model import parser_fingerprint
+from core.domain.files import replacing
 from core.engine.annotating import Annotator
 from core.engine.model import Model
-from core.engine.tasks.detecting import Detector
-from core.engine.tasks.runner import read_corpus, restored
+from core.engine.tasks.entity_detection import Detector
+from core.engine.tasks.training_run import read_corpus, restored
 from core.events import Reporter
-from core.jobs import FindJob
-from core.models.dataset import Table
-from core.models.parser_model import parser_fingerprint
-from core.project import CACHE, Project
-from core.reviewing.candidates import (
+from core.jobs.specs import FindJob
+from core.review.candidates import (
     KEPT,
     Candidates,
     by_likeness,
@@ -21,7 +20,8 @@ from core.reviewing.candidates import (
     load_candidates,
     save_candidates,
 )
-from core.store.files import replacing
+from core.runs.dataset import Table
+from core.store.project import CACHE, Project
 from core.store.runs import WEIGHTS, Run
 from core.suspects.signals import spans_digest
 

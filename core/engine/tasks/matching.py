@@ -12,17 +12,17 @@ from msgspec.structs import replace
 from spacy.matcher import PhraseMatcher
 from spacy.pipeline import Sentencizer
 
-from core.accents import Composed, composed
 from core.corpus.importing import Options, import_rows
 from core.corpus.labelling import MOST_ENTITIES, Labelled, Labeller, Labelling, Match
-from core.errors import BagwiseError
+from core.domain.accents import Composed, composed
+from core.domain.errors import BagwiseError
+from core.domain.records import NA, Row
 from core.events import Reporter
 from core.formats.knowledge import KnowledgeBase
 from core.formats.lines import TextFile
 from core.formats.mentions import MAX_TEXT
-from core.jobs import LabelJob
-from core.records import NA, Row
-from core.store.sources import add_sources
+from core.formats.sources import add_sources
+from core.jobs.specs import LabelJob
 
 PREVIEWED, EXAMPLES = 5000, 30
 PARAGRAPH = 20_000

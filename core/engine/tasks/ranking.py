@@ -5,18 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
+from core.config.entailment_model import entailment_model, reader_identity
+from core.config.fingerprint import fingerprint
+from core.config.hub import ModelUnavailable, download, local_folder
+from core.config.parser_model import is_installed, parser_model
+from core.config.settings import Settings
 from core.events import Notice, Ranked, Reporter
-from core.jobs import RankJob
-from core.models.fingerprint import fingerprint
-from core.models.hub import ModelUnavailable, download, local_folder
-from core.models.parser_model import is_installed, parser_model
-from core.models.settings import Settings
-from core.project import Project
-from core.suspects import reading
-from core.suspects.entailment_model import entailment_model, reader_identity
+from core.jobs.specs import RankJob
+from core.store.project import Project
+from core.suspects import entailment as reading
+from core.suspects.collecting import Survey
 from core.suspects.hypotheses import offered
 from core.suspects.signals import load_signals
-from core.suspects.survey import Survey
 lazy from core.engine import device, distilling, entailment, parsing
 
 BUDGET = {"cpu": 8000, "cuda": 100_000}

@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from core.domain.records import Row
 from core.formats.json_file import Layout, having, shaped
 from core.formats.mentions import from_utf16
 from core.formats.opennre import Remark
-from core.formats.reading import Found
+from core.formats.readers import Found
 from core.formats.standoff import Link, Marked, rows_of_links
 from core.formats.writing import UNTYPED, ListWriter, carried
-from core.records import Row
 
 
 class _Span(Struct, frozen=True):

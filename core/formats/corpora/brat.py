@@ -8,14 +8,14 @@ from urllib.parse import quote, unquote
 
 from msgspec import json
 
-from core.errors import BadRow, FileError
+from core.domain.errors import BadRow, FileError
+from core.domain.records import Row
 from core.formats.json_file import MAX_WHOLE
 from core.formats.lines import Line, TextFile, json_value
 from core.formats.opennre import Remark, fields_of
-from core.formats.reading import Found, Reader, Record, parsed
+from core.formats.readers import Found, Reader, Record, parsed
 from core.formats.standoff import Link, Marked, rows_of_links
 from core.formats.writing import ONE_LINE, UNTYPED, Writer, carried
-from core.records import Row
 
 PER_FILE = 200
 OWN = "bagwise"

@@ -5,15 +5,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from core.errors import BadRow, FileError
+from core.domain.errors import BadRow, FileError
+from core.domain.records import Row
+from core.domain.text import token_spans, tokenize
 from core.formats.json_file import shaped
 from core.formats.lines import TextFile
 from core.formats.opennre import Remark
-from core.formats.reading import Entry, Found, Reader, parsed
+from core.formats.readers import Entry, Found, Reader, parsed
 from core.formats.standoff import Link, Marked, rows_of_links
 from core.formats.writing import UNTYPED, Writer, carried
-from core.records import Row
-from core.text import token_spans, tokenize
 
 SUFFIX = ".spacy"
 RELATIONS: Any = "._.", "rel", None, None

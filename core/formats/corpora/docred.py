@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from core.corpus.documents import make_document, pairs_of
-from core.errors import BadRow
+from core.domain.documents import make_document, pairs_of
+from core.domain.errors import BadRow
+from core.domain.records import NA, Entity, Row
+from core.domain.text import has_token
 from core.formats.json_file import Layout, having, shaped
 from core.formats.opennre import Remark
-from core.formats.reading import Found
-from core.records import NA, Entity, Row
-from core.text import has_token
+from core.formats.readers import Found
 
 
 class _Mention(Struct):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from core.errors import BadRow
+from core.domain.errors import BadRow
 from core.formats.json_file import Layout, shaped
 from core.formats.opennre import Remark
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from msgspec import json
 
+from core.domain.records import Row
 from core.formats.columns import ENTITIES, PARTS
 from core.formats.grid import guarded
 from core.formats.opennre import PACKED
 from core.formats.writing import Writer, carried
-from core.records import Row
 
 BATCH = 10_000
 _PLAIN = {"", "{", "/", *ascii_letters, *digits}

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
-from core.errors import BadRow
+from core.domain.errors import BadRow
+from core.domain.records import Mention, Row
 from core.formats.lines import SEPARATORS, Line, TextFile, cells
 from core.formats.mentions import check_text, locate
-from core.formats.reading import Reader, parsed
-from core.records import Mention, Row
+from core.formats.readers import Reader, parsed
 
 END = "###END###"
 COLUMNS = ("head id", "tail id", "head", "tail", "relation", "sentence")

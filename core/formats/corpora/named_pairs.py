@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from core.accents import composed
-from core.errors import BadRow
+from core.domain.accents import composed
+from core.domain.errors import BadRow
 from core.formats.json_file import Layout, having, shaped
 from core.formats.opennre import Remark
-from core.formats.reading import Found
+from core.formats.readers import Found
 
 NO_RELATION_GIVEN = "it gives no relation, so it adds no sentence"
 

@@ -1,9 +1,9 @@
 """OpenNRE's JSON lines. Every other reader gives its fields, which `core.formats.opennre` checks."""
 
+from core.domain.records import Row
 from core.formats import opennre
 from core.formats.json_file import Layout
 from core.formats.writing import Writer
-from core.records import Row
 
 
 class OpenNREWriter(Writer):

@@ -8,13 +8,13 @@ from typing import Any
 
 from msgspec import json
 
-from core.errors import BadRow, FileError
+from core.domain.errors import BadRow, FileError
+from core.domain.records import Row
 from core.formats.lines import Line, TextFile, json_value
 from core.formats.marks import TAG, has_marks, mark, unmark
 from core.formats.opennre import ROLES, Remark, fields_of, in_own_text
-from core.formats.reading import Reader, Record, parsed
+from core.formats.readers import Reader, Record, parsed
 from core.formats.writing import ONE_LINE, Writer, carried
-from core.records import Row
 
 NUMBERED = re.compile(r'\s*([^\s"]+)\s+"(.*)"\s*')
 _OPENS = re.compile(r'\s*\d+\s+"')

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from core.errors import BadRow
+from core.domain.errors import BadRow
+from core.domain.records import Row
+from core.domain.text import tokenize
 from core.formats.json_file import Layout, having, shaped
 from core.formats.opennre import ROLES, Remark, in_own_text
 from core.formats.writing import ListWriter, carried
-from core.records import Row
-from core.text import tokenize
 
 _PREFIXES = "subj", "obj", "third"
 

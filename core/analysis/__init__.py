@@ -1,1 +1,0 @@
-"""Arrays in, numbers out: metrics, noise flags and dependency paths. No torch and no SQL."""

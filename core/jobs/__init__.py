@@ -1,0 +1,1 @@
+"""Descriptions of long work, and starting a worker process for it."""

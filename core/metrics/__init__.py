@@ -1,0 +1,1 @@
+"""Arrays in, figures out: curves, intervals, agreement, noise flags and dependency paths."""

@@ -1,0 +1,1 @@
+"""Deciding labels: queues, bulk and blind decisions, files of decisions, and undo."""

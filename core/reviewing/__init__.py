@@ -1,1 +1,0 @@
-"""Deciding labels: queues, bulk and blind decisions, and what a run says of a sentence."""

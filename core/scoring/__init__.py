@@ -1,1 +1,0 @@
-"""Scoring a run against one named kind of label."""
