@@ -13,7 +13,7 @@ from core.evaluation.ign_f1 import ign_f1
 from core.evaluation.truth import Truth, truth_for
 from core.metrics import episodes
 from core.metrics.ranked import Ranked
-from core.runs.dataset import Table, classes_of
+from core.runs.dataset import LabelTable, classes_of
 from core.runs.folds import make_folds
 from core.store.outputs import Role
 from core.store.project import Project
@@ -23,7 +23,7 @@ def names_alone(folder: Path, classes: str, by: str) -> float:
     """Mean accuracy, over the same five folds, of a linear SVM that sees the entities' names and no other word."""
     with Project(folder) as project:
         summary = project.corpus.summary()
-        table = Table(classes_of(list(summary.relations), Settings(classes=classes)), {})
+        table = LabelTable(classes_of(list(summary.relations), Settings(classes=classes)), {})
         sentences = list(table.read(project.corpus.all_sentences(summary.last_sentence)))
         folds = make_folds(project, table, by, 5)
     names = TfidfVectorizer(analyzer=lambda each: [f"{n} {one.name}" for n, one in enumerate(each.mentions)])

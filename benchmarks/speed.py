@@ -24,7 +24,7 @@ from core.domain.records import NA, SPLITS, Mention, Row
 from core.domain.text import spans_of_lengths, tokenize
 from core.formats import opennre
 from core.metrics.ranked import held_out
-from core.runs.dataset import TEST, HashedTable, Table
+from core.runs.dataset import TEST, HashedTable, LabelTable
 from core.runs.plan import make_plan
 from core.store.outputs import Role
 from core.store.project import Project
@@ -69,7 +69,7 @@ def time_evaluation(project: Path, name: str) -> dict[str, float]:
     with Project(project) as opened:
         run = opened.runs.get(name)
         found = [s for s in opened.corpus.all_sentences(opened.corpus.summary().last_sentence) if s.split == "test"]
-    model, corpus = load_model(run, choose_hardware(run.info.settings)), Table(run.relations, {})
+    model, corpus = load_model(run, choose_hardware(run.info.settings)), LabelTable(run.relations, {})
     inputs = model.encoder.prepare(model.encoder.read(corpus.read(found), model.settings))
     truth = corpus.truth(corpus.bag_splits == TEST)
 

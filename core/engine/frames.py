@@ -6,14 +6,14 @@ import numpy as np
 import torch
 
 from core.engine.objectives import BagObjective
-from core.runs.dataset import Table
+from core.runs.dataset import LabelTable
 from core.runs.maps import DIMENSIONS, FRAMES, SAMPLE, SAMPLE_SEED
 
 
 class FrameRecorder:
     """Runs between epochs, each of which seeds itself, so recording changes no weight."""
 
-    def __init__(self, objective: BagObjective, table: Table, parent: Path | None) -> None:
+    def __init__(self, objective: BagObjective, table: LabelTable, parent: Path | None) -> None:
         self.model, self.inputs, count = objective.model, objective.inputs, len(table.sentence_ids)
         size = min(objective.settings.map_sample, count)
         self.rows = np.sort(np.random.default_rng(SAMPLE_SEED).choice(count, size, replace=False))

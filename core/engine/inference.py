@@ -15,7 +15,7 @@ from core.engine.objectives.bags import NEGATIVE
 from core.events import Reporter
 from core.metrics import noise
 from core.metrics.segments import Groups, offsets_of
-from core.runs.dataset import Table
+from core.runs.dataset import LabelTable
 from core.store.outputs import ITEM, Outputs
 
 
@@ -24,7 +24,7 @@ def apply_model(
     model: Model,
     clusterings: list[Clustering],
     inputs: Inputs,
-    table: Table,
+    table: LabelTable,
     roles: np.ndarray,
     checked: np.ndarray,
     reporter: Reporter,
@@ -122,7 +122,7 @@ def _aggregate(model: Model, readings: Readings, bags: Groups) -> tuple[np.ndarr
 
 
 def _items(
-    table: Table,
+    table: LabelTable,
     sentences: np.ndarray,
     relevance: np.ndarray,
     probabilities: np.ndarray,
@@ -150,7 +150,7 @@ def _items(
     return items
 
 
-def _rank_bags(bags: np.ndarray, table: Table, items: np.ndarray, roles: np.ndarray) -> None:
+def _rank_bags(bags: np.ndarray, table: LabelTable, items: np.ndarray, roles: np.ndarray) -> None:
     """A bag's priority is the mean suspicion of its flags, so that size alone does not put it first."""
     bags["role"] = roles
     flagged = items[items["flag"] >= noise.Flag.NOISY]

@@ -45,7 +45,7 @@ class Extraction(Struct, frozen=True, omit_defaults=True):
     """The most probable relations, best first."""
     marked: bool
     third: str | None = None
-    tints: list[float] = []
+    saliency: list[float] = []
     """For the window: each token's share of the evidence."""
 
 

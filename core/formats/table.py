@@ -32,7 +32,7 @@ class NeedsColumns(FileError):
     sample: Sample
 
 
-class Table(NamedTuple):
+class SourceTable(NamedTuple):
     name: str
     first: list[Entry]
     """Enough rows to find the header in."""
@@ -64,7 +64,7 @@ def _cuts_words(parser: RowParser, rows: list[Entry]) -> bool:
     return 2 * sum(verdicts) > len(verdicts)
 
 
-def reader_of(file: TextFile, tables: Iterable[Table], choices: Mapping[str, str]) -> Reader | None:
+def reader_of(file: TextFile, tables: Iterable[SourceTable], choices: Mapping[str, str]) -> Reader | None:
     """The first row that names enough columns is the header. Columns that are all chosen by number need none."""
     for table in tables:
         first = [entry for entry in table.first if isinstance(entry.value, list)]
@@ -103,7 +103,7 @@ def reader_of(file: TextFile, tables: Iterable[Table], choices: Mapping[str, str
     return None
 
 
-def _sample(table: Table, header: Sequence[str], rows: list[Entry]) -> Sample:
+def _sample(table: SourceTable, header: Sequence[str], rows: list[Entry]) -> Sample:
     return Sample(
         header, [entry.value for entry in rows], table.name.removeprefix(SHEET) * table.name.startswith(SHEET)
     )
@@ -115,7 +115,7 @@ def _needs(file: TextFile, sample: Sample, cause: str, line: int) -> NeedsColumn
     return error
 
 
-def unnamed(file: TextFile, table: Table, choices: Mapping[str, str]) -> NeedsColumns | None:
+def unnamed(file: TextFile, table: SourceTable, choices: Mapping[str, str]) -> NeedsColumns | None:
     """The refusal for a table whose columns were not understood; None if it is no table."""
     first = [entry for entry in table.first if isinstance(entry.value, list) and sum(map(bool, entry.value)) > 1]
     widths = [len(entry.value) for entry in first]
@@ -135,23 +135,25 @@ def unnamed(file: TextFile, table: Table, choices: Mapping[str, str]) -> NeedsCo
     return _needs(file, _sample(table, header.value, rows), cause, header.number)
 
 
-def text_tables(file: TextFile) -> Iterator[Table]:
+def text_tables(file: TextFile) -> Iterator[SourceTable]:
     for separator in cells.separators_by_fit(file):
 
         def after(line: int, width: int, separator: str = separator) -> Iterator[Entry]:
             return cells.delimited(file, separator, line, width)
 
-        yield Table("Table", list(islice(after(0, 0), TITLE_ROWS + SAMPLE)), after)
+        yield SourceTable("Table", list(islice(after(0, 0), TITLE_ROWS + SAMPLE)), after)
 
 
-def sheet_tables(file: TextFile, choices: Mapping[str, str]) -> list[Table]:
+def sheet_tables(file: TextFile, choices: Mapping[str, str]) -> list[SourceTable]:
     found = cells.sheets(file)
     wanted = Spellings(found).of(choices.get("sheet") or "")
     if wanted and wanted not in found:
         raise FileError(file.path, f"it has no sheet {wanted!r}, only {', '.join(map(repr, found))}")
 
-    def table(name: str, rows: list[Entry]) -> Table:
-        return Table(SHEET + name, rows[: TITLE_ROWS + SAMPLE], lambda line, _: (e for e in rows if e.number > line))
+    def table(name: str, rows: list[Entry]) -> SourceTable:
+        return SourceTable(
+            SHEET + name, rows[: TITLE_ROWS + SAMPLE], lambda line, _: (e for e in rows if e.number > line)
+        )
 
     tables = [table(name, rows) for name, rows in found.items() if rows and wanted in ("", name)]
     if len(usable := [each for each in tables if reader_of(file, [each], choices)]) > 1:
@@ -162,7 +164,7 @@ def sheet_tables(file: TextFile, choices: Mapping[str, str]) -> list[Table]:
     return usable or tables
 
 
-def record_table(name: str, records: Callable[[], Iterable[Entry]]) -> Table:
+def record_table(name: str, records: Callable[[], Iterable[Entry]]) -> SourceTable:
     """Flat records, as in Parquet or JSON lines. Its header is line 0."""
     first = list(islice(records(), SAMPLE))
     header = list(dict.fromkeys(key for entry in first if isinstance(entry.value, dict) for key in entry.value))
@@ -177,4 +179,4 @@ def record_table(name: str, records: Callable[[], Iterable[Entry]]) -> Table:
         ]
         return Entry(entry.number, row, True, entry.record)
 
-    return Table(name, [Entry(0, header), *map(as_cells, first)], lambda *_: map(as_cells, records()), True)
+    return SourceTable(name, [Entry(0, header), *map(as_cells, first)], lambda *_: map(as_cells, records()), True)

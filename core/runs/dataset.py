@@ -26,7 +26,7 @@ def class_of(label: str, classes: Sequence[str]) -> str:
     return RELATED if label != NA and classes[-1] == RELATED else label
 
 
-class Table:
+class LabelTable:
     """Who is in which bag, with which labels. Sentences and bags are numbered from 0 in id order."""
 
     def __init__(self, relations: Sequence[str], choices: Mapping[str, Choice]) -> None:
@@ -89,7 +89,7 @@ class Table:
         return truth[bags]
 
 
-class HashedTable(Table):
+class HashedTable(LabelTable):
     """A table that also has what the leak rule needs."""
 
     def read(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:

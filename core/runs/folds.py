@@ -12,7 +12,7 @@ from core.domain.documents import key_of
 from core.domain.errors import BagwiseError
 from core.domain.plurals import counted
 from core.domain.records import Sentence, locality, scope_of
-from core.runs.dataset import HashedTable, Table, class_of, pair_draws
+from core.runs.dataset import HashedTable, LabelTable, class_of, pair_draws
 from core.runs.leaks import leaves_too_little
 from core.runs.plan import Plan, make_plan
 from core.runs.splitting import Division, without_overlap
@@ -113,7 +113,7 @@ def _document(sentence: Sentence) -> str:
     return key_of(sentence) or _text(sentence)
 
 
-def make_folds(project: Project, table: Table, by: By, count: int) -> Folds:
+def make_folds(project: Project, table: LabelTable, by: By, count: int) -> Folds:
     ids, _, labels, files = zip(*project.corpus.instances())
     sentences, index = np.searchsorted(table.sentence_ids, ids), {name: n for n, name in enumerate(table.relations)}
     if by == "file":

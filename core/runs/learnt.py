@@ -101,8 +101,8 @@ def _recovered(project: Project, run: Run, corpus: Hashed) -> Learnt:
 
     # A few sentences are also known by key, and so are found again in another split.
     keys = {Role.TRAINED: list(run.decisions()), Role.SELECTED: []}
-    witnessed = bags["role"][rows_of(outputs.sentences, list(run.info.witnesses))]
-    for key, role in zip(run.info.witnesses.values(), witnessed.tolist()):
+    sampled = bags["role"][rows_of(outputs.sentences, list(run.info.sample_keys))]
+    for key, role in zip(run.info.sample_keys.values(), sampled.tolist()):
         if role != Role.UNUSED:
             keys[role].append(key)
     learnt = {

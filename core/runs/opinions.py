@@ -122,13 +122,13 @@ def supporting(support: np.void) -> dict[int, float]:
     return {sentence: chance for place, (sentence, chance) in enumerate(found) if not place or chance >= 0.3}
 
 
-def tints_of(amounts: np.ndarray, run: Run) -> list[float]:
+def saliency_of(amounts: np.ndarray, run: Run) -> list[float]:
     """Every word gets some attention, so there only what exceeds the usual word's is tinted."""
     usual = 0 if run.info.evidence_by_relation else float(np.median(amounts))
     return ((amounts - usual) / max(1 - usual, 0.25)).tolist()
 
 
-def tint_method(run: Run, row: int, for_suggestion: bool) -> str:
+def saliency_method(run: Run, row: int, for_suggestion: bool) -> str:
     """What a sentence's tints stand for, or nothing if it has none."""
     relation, method = word_evidence(run, row, for_suggestion)[0], run.info.evidence
     return method if not run.info.evidence_by_relation else f"{method} for {short(relation)}" if relation else ""

@@ -10,7 +10,7 @@ from core.domain.errors import BagwiseError
 from core.domain.records import Choice, Sentence
 from core.metrics.noise import MIN_EXAMPLES, label_bags
 from core.metrics.segments import Groups
-from core.runs.dataset import TRAIN, Examples, HashedTable, Table
+from core.runs.dataset import TRAIN, Examples, HashedTable, LabelTable
 from core.runs.leaks import Learnt, content_of, digests_of, shares_text
 from core.runs.splitting import Division, divide
 from core.store.outputs import Role
@@ -97,7 +97,7 @@ def _teaching(table: HashedTable, trained: np.ndarray) -> list[tuple[int, Senten
     return [entry for entry, shared in zip(decided, is_shared) if not shared]
 
 
-def _supervision(table: Table, decided: list[tuple[int, Sentence, Choice]]) -> tuple[Examples, list[int]]:
+def _supervision(table: LabelTable, decided: list[tuple[int, Sentence, Choice]]) -> tuple[Examples, list[int]]:
     """What the decided sentences teach, and the distant items (sentence × relations + label) they reject.
 
     A sentence with a wrong entity teaches nothing: its words may well state the relation.

@@ -18,7 +18,7 @@ from core.domain.text import tokenize
 from core.events import Reporter
 from core.formats.relation_list import means_no_relation
 from core.formats.score_file import ScoreFile, Subject
-from core.runs.dataset import Table
+from core.runs.dataset import LabelTable
 from core.store.entries import now
 from core.store.outputs import ITEM, Outputs
 from core.store.project import Project
@@ -72,7 +72,7 @@ class _Corpus:
 
     def __init__(self, project: Project, subjects: list[Subject], reporter: Reporter) -> None:
         self.summary = summary = project.corpus.summary()
-        self.table, self.pairs = Table(list(summary.relations), {}), PairIndex([])
+        self.table, self.pairs = LabelTable(list(summary.relations), {}), PairIndex([])
         self.own_ids = project.corpus.keys_of_own_ids({subject.id for subject in subjects})
         keys = {subject.id for subject in subjects}.union(*self.own_ids.values())
         texts = {plain(subject.text) for subject in subjects} - {""}

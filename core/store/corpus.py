@@ -255,7 +255,7 @@ class Corpus:
         """A sentence that is in several splits comes once for each."""
         return [self._sentence(row) for row in self.db.rows(f"{_SENTENCES} WHERE key {AMONG} ORDER BY id", among(keys))]
 
-    def witnesses(self, ids: Iterable[int]) -> dict[int, str]:
+    def keys_by_id(self, ids: Iterable[int]) -> dict[int, str]:
         """The key of each that is there."""
         return dict(self.db.rows(f"SELECT id, key FROM sentences WHERE id {AMONG}", among(ids)))
 

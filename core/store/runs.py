@@ -58,7 +58,7 @@ class RunInfo(Struct, frozen=True):
     evidence_by_relation: bool = True
     """False where the tints are the same whichever relation is asked, as with word attention."""
     pretrained: str | None = None
-    witnesses: dict[int, str] = {}
+    sample_keys: dict[int, str] = msgspec.field(default_factory=dict, name="witnesses")
     """A few sentences' keys by their ids. Outputs go by id, so these tell a run that was made for another corpus."""
     format: int = FORMAT
     checksums: dict[str, str] = {}
@@ -173,7 +173,7 @@ class Runs:
 
     def _open(self, name: str) -> Run:
         run = Run(self.folder / name, self._applied, self._renames())
-        if not self._corpus.witnesses(run.info.witnesses).items() <= run.info.witnesses.items():
+        if not self._corpus.keys_by_id(run.info.sample_keys).items() <= run.info.sample_keys.items():
             raise FileError(run.folder, "this run was made for another corpus, or for its files in another order")
         return run
 
@@ -208,9 +208,9 @@ class Runs:
         name = self.free_name(info.name) if (self.folder / info.name).exists() else info.name
         (staged / DECISIONS).write_bytes(json.encode(decisions))
         ids = Outputs.open(staged / OUTPUTS).sentences["id"]
-        witnesses = self._corpus.witnesses(ids[:: len(ids) // 16 + 1].tolist())
+        sample_keys = self._corpus.keys_by_id(ids[:: len(ids) // 16 + 1].tolist())
         del ids  # Windows would not move a folder with a mapped file in it
-        info = msgspec.structs.replace(info, name=name, witnesses=witnesses, checksums=dict(_checksums(staged)))
+        info = msgspec.structs.replace(info, name=name, sample_keys=sample_keys, checksums=dict(_checksums(staged)))
         (staged / MANIFEST).write_bytes(json.format(json.encode(info)))
         publish_folder(staged, self.folder / name)
         return self.get(name)

@@ -15,7 +15,7 @@ from core.domain.text import tokenize
 from core.events import Reporter
 from core.metrics.noise import doubt
 from core.metrics.segments import offsets_of
-from core.runs.dataset import Table, pair_draws
+from core.runs.dataset import LabelTable, pair_draws
 from core.store.project import Project
 from core.suspects import features
 from core.suspects.folds import FOLDS, out_of_fold
@@ -37,7 +37,7 @@ class Survey:
         """`only` holds the ids of the sentences to survey, as if there were no others."""
         self.project, self.reporter, summary = project, reporter, project.corpus.summary()
         spans = spans_digest(project)
-        table, wanted = Table(list(summary.relations), {}), None if only is None else set(only.tolist())
+        table, wanted = LabelTable(list(summary.relations), {}), None if only is None else set(only.tolist())
         stream = project.corpus.all_sentences(summary.last_sentence)
         stream = table.read(sentence for sentence in stream if wanted is None or sentence.id in wanted)
         context, entities, distances, patterns = [], [], list[int](), list[int]()
@@ -120,7 +120,7 @@ class Survey:
         return Signals(self.about, self.sentences, self.items, words, self.sentence_vectors, self.item_vectors)
 
 
-def _is_by_pair(table: Table) -> bool:
+def _is_by_pair(table: LabelTable) -> bool:
     """A knowledge base gives many pairs several sentences, and nearly always the same labels to each."""
     several = table.bags.sizes > 1
     labels = table.truth(np.arange(len(several))).sum(1)

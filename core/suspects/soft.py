@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.events import Reporter
-from core.runs.dataset import Examples, Table
+from core.runs.dataset import Examples, LabelTable
 from core.runs.plan import Plan
 from core.store.project import Project
 from core.suspects import entailment as reading
@@ -23,7 +23,7 @@ def _trust(plan: Plan) -> float:
     return len(plan.used_decisions) / (len(plan.used_decisions) + HALF_TRUST)
 
 
-def soft_labels(project: Project, table: Table, plan: Plan, reporter: Reporter) -> np.ndarray:
+def soft_labels(project: Project, table: LabelTable, plan: Plan, reporter: Reporter) -> np.ndarray:
     """The learner starts afresh on what the run trains on: no dev, test or blind label reaches it.
 
     It uses what the entailment model has read so far, and never waits for more.

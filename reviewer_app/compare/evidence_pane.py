@@ -170,7 +170,7 @@ class EvidencePane(QFrame):
         parts += [f"tagged {tags[bag.pair, run.name]}"] if (bag.pair, run.name) in tags else []
         side.verdict.setText(" · ".join(parts))
         shown = OpenBag(self.session.project, None if run.is_imported else run, bag, Queue.empty(), "file", relation)
-        side.sentences.run, side.sentences.tints = run, "suggestion" if bag.labels == (NA,) else "label"
+        side.sentences.run, side.sentences.saliency = run, "suggestion" if bag.labels == (NA,) else "label"
         side.sentences.show_bag(shown, 0)
         side.legend.setText(
             "imported scores have no attention or word evidence" if run.is_imported else side.sentences.legend()

@@ -13,7 +13,7 @@ from core.formats.corpus_file import CorpusFile
 from core.formats.table import Sample
 from reviewer_app.widgets.basic import choice_box, choose, column, dialog_buttons, label
 from reviewer_app.widgets.records_table import RecordsTable
-from reviewer_app.widgets.table import Table
+from reviewer_app.widgets.table import TableView
 
 TITLES = {"": "Name", "_start": "Start", "_end": "End", "_id": "Id", "_type": "Type"}
 
@@ -28,7 +28,7 @@ class ColumnsDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(1000, 620)
         raw, self.records, width = (
-            Table("The file's first rows", wide=len(sample.header)),
+            TableView("The file's first rows", wide=len(sample.header)),
             RecordsTable(),
             len(sample.header),
         )

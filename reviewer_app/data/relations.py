@@ -16,14 +16,14 @@ from core.suspects.signals import load_signals
 from core.suspects.upkeep import hypotheses_in_use
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, button, column, label, row, tooltip
-from reviewer_app.widgets.table import Table
+from reviewer_app.widgets.table import TableView
 
 
 class RelationsTab(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self._task = session, session.task()
-        self.table = Table("Relations", empty="Relations appear here after an import.")
+        self.table = TableView("Relations", empty="Relations appear here after an import.")
         self.guideline_title, self.guideline = Line("section"), QPlainTextEdit(tabChangesFocus=True)
         self.guideline.setAccessibleName("Guideline")
         self.guideline.setPlaceholderText(

@@ -27,7 +27,7 @@ from reviewer_app.session import Session
 from reviewer_app.theme import colours
 from reviewer_app.widgets.basic import Line, button, card, column, label, row, tab_widget
 from reviewer_app.widgets.plots import Plot
-from reviewer_app.widgets.table import Table
+from reviewer_app.widgets.table import TableView
 from reviewer_app.words import arrowed
 from reviewer_app.workspace import Workspace
 
@@ -46,9 +46,9 @@ class DataWorkspace(Workspace):
         self.import_box, self.totals = ImportBox(session), Line("muted")
         self.relations = RelationsTab(session)
         self.sizes = Plot("sentences in the bag", "bags")
-        self.leaks = Table("Leaks", empty="No entity pair is in more than one split.")
-        self.problems = Table("Rejected lines", wide=3, empty="No line was rejected.")
-        self.orphans = Table("Decisions without a sentence", empty="Every decided sentence is in the corpus.")
+        self.leaks = TableView("Leaks", empty="No entity pair is in more than one split.")
+        self.problems = TableView("Rejected lines", wide=3, empty="No line was rejected.")
+        self.orphans = TableView("Decisions without a sentence", empty="Every decided sentence is in the corpus.")
         self._writing, self.tabs = session.task(), tab_widget("About the corpus")
         for page in (self.relations, self.sizes, self.leaks, self.problems, self.orphans):
             self.tabs.addTab(page, "")

@@ -11,7 +11,7 @@ from reviewer_app.widgets.sentence_list import SentenceList
 from reviewer_app.words import pair_text
 
 ORDERS = [("Most suspect first", "suspicion"), ("By attention", "attention"), ("In file order", "file")]
-TINTS = [("Tint for the label", "label"), ("Tint for the suggestion", "suggestion"), ("No tints", None)]
+SALIENCY_KINDS = [("Tint for the label", "label"), ("Tint for the suggestion", "suggestion"), ("No tints", None)]
 
 
 class BagPane(QFrame):
@@ -19,26 +19,29 @@ class BagPane(QFrame):
         super().__init__()
         self.setObjectName("card")
         self.title, self.labels, self.legend = Line("title"), Line(), Line("muted")
-        self.order, self.tints = choice_box("Order of the sentences", ORDERS), choice_box("Word tints", TINTS)
-        for box in (self.order, self.tints):
+        self.order, self.saliency = (
+            choice_box("Order of the sentences", ORDERS),
+            choice_box("Word tints", SALIENCY_KINDS),
+        )
+        for box in (self.order, self.saliency):
             box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             box.setMinimumContentsLength(13)
         self.sentences = SentenceList()
         self.heatmap = Heatmap(self.sentences)
         header = column(
-            row((self.title, 1), self.order), row((self.labels, 1), self.tints), self.legend, margin=9, spacing=3
+            row((self.title, 1), self.order), row((self.labels, 1), self.saliency), self.legend, margin=9, spacing=3
         )
         self.setLayout(row((column(header, (self.sentences, 1), spacing=0), 1), self.heatmap, margin=1, spacing=0))
-        self.tints.currentIndexChanged.connect(self._retint)
+        self.saliency.currentIndexChanged.connect(self._recolour)
 
-    def _retint(self) -> None:
-        self.sentences.tints = self.tints.currentData()
+    def _recolour(self) -> None:
+        self.sentences.saliency = self.saliency.currentData()
         self.sentences.relayout()
 
     def refresh(self, reviewer: Reviewer) -> None:
         bag, run = reviewer.bag, None if reviewer.is_blind else reviewer.run
         self.heatmap.setVisible(bool(run and run.outputs.has_attention))
-        self.tints.setEnabled(run is not None)
+        self.saliency.setEnabled(run is not None)
         self.sentences.show_bag(bag, reviewer.cursor)
         self.title.setText(pair_text(bag.bag) if bag else "")
         self.labels.setText(

@@ -14,7 +14,7 @@ from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, choice_box, choose, column, label, row
 from reviewer_app.widgets.marked_text import SentenceLabel
-from reviewer_app.widgets.table import Table
+from reviewer_app.widgets.table import TableView
 
 HINT = (
     "Type or paste text. Its entities are found for you; or mark them, as [Curie] or <e1>Curie</e1> and <e2>Paris</e2>."
@@ -41,7 +41,7 @@ class TryDialog(QDialog):
         self.text.setAccessibleName("Text")
         self.text.setFixedHeight(4 * self.fontMetrics().height() + 16)
         self.status, self.legend, self.sentence = Line("muted"), Line("muted"), SentenceLabel()
-        self.table = Table("Relations found", wide=4)
+        self.table = TableView("Relations found", wide=4)
         header = row((self.status, 1), label("Run"), self.run)
         self.setLayout(column(self.text, header, (self.table, 1), self.sentence, self.legend, margin=16))
         self._pause = QTimer(self, singleShot=True, interval=250)
@@ -110,5 +110,5 @@ class TryDialog(QDialog):
             return
         each, method = self.found[place], self.runs[self.run.currentData()].info.evidence
         sentence = sentence_of(Passage(0, each.text), [mention_at(each.text, span) for span in each.spans])
-        self.sentence.show_sentence(sentence, each.tints)
+        self.sentence.show_sentence(sentence, each.saliency)
         self.legend.setText(f"tints: {method}" * bool(method))

@@ -107,7 +107,7 @@ class ReviewWorkspace(Workspace):
         )
         bag.heatmap.relation_picked.connect(lambda relation: self._move(partial(self.reviewer.reopen, relation)))
         bag.order.currentIndexChanged.connect(self._reorder)
-        bag.tints.currentIndexChanged.connect(self.refresh)
+        bag.saliency.currentIndexChanged.connect(self.refresh)
         self.detail_pane.note.returnPressed.connect(self.setFocus)
         self.deciding.changed.connect(self.refresh)
         self.deciding.many_changed.connect(lambda: self._rebuild(self.reviewer.sentence))
@@ -145,7 +145,7 @@ class ReviewWorkspace(Workspace):
             "next_relation": self._next_relation,
             "next_view": self._next_view,
             "next_order": partial(_cycle, self.bag_pane.order),
-            "next_tints": partial(_cycle, self.bag_pane.tints),
+            "next_tints": partial(_cycle, self.bag_pane.saliency),
             "prune_more": partial(self.tree_pane.widen, -1),
             "prune_less": partial(self.tree_pane.widen, 1),
             "fold": self.tree_pane.fold.toggle,

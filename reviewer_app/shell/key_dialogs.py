@@ -13,7 +13,7 @@ from reviewer_app.actions import ACTIONS, Action
 from reviewer_app.keys import keys_of, keys_text, with_keys
 from reviewer_app.look import scaled
 from reviewer_app.widgets.basic import button, column, holder, label, named, row, scrolling
-from reviewer_app.widgets.table import Table
+from reviewer_app.widgets.table import TableView
 from reviewer_app.widgets.type_ahead import matching
 
 
@@ -50,7 +50,7 @@ class RebindDialog(QDialog):
         self.resize(scaled(640), 520)
         self._listed: list[Action] = []
         self.search = named("Find a command", QLineEdit(placeholderText="Find a command, then Enter"))
-        self.table, self.error = Table("Commands", empty="Nothing matches."), label(role="error", wrap=True)
+        self.table, self.error = TableView("Commands", empty="Nothing matches."), label(role="error", wrap=True)
         self.key = named("New key", QKeySequenceEdit(maximumSequenceLength=1))
         buttons = (
             button("Clear", lambda: self._give(())),

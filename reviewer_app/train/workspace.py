@@ -20,7 +20,7 @@ from reviewer_app.session import Session
 from reviewer_app.train.curves import Curves
 from reviewer_app.train.form import TrainForm
 from reviewer_app.widgets.basic import button, card, column, holder, label, row, scrolling
-from reviewer_app.widgets.table import Table
+from reviewer_app.widgets.table import TableView
 from reviewer_app.workspace import Workspace
 
 
@@ -58,7 +58,7 @@ class TrainWorkspace(Workspace):
         self.entries: list[Run | FailedRun] = []
         self.describing = session.task()
         self.form, self.curves = TrainForm(session.project), Curves()
-        self.table = Table("Runs", empty="No runs yet. Pick a model and start training.")
+        self.table = TableView("Runs", empty="No runs yet. Pick a model and start training.")
         self.details = QPlainTextEdit(readOnly=True)
         self.details.setAccessibleName("About the selected run")
         self.start_button = button("Start training", self.start, "primary")

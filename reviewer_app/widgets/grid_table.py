@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from core.formats.grid import UNAVAILABLE, Grid
-from reviewer_app.widgets.table import Index, Table
+from reviewer_app.widgets.table import Index, TableView
 
 
 class Fill(NamedTuple):
@@ -19,7 +19,7 @@ class Fill(NamedTuple):
     colour: QColor
 
 
-class GridTable(Table):
+class GridTable(TableView):
     def __init__(self, name: str, empty: str = "") -> None:
         super().__init__(name, empty=empty)
         self.grid: Grid | None = None

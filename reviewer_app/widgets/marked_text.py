@@ -14,7 +14,7 @@ from reviewer_app.look import follow
 from reviewer_app.theme import colours, entity_colour, faded
 from reviewer_app.words import is_right_to_left
 
-FAINTEST_TINT = 0.2
+FAINTEST_SALIENCY = 0.2
 _LINE_BREAKS = str.maketrans("\n\r\t\u2028\u2029", "     ")
 
 
@@ -63,11 +63,11 @@ def _range(span: Span, style: QTextCharFormat) -> QTextLayout.FormatRange:
 
 
 def lay_out(
-    shown: Shown, tints: Sequence[float], font: QFont, width: float, roles: Sequence[int] = (0, 1, 2)
+    shown: Shown, saliency: Sequence[float], font: QFont, width: float, roles: Sequence[int] = (0, 1, 2)
 ) -> QTextLayout:
     formats = [_range(span, entity_format(role)) for role, span in zip(roles, shown.entities)]
-    for span, amount in zip(shown.tokens, tints):
-        if amount >= FAINTEST_TINT:
+    for span, amount in zip(shown.tokens, saliency):
+        if amount >= FAINTEST_SALIENCY:
             style = QTextCharFormat()
             style.setBackground(faded(colours().tint, 0.6 * amount))
             formats.append(_range(span, style))
@@ -97,15 +97,15 @@ class SentenceLabel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.sentence: Sentence | None = None
-        self.tints: Sequence[float] = ()
+        self.saliency: Sequence[float] = ()
         follow(self, lambda: self.setFixedHeight(3 * (self.fontMetrics().height() + 2)))
 
-    def show_sentence(self, sentence: Sentence | None, tints: Sequence[float] = ()) -> None:
-        self.sentence, self.tints = sentence, tints
+    def show_sentence(self, sentence: Sentence | None, saliency: Sequence[float] = ()) -> None:
+        self.sentence, self.saliency = sentence, saliency
         self.setAccessibleName(sentence.text if sentence else "")
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.sentence:
             with QPainter(self) as painter:
-                lay_out(as_shown(self.sentence), self.tints, self.font(), self.width()).draw(painter, QPointF(0, 0))
+                lay_out(as_shown(self.sentence), self.saliency, self.font(), self.width()).draw(painter, QPointF(0, 0))

@@ -5,7 +5,7 @@ from typing import Any
 
 from core.domain.records import Problem, Row
 from reviewer_app.widgets.marked_text import as_shown
-from reviewer_app.widgets.table import Table
+from reviewer_app.widgets.table import TableView
 from reviewer_app.words import entity_name
 
 
@@ -16,7 +16,7 @@ def _cells(record: Row | Problem) -> tuple[Any, ...]:
     return record.line, head, ", ".join(others), record.label, as_shown(record).text
 
 
-class RecordsTable(Table):
+class RecordsTable(TableView):
     def __init__(self, empty: str = "") -> None:
         super().__init__("First records", wide=4, empty=empty)
 

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView
 
 from core.domain.labels import listed, short
-from core.runs.opinions import tint_method, tints_of, word_evidence
+from core.runs.opinions import saliency_method, saliency_of, word_evidence
 from reviewer_app.look import follow, scaled
 from reviewer_app.open_bag import OpenBag
 from reviewer_app.theme import colours
@@ -29,7 +29,7 @@ class SentenceList(PaintedRows):
         self._layouts: dict[int, QTextLayout] = {}
         self._fitting = False
         super().__init__("Sentences of the bag")
-        self.tints: str | None = "label"
+        self.saliency: str | None = "label"
         """What the tints argue for: "label", "suggestion" or nothing."""
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -65,7 +65,9 @@ class SentenceList(PaintedRows):
         bars = f"bars: attention for {short(bag.relation)}" if bag.relation else f"{bag.run.info.model} has {lacks}"
         if bag.relation and bag.run.info.settings.aggregator == "query" and not bag.run.is_dcre:
             bars = "bars: attention, the same for every relation"
-        method = tint_method(bag.run, bag.rows[self.current], self.tints == "suggestion") if self.tints else ""
+        method = (
+            saliency_method(bag.run, bag.rows[self.current], self.saliency == "suggestion") if self.saliency else ""
+        )
         return f"{bars} · tints: {method}" if method else bars
 
     def relayout(self) -> None:
@@ -109,13 +111,13 @@ class SentenceList(PaintedRows):
         if place not in self._layouts:
             if len(self._layouts) > 300:
                 self._layouts.clear()
-            tints, run, row = [], self.bag.run, self.bag.rows[place]
-            if run and row >= 0 and self.tints:
-                tints = tints_of(word_evidence(run, row, self.tints == "suggestion")[1], run)
+            saliency, run, row = [], self.bag.run, self.bag.rows[place]
+            if run and row >= 0 and self.saliency:
+                saliency = saliency_of(word_evidence(run, row, self.saliency == "suggestion")[1], run)
             font = QFont(self.font())
             font.setPointSizeF(font.pointSizeF() + 1.5)
             width = self.viewport().width() - self.gutter - PADDING
-            self._layouts[place] = lay_out(as_shown(self.bag.sentence(place)), tints, font, width)
+            self._layouts[place] = lay_out(as_shown(self.bag.sentence(place)), saliency, font, width)
         return self._layouts[place]
 
     def describe(self, row: int) -> str:

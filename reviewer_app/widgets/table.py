@@ -62,7 +62,7 @@ class _Cells(QAbstractTableModel):
         return (Qt.AlignmentFlag.AlignLeft if is_text else Qt.AlignmentFlag.AlignRight) | Qt.AlignmentFlag.AlignVCenter
 
 
-class Table(QTableView):
+class TableView(QTableView):
     """A small read-only table. The `wide` column takes the spare room; `empty` shows when there are no rows."""
 
     def __init__(self, name: str, wide: int = 0, empty: str = "") -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QWidget
 from core.domain.accents import caseless
 from reviewer_app.look import scaled
 from reviewer_app.widgets.basic import Line, column
-from reviewer_app.widgets.table import Table
+from reviewer_app.widgets.table import TableView
 
 
 def matching(names: Sequence[str], typed: str) -> list[str]:
@@ -36,7 +36,7 @@ class TypeAhead(QFrame):
         self.heading.setText(title)
         self.hint.setText(hint)
         self.field.setAccessibleName(title)
-        self.table = Table("Matches", empty="Nothing matches.")
+        self.table = TableView("Matches", empty="Nothing matches.")
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(column(self.heading, self.field, self.table, self.hint, margin=10))
         self.resize(scaled(620), scaled(300))

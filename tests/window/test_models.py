@@ -67,7 +67,7 @@ def test_trying_a_sentence_and_defining_a_relation(start, folder):
     box = app.window.findChild(TryDialog)
     box.text.setPlainText("<e1>P1</e1> died in <e2>C4</e2> .")
     app.wait(lambda: box.found)
-    assert box.table.cells.rows[0][:3] == ("P1", "C4", "died_in") and max(box.sentence.tints) == 1
+    assert box.table.cells.rows[0][:3] == ("P1", "C4", "died_in") and max(box.sentence.saliency) == 1
     box.text.setPlainText("P1 died in C4 .")
     app.wait(lambda: not box.found)
     assert "Mark the entities" in box.table.empty

@@ -16,7 +16,7 @@ from core.domain.text import Tokens
 from core.engine.device import Hardware
 from core.engine.encoding.base import Explanation, Start
 from core.engine.encoding.features import Words, lookup_of, pack_words, read_words
-from core.engine.encoding.layers import Recurrent, Table
+from core.engine.encoding.layers import EmbeddingTable, Recurrent
 from core.engine.encoding.vectors import starting_vectors
 from core.engine.encoding.worded import Vocabulary, WithWords
 from core.engine.ops import Edges
@@ -111,10 +111,10 @@ class DocumentEncoder(WithWords[Documents]):
     def __init__(self, vocabulary: Vocabulary, vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
         super().__init__(vocabulary, vectors, settings, hardware)
         size = -(-settings.hidden_size // BLOCK) * BLOCK
-        self.marks = Table(len(vocabulary.types) + 1 + MAX_ENTITIES, FEATURE_SIZE)
+        self.marks = EmbeddingTable(len(vocabulary.types) + 1 + MAX_ENTITIES, FEATURE_SIZE)
         self.context = Recurrent(vectors.shape[1] + 2 * FEATURE_SIZE, settings, hardware)
         self.roles = nn.Linear(self.context.size + vectors.shape[1] + 2 * FEATURE_SIZE, 2 * size)
-        self.distances = Table(2 * (2 * DISTANCES + 1), 2 * size)
+        self.distances = EmbeddingTable(2 * (2 * DISTANCES + 1), 2 * size)
         self.asking, self.keys = nn.Linear(2 * size, 32), nn.Linear(self.context.size, 32)
         self.presence = nn.Parameter(torch.tensor([-3.0, -1, -1, 1]))  # a sentence names neither, one or both
         self.size = size * BLOCK + 2 * size

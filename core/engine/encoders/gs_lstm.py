@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from core.engine.encoding.layers import Positions, Table, WordAttention
+from core.engine.encoding.layers import EmbeddingTable, Positions, WordAttention
 from core.engine.encoding.worded import Encoded, Graphs, WordEncoder, syntax_of
 from core.engine.ops import Edges, Segments
 
@@ -40,7 +40,7 @@ class GraphStateLSTM(WordEncoder):
     def build(self, inputs: int) -> int:
         size, kind, arity = self.settings.hidden_size, self.settings.attention, self.vocabulary.arity
         self.project, self.highway = nn.Linear(inputs, size), nn.Linear(size, 2 * size)
-        self.labels = Table(len(self.vocabulary.tags) + 2, EDGE_SIZE)  # the two more join neighbours, and loop
+        self.labels = EmbeddingTable(len(self.vocabulary.tags) + 2, EDGE_SIZE)  # the two more join neighbours, and loop
         self.edges, self.edge_labels = nn.Linear(size, size), nn.Linear(EDGE_SIZE, size, bias=False)
         self.from_inputs, self.from_states = nn.Linear(2 * size, 4 * size), nn.Linear(2 * size, 4 * size, bias=False)
         self.by_word = WordAttention(size) if kind == "word" else None

@@ -28,7 +28,7 @@ class WordTable(nn.Module):
         return F.embedding(used, self.weight, sparse=True).index_select(0, rows)
 
 
-class Table(nn.Module):
+class EmbeddingTable(nn.Module):
     """A small embedding. It gives a vector for each column of its [row, column] indices, end to end."""
 
     def __init__(self, rows: int, size: int) -> None:
@@ -39,7 +39,7 @@ class Table(nn.Module):
         return self.weight.index_select(0, indices.reshape(-1)).view(len(indices), -1)
 
 
-class Positions(Table):
+class Positions(EmbeddingTable):
     def __init__(self, arity: int, size: int) -> None:
         super().__init__(arity * (2 * REACH + 1), size)
         with torch.no_grad():  # a random walk, so that near distances start alike

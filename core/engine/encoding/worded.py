@@ -14,7 +14,7 @@ from core.engine.device import Hardware
 from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start
 from core.engine.encoding.features import Batch, Packed
 from core.engine.encoding.graphs import TAG_KINDS, Parsed, arcs, read_parsed
-from core.engine.encoding.layers import Positions, Table, WordTable
+from core.engine.encoding.layers import EmbeddingTable, Positions, WordTable
 from core.engine.encoding.vectors import starting_vectors
 from core.engine.ops import Dropout, Edges
 from core.metrics.segments import ranges
@@ -116,7 +116,7 @@ class WordEncoder(WithWords[Parsed]):
     def __init__(self, vocabulary: Vocabulary, vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
         super().__init__(vocabulary, vectors, settings, hardware)
         self.positions = Positions(vocabulary.arity, settings.position_size)
-        self.tags = Table(len(vocabulary.tags), settings.tag_size) if settings.tag_size else None
+        self.tags = EmbeddingTable(len(vocabulary.tags), settings.tag_size) if settings.tag_size else None
         self.uses_tags = bool(self.tags) and any(name.startswith(TAG_KINDS[1]) for name in vocabulary.tags)
         self.size = self.build(vectors.shape[1] + vocabulary.arity * settings.position_size + 3 * settings.tag_size)
 

@@ -19,7 +19,7 @@ from core.formats.record_file import at_line
 from core.jobs.running import requests
 from core.jobs.specs import PredictJob
 from core.metrics.ranked import ranking
-from core.runs.opinions import CHOICES, tints_of
+from core.runs.opinions import CHOICES, saliency_of
 from core.store.project import Project
 from core.store.runs import Run
 
@@ -32,7 +32,7 @@ class Extractor:
         self.detector = Detector(project.corpus.summary().arity, run.info.settings.encoder == "document")
 
     @torch.no_grad()
-    def extract(self, found: list[tuple[Passage, Sentence]], with_tints: bool = False) -> list[Extraction]:
+    def extract(self, found: list[tuple[Passage, Sentence]], with_saliency: bool = False) -> list[Extraction]:
         if not found:
             return []
         model, encoder, names = self.model, self.model.encoder, self.run.relations
@@ -40,14 +40,14 @@ class Extractor:
         inputs, every = encoder.prepare(encoder.read(annotated, model.settings)), np.arange(len(found))
         chances = model.aggregator.probabilities(model.readings(inputs, every).logits).cpu().numpy()
         chances[:, [name in self.run.info.unchecked for name in names]] = 0
-        tints = [np.zeros(length if with_tints else 0) for length in inputs.lengths]
-        for part in chain.from_iterable(model.stretches(inputs, every)) if with_tints else ():
+        saliency = [np.zeros(length if with_saliency else 0) for length in inputs.lengths]
+        for part in chain.from_iterable(model.stretches(inputs, every)) if with_saliency else ():
             seen, best = encoder.explain(inputs.batch(part)), model.hardware.tensor(chances[part].argmax(1)[:, None])
             amounts = scaled(seen.amounts(directions_of(model.classifier.weight, best)).cpu().numpy(), seen.owner)
             for number, place, amount in zip(part[seen.owner], seen.place, amounts[:, 0] / 127):
-                tints[number][place] = amount
+                saliency[number][place] = amount
         extractions = []
-        for (passage, sentence), row, tint in zip(found, chances, tints):
+        for (passage, sentence), row, tint in zip(found, chances, saliency):
             scores = {names[n]: float(row[n]) for n in ranking(row)[:CHOICES]}
             head, tail, *third = (mention.name for mention in sentence.mentions)
             spans, (relation, score) = [(m.start, m.end) for m in sentence.mentions], next(iter(scores.items()))
@@ -63,7 +63,7 @@ class Extractor:
                     scores,
                     passage.is_ordered,
                     next(iter(third), None),
-                    tints_of(tint, self.run) if with_tints else [],
+                    saliency_of(tint, self.run) if with_saliency else [],
                 )
             )
         return extractions

@@ -20,7 +20,7 @@ from core.review.candidates import (
     load_candidates,
     save_candidates,
 )
-from core.runs.dataset import Table
+from core.runs.dataset import LabelTable
 from core.store.project import CACHE, Project
 from core.store.runs import WEIGHTS, Run
 from core.suspects.signals import spans_digest
@@ -35,7 +35,7 @@ def _corpus_vectors(project: Project, run: Run, model: Model, annotator: Annotat
     made_from = f"{run.info.checksums[WEIGHTS][:16]}-{summary.revision}-{spans_digest(project)}-{parser}"
     path = project.folder / CACHE / f"vectors-{made_from}.npy"
     if not path.exists():
-        inputs = model.encoder.prepare(read_corpus(annotator, summary, Table(run.relations, {}), reporter))
+        inputs = model.encoder.prepare(read_corpus(annotator, summary, LabelTable(run.relations, {}), reporter))
         vectors, done = np.empty((len(inputs.sizes), model.encoder.size), dtype=np.float16), 0
         for part in model.encode(inputs, np.arange(len(vectors))):
             reporter.check()

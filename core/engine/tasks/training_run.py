@@ -23,7 +23,7 @@ from core.engine.training import Trainer
 from core.events import Notice, Reporter
 from core.jobs.specs import ApplyJob, TrainJob
 from core.metrics.noise import unchecked_notice
-from core.runs.dataset import TRAIN, HashedTable, Table, classes_of
+from core.runs.dataset import TRAIN, HashedTable, LabelTable, classes_of
 from core.runs.learnt import Hashed, learnt_by
 from core.runs.plan import Plan, make_plan
 from core.store.corpus import Summary
@@ -35,7 +35,7 @@ from core.store.runs import LEARNT, OUTPUTS, Run, RunInfo
 SOFT = "soft-labels.npy"
 
 
-def read_corpus(annotator: Annotator, summary: Summary, table: Table, reporter: Reporter) -> Any:
+def read_corpus(annotator: Annotator, summary: Summary, table: LabelTable, reporter: Reporter) -> Any:
     """Fill the table, and return the encoder's reading of the text."""
     stage, settings = "Reading and parsing the corpus" if annotator.parses else "Reading the corpus", annotator.settings
 
