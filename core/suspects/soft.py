@@ -33,8 +33,9 @@ def soft_labels(project: Project, table: Table, plan: Plan, reporter: Reporter) 
     survey.add_paths()
     if known and known.about.read:
         reader, survey.about.hypotheses = reading.Reader(project, known.about.model, None), known.about.hypotheses
-        read = known.sentences["id"][known.items["sentence"][known.items["vector"] >= 0]]
-        read = np.flatnonzero(np.isin(survey.sentences["id"], read))
+        read_items: np.ndarray = known.items[known.items["vector"] >= 0]
+        read_ids: np.ndarray = known.sentences["id"][read_items["sentence"]]
+        read = np.flatnonzero(np.isin(survey.sentences["id"], read_ids))
         reading.embed(survey, reader, read)
         survey.fold()
         reading.entail(survey, reader, read)
@@ -56,13 +57,19 @@ def soft_labels(project: Project, table: Table, plan: Plan, reporter: Reporter) 
     classes = np.array(
         [*map(table.relations.index, beliefs.notes.relations), 0]
     )  # reversed, at -1, is NA this way round
-    found = np.zeros(len(items) + len(moved), SOFT)
-    found["sentence"] = rows[np.concatenate([owners[items], moved])]
-    found["label"] = np.concatenate([signals.items["label"][items], classes[beliefs.replacement[moved]]])
-    found["chance"] = np.concatenate([1 - wrong[items], instead[moved]])
-    found["bag_size"] = table.bags.sizes[table.sentence_bags[found["sentence"]]]
-    found["distant"][: len(items)] = True
-    return found
+    doubted: np.ndarray = signals.items[items]
+    replacements: np.ndarray = beliefs.replacement[moved]
+    new_labels: np.ndarray = classes[replacements]
+    surveyed: np.ndarray = np.concatenate([doubted["sentence"], moved])
+    sentences: np.ndarray = rows[surveyed]
+    bags: np.ndarray = table.sentence_bags[sentences]
+    soft = np.zeros(len(sentences), SOFT)
+    soft["sentence"] = sentences
+    soft["label"] = np.concatenate([doubted["label"], new_labels])
+    soft["chance"] = np.concatenate([1 - wrong[items], instead[moved]])
+    soft["bag_size"] = table.bags.sizes[bags]
+    soft["distant"][: len(items)] = True
+    return soft
 
 
 def softened(plan: Plan, soft: np.ndarray, weight: float) -> Plan:

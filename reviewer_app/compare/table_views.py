@@ -139,7 +139,7 @@ class ConfusionView(View):
         else:
             guess = self.columns[index.column() - 1]
             title += f", where {comparison.names[run]} says {short(comparison.truth.relations[guess])}"
-            self.open_bags(title, comparison.confused(run, label, guess))
+            self.open_bags(title, comparison.confused(run, int(label), int(guess)))
 
 
 class ErrorsView(View):
