@@ -162,7 +162,8 @@ def _write_relations(
 ) -> tuple[Path, list[str]]:
     """Write `rel2id.json`, unless that would renumber one that other files depend on."""
     ids = {name: number for number, name in enumerate(relations)}
-    path, notices = beside.with_name("rel2id.json"), []
+    path = beside.with_name("rel2id.json")
+    notices: list[str] = []
     try:
         present = json.decode(path.read_bytes(), type=dict[str, int])
     except FileNotFoundError:

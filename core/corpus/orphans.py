@@ -53,7 +53,7 @@ def orphans_of(project: Project) -> list[Orphan]:
         if key in everyone or key in other
     ]
 
-    on_pairs = defaultdict(list)
+    on_pairs: dict[str, list[str]] = defaultdict(list)
     for (pair, relation), marks in project.verdicts.everyone().items():
         on_pairs[pair] += [f"{mark.annotator} judged {relation} {mark.value}" for mark in marks]
     for (pair, run), tag in project.tags.all().items():

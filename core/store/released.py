@@ -114,7 +114,7 @@ def _carried(rows: Sequence[DecisionRow]) -> tuple[dict[str, str], set[str]]:
     for row in rows:
         if row.action == "undo" and row.step in decided and (row.step, row.key) not in keys:
             cleared[row.step].append(row)
-    originals = {}
+    originals: dict[str, str] = {}
     for step, clearing in cleared.items():
         moved = sorted((by_uid[row.replaces] for row in clearing if row.replaces in by_uid), key=in_order)
         if len(moved) == len(decided[step]):
@@ -127,7 +127,7 @@ def _decision_entries(rows: Sequence[DecisionRow], undoable: Collection[str] | N
     made: dict[str, Entry] = {}
     latest: dict[str, dict[Kind, str]] = {}
     """For each decision, the last blind and the last sighted one of its line of replacements."""
-    on_sentence = defaultdict(list)
+    on_sentence: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         seat = _seat(row.annotator) if undoable is None or row.step in undoable else ""
         if row.action != "decide":
@@ -162,7 +162,7 @@ def _decision_entries(rows: Sequence[DecisionRow], undoable: Collection[str] | N
 def _mark_entries(rows: Sequence[MarkRow]) -> Iterator[Entry]:
     """Marks did not say what they replaced: the latest stood. A span's mark held all the entities."""
     latest: dict[tuple[str, ...], str] = {}
-    on_fact = defaultdict(list)
+    on_fact: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for row in rows:
         seat = _seat(row.annotator)
         if row.undoes:
