@@ -64,7 +64,7 @@ def _beliefs(
         run_job(project.folder, RankJob(quick, fetch or not (signals and signals.about.failed), read), listener)
         if not (signals := load_signals(project)):
             raise BagwiseError("The corpus changed while the queue was being made. Try again.")
-    beliefs = Learner(signals, project.runs.default()).learn(by_row(project, signals, project.decisions.all()))
+    beliefs = Learner(signals, project.runs.default()).learn(by_row(project, signals, project.decisions.sighted()))
     with suppress(BagwiseError):  # saving only lets the window open on them
         beliefs.save()
     return beliefs

@@ -67,7 +67,7 @@ def lines_of(command: str, result: Any) -> Iterator[str]:
                 (f.name, f.instances, f.shared, f.accuracy, f.micro_f1, f.macro_f1) for f in result.folds
             ]
             rows.append(("mean", "", "", result.accuracy, result.micro_f1, result.macro_f1))
-            headers = "Fold", "Rows", "With a training text", "Accuracy", "Micro F1", "Macro F1"
+            headers = "Fold", "Rows", "Learnt from", "Accuracy", "Micro F1", "Macro F1"
             yield Grid(result.model, headers, rows, f"Scores are {result.protocol}.").text()
         case "predict":
             shown = [each for each in result if each.marked or each.relation != NA]

@@ -18,6 +18,7 @@ from core.formats.corpora.semeval import dependencies_of
 from core.formats.corpus_file import CorpusFile
 from core.formats.reading import Record
 from core.formats.relation_list import negatives_among, read_descriptions, read_relations
+from core.models.learnt import record_older_runs
 from core.plurals import counted
 from core.project import Project, new_or_kept
 from core.records import NA, SPLIT_WORDS, SPLITS, Document, Problem, Row
@@ -101,6 +102,8 @@ def import_files(folder: Path, sources: Sequence[Source], options: Options, repo
     described = read_descriptions(Path(options.relations)) if options.relations else {}
     listed = read_relations(Path(options.relations)) if options.relations and not described else []
     with new_or_kept(folder), Project(folder, create=True) as project:
+        if options.replace:
+            record_older_runs(project)
         with writing(project.corpus) as writer:
             job = _Import(writer, reporter, sum(file.path.stat().st_size for file, _ in files))
             for file, split in files:

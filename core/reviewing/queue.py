@@ -197,7 +197,9 @@ def _of_candidates(project: Project, decided: np.ndarray) -> Queue:
         {id_: n for n, id_ in enumerate(found.sentences)},
     )
     order = np.argsort([ranks[id_] for id_ in ids.tolist()]).astype(int)
-    order = order[~decided[ids[order]]]
+    is_decided: np.ndarray = decided[ids]
+    is_open: np.ndarray = ~is_decided[order]
+    order = order[is_open]
     return Queue(bags[order], None, np.zeros(len(order), dtype=bool), ids[order], candidates=found)
 
 

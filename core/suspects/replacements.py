@@ -42,7 +42,9 @@ def _candidates(
     if run:
         found = rows_of(run.outputs.sentences, sentences["id"])
         as_ours = np.array([*(names.index(name) if name in names else OTHER for name in run.relations), OTHER])
-        generated = np.where(found >= 0, as_ours[run.outputs.sentences["suggestion"][found]], OTHER)
+        suggestions: np.ndarray = run.outputs.sentences["suggestion"][found]
+        generated = as_ours[suggestions]
+        generated[found < 0] = OTHER
     fixed = np.broadcast_to([0, REVERSED, OTHER], (len(rows), 3))
     answers = np.column_stack([fixed, sentences["rivals"], generated, usual.argmax(1)[label]])
     allowed = ~np.tril(answers[:, :, None] == answers[:, None, :], -1).any(2)
@@ -60,7 +62,8 @@ def _candidates(
         -3
     )
     features[:, :, 7] = (answers == generated[:, None]) & (answers >= 0) & bool(run)
-    features[:, :, 8] = np.where(answers >= 0, np.log1p(usual[label[:, None], answers.clip(0)]), 0)
+    counts: np.ndarray = usual[label[:, None], answers.clip(0)]
+    features[:, :, 8] = np.where(answers >= 0, np.log1p(counts), 0)
     return answers, features, np.where(allowed, 0, -np.inf)
 
 
@@ -89,7 +92,9 @@ def replacements(
         match = (answers == said[:, None]) & (ruled_out == 0)
         own = np.arange(len(rows)), np.where(match.any(1), match.argmax(1), 2)
         # A correction must not count itself among the usual ones.
-        features[*own, -1] = np.log(np.maximum(np.expm1(features[*own, -1]), 1))
+        logs: np.ndarray = features[*own, -1]
+        others: np.ndarray = np.expm1(logs)
+        features[*own, -1] = np.log(others.clip(1))
 
         def loss(fitted: np.ndarray) -> tuple[float, np.ndarray]:
             logs, pull = log_softmax(features @ fitted + ruled_out, 1), fitted - prior

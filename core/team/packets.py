@@ -57,13 +57,13 @@ def deal[Item](fresh: Sequence[Item], taken: Sequence[Item], cut: Cut) -> list[t
     whole = len(fresh) if hands > 1 else round(len(fresh) / (1 - cut.overlap)) if cut.overlap < 1 else len(taken)
     size = whole if cut.size is None else cut.size
     if hands == 1:
-        shared = [taken[n] for n in rng.permutation(len(taken))[: round(cut.overlap * size)]]
+        shared = [taken[n] for n in rng.permutation(len(taken))[: round(cut.overlap * size)].tolist()]
         own = list(fresh[: size - len(shared)]) * (cut.overlap < 1)
     else:
-        chosen = [fresh[n] for n in rng.permutation(min(size, len(fresh)))]
+        chosen = [fresh[n] for n in rng.permutation(min(size, len(fresh))).tolist()]
         shared, own = chosen[: round(cut.overlap * len(chosen))], chosen[round(cut.overlap * len(chosen)) :]
     dealt = (shared + own[hand::hands] for hand in range(hands))
-    return [([items[n] for n in rng.permutation(len(items))], len(shared)) for items in dealt]
+    return [([items[n] for n in rng.permutation(len(items)).tolist()], len(shared)) for items in dealt]
 
 
 def _sentences(project: Project, cut: Cut) -> tuple[list[Key], set[Key]]:

@@ -101,3 +101,11 @@ def test_a_sentence_that_0_2_0_had_as_both_na_and_a_relation_is_mended(folder):
     with closing(sqlite3.connect(folder / "corpus.db")) as connection, connection:
         connection.execute("INSERT INTO rows (sentence_id, bag_id, source_id, line, label) SELECT 1, 1, 1, 99, 'NA'")
     assert sentences(folder)[0].labels == ("birthplace",) and api.check(folder).ok
+
+
+def test_an_older_run_keeps_its_record_when_its_sentences_are_replaced(folder):
+    shutil.unpack_archive(ROOT / "tests" / "fixtures" / "project-0.1.0.zip", folder)
+    import_records(folder, births(40, 100), replace=True)
+    import_records(folder, births(10) + births(20, 200), "test", replace=True)
+    scored = api.evaluate(folder, "old")
+    assert (scored.held_out, scored.left_out, scored.scored) == (True, 10, 20)

@@ -137,9 +137,12 @@ class DocumentEncoder(WithWords[Documents]):
             np.array([u.mentioned.shape for u in units]).T,
         )
         words, marks, sentence, members, shares, first = (np.concatenate(part) for part in list(zip(*units))[:6])
-        token_at, entity_at, width = offsets_of(sizes)[:-1], offsets_of(counts)[:-1], lengths.max()
+        token_at, entity_at = offsets_of(sizes)[:-1], offsets_of(counts)[:-1]
+        width = int(lengths.max())
         members += np.repeat(np.c_[token_at, entity_at], [len(unit.members) for unit in units], axis=0)
-        mentioned = np.concatenate([np.pad(u.mentioned, ((0, 0), (0, width - n))) for u, n in zip(units, lengths)])
+        mentioned: np.ndarray = np.concatenate(
+            [np.pad(u.mentioned, ((0, 0), (0, width - n))) for u, n in zip(units, lengths)]
+        )
         evidence = np.zeros((len(batch.unit), width), dtype=np.float32)
         for number, unit in enumerate(units):
             evidence[batch.unit == number, : lengths[number]] = unit.evidence[
