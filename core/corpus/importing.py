@@ -21,6 +21,7 @@ from core.formats.corpus_file import CorpusFile
 from core.formats.readers import Record
 from core.formats.relation_list import negatives_among, read_descriptions, read_relations
 from core.formats.sources import add_sources
+from core.runs.learnt import record_older_runs
 from core.store.corpus_writer import Added, CorpusWriter, writing
 from core.store.project import Project, new_or_kept
 
@@ -101,6 +102,8 @@ def import_files(folder: Path, sources: Sequence[Source], options: Options, repo
     described = read_descriptions(Path(options.relations)) if options.relations else {}
     listed = read_relations(Path(options.relations)) if options.relations and not described else []
     with new_or_kept(folder), Project(folder, create=True) as project:
+        if options.replace:
+            record_older_runs(project)
         with writing(project.corpus) as writer:
             job = _Import(writer, reporter, sum(file.path.stat().st_size for file, _ in files))
             for file, split in files:
