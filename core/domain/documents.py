@@ -10,7 +10,9 @@ from core.domain.errors import BadRow
 from core.domain.records import Document, Entity, Mention, Sentence, local_id, locality, scope_of
 from core.domain.text import Span, spans_of_lengths
 
-MAX_ENTITIES, MAX_MENTIONS, MAX_WORDS = 200, 1000, 10_000
+MAX_ENTITIES = 200
+MAX_MENTIONS = 1000
+MAX_WORDS = 10_000
 
 
 class Pair(NamedTuple):
@@ -23,7 +25,8 @@ class Pair(NamedTuple):
 def make_document(
     title: str, sentences: Sequence[Sequence[str]], entities: Sequence[Entity], evidence: Sequence[tuple[int, int, int]]
 ) -> Document:
-    words, mentions = tuple(chain(*sentences)), sum(len(entity.mentions) for entity in entities)
+    words = tuple(chain(*sentences))
+    mentions = sum(len(entity.mentions) for entity in entities)
     if len(entities) > MAX_ENTITIES or mentions > MAX_MENTIONS or len(words) > MAX_WORDS:
         raise BadRow(f"a document may have {MAX_WORDS:,} words, {MAX_ENTITIES} entities and {MAX_MENTIONS:,} mentions")
     key = scope_of(repr((words, [entity.mentions for entity in entities])))
@@ -69,9 +72,11 @@ def pairs_of(document: Document) -> Iterator[Pair]:
 
 def key_of(sentence: Sentence) -> str | None:
     """The key of the document that a sentence may come from."""
-    return found[0] if (found := locality(sentence.mentions[0].id)) else None
+    place = locality(sentence.mentions[0].id)
+    return place[0] if place else None
 
 
 def entities_of(sentence: Sentence) -> list[int]:
     """The numbers of its entities in its document."""
-    return [found[1] for mention in sentence.mentions if (found := locality(mention.id))]
+    places = (locality(mention.id) for mention in sentence.mentions)
+    return [place[1] for place in places if place]

@@ -174,12 +174,13 @@ class Shown(Struct, frozen=True):
 
     def suggesting(self, choice: Choice) -> list[Source]:
         """Whose suggestion a choice equals."""
-        said, found = (choice.verdict, choice.relations), list[Source]()
+        said = choice.verdict, choice.relations
+        sources: list[Source] = []
         if self.proposal and said == (self.proposal.verdict, self.proposal.relations):
-            found.append("queue")
+            sources.append("queue")
         if choice.verdict == "relations" and choice.labels == (self.suggestion,):
-            found.append("run")
-        return found
+            sources.append("run")
+        return sources
 
 
 class Decision(Struct, frozen=True, gc=False):
@@ -243,7 +244,8 @@ def local_id(name: str, scope: str, number: int) -> str:
 
 def locality(entity_id: str) -> tuple[str, int] | None:
     """The scope and number that `local_id` was given."""
-    return (found[1], int(found[2])) if "@" in entity_id and (found := _LOCAL.search(entity_id)) else None
+    match = _LOCAL.search(entity_id) if "@" in entity_id else None
+    return (match[1], int(match[2])) if match else None
 
 
 def exchanged(mentions: tuple[Mention, ...]) -> tuple[Mention, ...]:

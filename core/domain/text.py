@@ -40,13 +40,15 @@ class Tokens(NamedTuple):
 
 def tokenize(sentence: Sentence | Row) -> Tokens:
     """The file's own tokens if it gave any; else words and punctuation, cut at the entities' edges."""
-    text, mentions = sentence.text, sentence.mentions
+    text = sentence.text
+    mentions = sentence.mentions
     if sentence.original:  # a correction changes no token, so that parses and word evidence still fit
         as_imported = replace(sentence, mentions=sentence.original, original=None)
         spans = token_spans(as_imported)
         return Tokens(tokenize(as_imported).words, [tokens_at(spans, (m.start, m.end)) for m in mentions])
     if sentence.token_lengths is not None:
-        if len(words := text.split(" ")) == len(sentence.token_lengths):  # no token holds a space
+        words = text.split(" ")
+        if len(words) == len(sentence.token_lengths):  # no token holds a space
             return Tokens(words, [(text.count(" ", 0, m.start), text.count(" ", 0, m.end) + 1) for m in mentions])
         spans = spans_of_lengths(sentence.token_lengths)
         return Tokens([text[start:end] for start, end in spans], [tokens_at(spans, (m.start, m.end)) for m in mentions])
@@ -83,7 +85,8 @@ def token_spans(sentence: Sentence | Row) -> list[Span]:
     """The character span of each token."""
     if sentence.token_lengths is not None:
         return spans_of_lengths(sentence.token_lengths)
-    spans, end = [], 0
+    spans = []
+    end = 0
     for word in tokenize(sentence).words:
         start = sentence.text.index(word, end)
         end = start + len(word)

@@ -110,13 +110,13 @@ def _labels(stored: str) -> tuple[str, ...]:
     return tuple(sorted(json.decode(stored)))
 
 
-def _corrected[Corrected: (Sentence, Row)](found: Corrected, spans: Mapping[int, Span]) -> Corrected:
-    mentions = list(found.mentions)
-    for role, old in enumerate(found.mentions):
+def _corrected[Corrected: (Sentence, Row)](imported: Corrected, spans: Mapping[int, Span]) -> Corrected:
+    mentions = list(imported.mentions)
+    for role, old in enumerate(imported.mentions):
         start, end = spans.get(role, (old.start, old.end))
-        if (start, end) != (old.start, old.end) and end <= len(found.text):
-            mentions[role] = Mention(start, end, old.id, found.text[start:end], old.type)
-    return replace(found, mentions=tuple(mentions), original=found.mentions, guessed=False)
+        if (start, end) != (old.start, old.end) and end <= len(imported.text):
+            mentions[role] = Mention(start, end, old.id, imported.text[start:end], old.type)
+    return replace(imported, mentions=tuple(mentions), original=imported.mentions, guessed=False)
 
 
 def _integers(joined: str | None) -> np.ndarray:
@@ -145,10 +145,11 @@ class Corpus:
     def _sentence(self, row: Any) -> Sentence:
         id_, key, bag, split, text, mentions, lengths, guessed, labels = row
         try:
-            lengths, mentions = lengths and _lengths(lengths), _mentions(mentions)
+            lengths = lengths and _lengths(lengths)
+            mentions = _mentions(mentions)
         except DecodeError, TypeError:
             raise Damaged(self.db.path, "a sentence cannot be read") from None
-        sentence = Sentence(id_, key, bag, split, text, mentions, lengths, _labels(labels), None, None, bool(guessed))
+        sentence = Sentence(id_, key, bag, split, text, mentions, lengths, _labels(labels), guessed=bool(guessed))
         return _corrected(sentence, self.spans[key]) if key in self.spans else sentence
 
     def summary(self) -> Summary:
@@ -159,7 +160,8 @@ class Corpus:
 
     def owners(self) -> np.ndarray:
         """By sentence id, its bag. A filter that finds most of the corpus could not look each one up in time."""
-        if self._owners[0] != (summary := self.summary()).revision:
+        summary = self.summary()
+        if self._owners[0] != summary.revision:
             stored = self.db.value("SELECT value FROM meta WHERE name = 'owners'")
             self._owners = summary.revision, np.frombuffer(stored or packed_owners(self.db.rows(OWNERS)[0]), "<i4")
         return self._owners[1]
@@ -240,8 +242,8 @@ class Corpus:
 
     def members(self, bag: int) -> dict[int, str]:
         """The key of each sentence of a bag, by sentence id in import order."""
-        found = self.db.value("SELECT json_group_object(id, key) FROM sentences WHERE bag_id = ?", bag)
-        return dict(sorted(json.decode(found, type=dict[int, str]).items()))
+        keys = self.db.value("SELECT json_group_object(id, key) FROM sentences WHERE bag_id = ?", bag)
+        return dict(sorted(json.decode(keys, type=dict[int, str]).items()))
 
     def first_members(self, bags: Iterable[int], limit: int) -> list[int]:
         """Up to `limit` sentence ids of each bag."""
@@ -276,9 +278,11 @@ class Corpus:
 
     def _matches(self, source: str, *parameters: Any) -> Matches:
         """`source` selects `id`. The search index still has the ids of removed sentences, which have no bag."""
-        ids, owners = _integers(self.db.value(f"SELECT group_concat(id) FROM ({source})", *parameters)), self.owners()
+        ids = _integers(self.db.value(f"SELECT group_concat(id) FROM ({source})", *parameters))
+        owners = self.owners()
         ids = ids[ids < len(owners)]
-        return Matches(ids := ids[owners[ids] > 0], owners[ids].astype(np.int64))
+        ids = ids[owners[ids] > 0]
+        return Matches(ids, owners[ids].astype(np.int64))
 
     def match_keys(self, keys: Iterable[str]) -> Matches:
         return self._matches(
@@ -366,8 +370,8 @@ class Corpus:
                   WHERE (overruled IS NULL OR gold IS NOT NULL OR NOT EXISTS ({_SAME_ROW}))
                   AND split = coalesce(?, split) {"" if sentences is None else f"AND s.id {AMONG}"}
                   ORDER BY s.id"""
-        found = self.db.stream(sql, split, *([] if sentences is None else [among(sentences)]))
-        for (sentence, key), group in groupby(found, lambda row: row[:2]):
+        stored = self.db.stream(sql, split, *([] if sentences is None else [among(sentences)]))
+        for (sentence, key), group in groupby(stored, lambda row: row[:2]):
             rows = [
                 Row(
                     line,

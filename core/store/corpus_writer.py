@@ -59,12 +59,15 @@ def _text(value: Any) -> str | None:
 class CorpusWriter:
     def __init__(self, connection: Connection, before: Summary, helper: ThreadPoolExecutor) -> None:
         """On `helper`, SQLite stores one chunk while Python reads the next."""
-        self.before, self._execute, self._helper = before, connection.exec_driver_sql, helper
+        self.before = before
+        self._execute = connection.exec_driver_sql
+        self._helper = helper
         self._storing: Future[None] | None = None
         self._unindexed = 0
         self._old_rows = self._last("rows")
         self._indexed = self._last("sentences")
-        self._source, self._is_changed = 0, False
+        self._source = 0
+        self._is_changed = False
         driver: Any = connection.connection.driver_connection
         driver.create_function("searchable", 1, searchable)
         self._run(
@@ -210,7 +213,8 @@ class CorpusWriter:
 
     def finish(self, listed: Sequence[str], negatives: Sequence[str], renames: Mapping[str, str]) -> Added:
         """Turn the `negatives` into NA, rename, and bring bags, leaks and the summary up to date."""
-        new, before = (self._old_rows,), self.before
+        new = (self._old_rows,)
+        before = self.before
         self._last_bag = max(self._last_bag, self._last("bags"))
         self.close()
         names = {**renames, **dict.fromkeys(negatives, NA)}

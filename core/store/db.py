@@ -12,6 +12,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
+lazy from alembic import command
+lazy from alembic.config import Config
 
 from core.domain.errors import DISK_FULL, READ_ONLY, BagwiseError, Damaged, FileError
 
@@ -45,7 +47,9 @@ class Database:
         upgrade: bool = True,
     ) -> None:
         """Without `create`, a file that has no tables is damaged. `after_write` runs with the lock still held."""
-        self.path, self.is_writable, self._after_write = path, is_writable(path), after_write
+        self.path = path
+        self.is_writable = is_writable(path)
+        self._after_write = after_write
         self._scripts = MIGRATIONS / path.stem
         self._lock = FileLock(path.with_suffix(".lock"), timeout=WRITE_TIMEOUT)
         url = URL.create("sqlite", database=str(path))
@@ -147,11 +151,11 @@ class Database:
     def faults(self) -> list[str]:
         """What SQLite's own checks find."""
         try:
-            found = [row[0] for row in self.rows("PRAGMA integrity_check") if row[0] != "ok"]
-            found += [f"a row of {row[0]} lacks its {row[2]}" for row in self.rows("PRAGMA foreign_key_check")]
+            faults = [row[0] for row in self.rows("PRAGMA integrity_check") if row[0] != "ok"]
+            faults += [f"a row of {row[0]} lacks its {row[2]}" for row in self.rows("PRAGMA foreign_key_check")]
         except BagwiseError as error:
             return [str(error)]
-        return [str(Damaged(self.path, fault[:200])) for fault in found[:5]]
+        return [str(Damaged(self.path, fault[:200])) for fault in faults[:5]]
 
     def _versions(self) -> tuple[str | None, list[str]]:
         """The file's, and all that there are."""
@@ -165,7 +169,6 @@ class Database:
         return current in known[:-1]
 
     def _upgrade(self, create: bool) -> None:
-        """Alembic is slow to import, so it is loaded only when there is something to migrate."""
         current, known = self._versions()
         if current == known[-1]:
             return
@@ -176,9 +179,6 @@ class Database:
         if current and self.is_writable:
             with self._explained():
                 self._back_up(self.path.with_suffix(f".before-{known[-1]}.db"))
-
-        from alembic import command
-        from alembic.config import Config
 
         # Rebuilding a table with foreign keys on would delete the rows that refer to it.
         with self.write(foreign_keys=False, is_first=current is None) as connection:
@@ -191,7 +191,8 @@ class Database:
                 raise FileError(self.path, "upgrading would break its references, so it was left as it is")
 
     def _back_up(self, target: Path) -> None:
-        source, copy = sqlite3.connect(self.path), sqlite3.connect(target)
+        source = sqlite3.connect(self.path)
+        copy = sqlite3.connect(target)
         try:
             source.backup(copy)
         finally:

@@ -39,7 +39,9 @@ UNDOABLE: tuple[Kind, ...] = (*ON_SENTENCES, "verdict", "tag", *ON_RELATIONS)
 TEXTS: tuple[Kind, ...] = ("guideline", "hypothesis")
 """A merge leaves these alone."""
 
-RIGHT, WRONG, UNSURE = "right", "wrong", "unsure"
+RIGHT = "right"
+WRONG = "wrong"
+UNSURE = "unsure"
 
 Uid = Annotated[str, Meta(pattern=r"^\S+$")]
 Clock = Annotated[int, Meta(ge=0, lt=2**62)]

@@ -304,7 +304,8 @@ def _standing_on(connection: Connection, items: Iterable[str]) -> dict[str, list
 def _answered_by(draft: Draft, standing: list[_Answer], topic: Callable[[str], str]) -> tuple[str, str]:
     """What a draft replaces, and what it settles."""
     is_adjudication = draft.may_settle and is_adjudicating(draft.annotator)
-    replaces, settles = [], []
+    replaces = []
+    settles = []
     for other in standing:
         if topic(other.about) != topic(draft.about):
             continue

@@ -34,7 +34,11 @@ from core.store.runs import Runs
 from core.store.spans import Spans
 from core.store.standing import Standing
 
-CORPUS, DECISIONS, RUNS, CACHE, JOBS = "corpus.db", "decisions.db", "runs", "cache", "jobs"
+CORPUS = "corpus.db"
+DECISIONS = "decisions.db"
+RUNS = "runs"
+CACHE = "cache"
+JOBS = "jobs"
 
 
 def is_project(folder: Path) -> bool:
@@ -92,6 +96,22 @@ def _copy_stores(folder: Path, target: Path) -> None:
     for path in (*databases, backup.own_backup(folder).path):
         with suppress(FileNotFoundError):
             shutil.copyfile(path, target / path.relative_to(folder))
+
+
+def _accepted(choice: Choice, shown: Shown | None, accepting: Source | None, changed: bool) -> Source | None:
+    """Whose suggestion a choice took. Keeping the distant label takes one only if the annotator says so."""
+    sources = shown.suggesting(choice) if shown else []
+    if accepting in sources:
+        return accepting
+    return sources[0] if sources and changed else None
+
+
+def _outcome(accepted: Source | None, is_unsure: bool, changed: bool) -> Outcome:
+    if accepted:
+        return "accepted"
+    if is_unsure:
+        return "unsure"
+    return "corrected" if changed else "kept"
 
 
 class Project:
@@ -199,7 +219,8 @@ class Project:
 
     @cached_property
     def readings(self) -> Readings:
-        self._opened.callback((readings := Readings(self._cache("readings.db"))).db.close)
+        readings = Readings(self._cache("readings.db"))
+        self._opened.callback(readings.db.close)
         return readings
 
     def owns(self, path: Path) -> bool:
@@ -302,23 +323,21 @@ class Project:
         decisions = {}
         for sentence, choice in choices:
             choice = self.tidy(choice, sentence)
-            changed = choice.labels is not None and (choice.verdict != "relations" or choice.labels != sentence.labels)
-            outcome: Outcome = "unsure" if choice.labels is None else "corrected" if changed else "kept"
-            sources = shown.suggesting(choice) if shown else []
-            source = accepting if accepting in sources else sources[0] if sources and changed else None
-            audit = (audits or {}).get(sentence.key)
+            is_unsure = choice.labels is None
+            changed = not is_unsure and (choice.verdict != "relations" or choice.labels != sentence.labels)
+            source = _accepted(choice, shown, accepting, changed)
             decisions[sentence.key] = Decision(
-                sentence.key,
-                sentence.pair,
-                choice,
-                "accepted" if source else outcome,
-                changed,
-                annotator,
-                time,
-                mode,
-                shown,
-                source,
-                audit,
+                key=sentence.key,
+                pair=sentence.pair,
+                choice=choice,
+                outcome=_outcome(source, is_unsure, changed),
+                changed=changed,
+                annotator=annotator,
+                time=time,
+                mode=mode,
+                shown=shown,
+                accepted=source,
+                audit=audits.get(sentence.key) if audits else None,
             )
         return list(decisions.values())
 

@@ -30,7 +30,8 @@ class Restored(Struct, frozen=True):
 def _is_sound(kind: Callable[[Path, bool], Corpus | History], path: Path) -> bool:
     """A store from a newer version is not damaged, and its refusal goes on to the caller."""
     try:
-        with closing((store := kind(path, False)).db):
+        store = kind(path, False)
+        with closing(store.db):
             return not store.faults()
     except Damaged:
         return False
@@ -38,7 +39,8 @@ def _is_sound(kind: Callable[[Path, bool], Corpus | History], path: Path) -> boo
 
 def _set_aside(path: Path) -> str:
     """With its write-ahead log, which SQLite would otherwise apply to the new file."""
-    if not (files := [each for suffix in ("", "-wal", "-shm") if (each := Path(f"{path}{suffix}")).exists()]):
+    files = list(filter(Path.exists, (Path(f"{path}{suffix}") for suffix in ("", "-wal", "-shm"))))
+    if not files:
         return ""
     folder = Path(mkdtemp(prefix=strftime("damaged-%Y-%m-%d-"), dir=path.parent))
     for each in reversed(files):

@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
 from core.domain.labels import spoken
 from core.domain.records import Decision
@@ -122,7 +122,7 @@ def _agreement[Item: Hashable, Judgement: Said](
     pairs = _pairs(paired, sorted({each.annotator for _, each in sure}))
     relations = by_relation(sure, judgements, whole.items)
     return Agreement(
-        whole.items, whole.agreement, whole.kappa, whole.alpha, len(everyone), len(own), disputed, pairs, relations
+        **asdict(whole), judged=len(everyone), judgements=len(own), disputed=disputed, pairs=pairs, relations=relations
     )
 
 
@@ -145,51 +145,62 @@ def _among_its_facts(said: list, *_: object) -> dict[str, Figures]:
     return {relation: _measured(groups[relation])[2] for relation in sorted(groups)}
 
 
-def _share(flags: Iterable[object]) -> float | None:
-    return sum(found) / len(found) if (found := list(map(bool, flags))) else None
+def _share(flags: Sequence[object]) -> float | None:
+    return sum(map(bool, flags)) / len(flags) if flags else None
+
+
+def _habits(decisions: list[Decision], verdicts: int) -> Habits:
+    suggested = [each for each in decisions if each.shown and (each.shown.suggestion or each.shown.proposal)]
+    blind = [each for each in decisions if each.mode == "blind"]
+    return Habits(
+        decisions=len(decisions),
+        suggested=len(suggested),
+        accepted=_share([each.accepted or (each.shown and each.shown.suggesting(each.choice)) for each in suggested]),
+        blind=len(blind),
+        changed_sighted=_share([each.changed for each in suggested]),
+        changed_blind=_share([each.changed for each in blind]),
+        verdicts=verdicts,
+    )
 
 
 def team_report(project: Project) -> TeamReport:
-    everyone, verdicts, by_name = project.decisions.everyone(), project.verdicts.everyone(), defaultdict(list)
-    for decision in (each for said in everyone.values() for each in said):
-        by_name[decision.annotator].append(decision)
-    judged, habits = Counter(mark.annotator for said in verdicts.values() for mark in said), {}
-    for name in sorted({*by_name, *judged}):
-        sighted = [each for each in by_name[name] if each.shown and (each.shown.suggestion or each.shown.proposal)]
-        blind = [each for each in by_name[name] if each.mode == "blind"]
-        accepted = _share(each.accepted or (each.shown and each.shown.suggesting(each.choice)) for each in sighted)
-        changed = [_share(each.changed for each in some) for some in (sighted, blind)]
-        habits[name] = Habits(
-            len(by_name[name]), len(sighted), accepted, len(blind), changed[0], changed[1], judged[name]
-        )
+    everyone = project.decisions.everyone()
+    verdicts = project.verdicts.everyone()
+    by_name = defaultdict(list)
+    for said in everyone.values():
+        for decision in said:
+            by_name[decision.annotator].append(decision)
+    judged = Counter(mark.annotator for marks in verdicts.values() for mark in marks)
     independent = {key: _most_independent(said) for key, said in everyone.items()}
     sentences = _agreement(independent, answer, _whether_each_holds, sum(map(is_disputed, everyone.values())))
-    facts = _agreement(verdicts, verdict_of, _among_its_facts, len(project.verdicts.disputes()))
-    return TeamReport(*astuple(sentences), facts, habits)  # type: ignore[call-arg]
+    return TeamReport(
+        **asdict(sentences),
+        facts=_agreement(verdicts, verdict_of, _among_its_facts, len(project.verdicts.disputes())),
+        annotators={name: _habits(by_name[name], judged[name]) for name in sorted({*by_name, *judged})},
+    )
 
 
-def grids(report: TeamReport, most_pairs: int | None = 20) -> dict[str, Grid]:
-    def rows(named: Iterable[tuple[str, Figures]]) -> list[tuple[str, int, float | None, float | None, float | None]]:
-        return [(name, each.items, each.agreement, each.kappa, each.alpha) for name, each in named]
+def _relations_grid(unit: str, part: Agreement) -> Grid:
+    named = [("All", part), *((spoken(name), each) for name, each in part.relations.items())] if part.items else []
+    rows = [(name, each.items, each.agreement, each.kappa, each.alpha) for name, each in named]
+    note = (
+        f"{part.judgements:,} judgements of {part.judged:,} {unit.lower()}; {part.disputed:,} to adjudicate. "
+        "κ is Cohen's, and α Krippendorff's."
+    )
+    return Grid(unit, ("Relation", "Items", "Agreement", "κ", "α"), rows, note)
 
-    headers, found = ("Items", "Agreement", "κ", "α"), {}
-    for unit, part in (("Sentences", report), ("Facts", report.facts)):
-        note = f"{part.judgements:,} judgements of {part.judged:,} {unit.lower()}; {part.disputed:,} to adjudicate."
-        note += " κ is Cohen's, and α Krippendorff's."
-        named = [("All", part), *((spoken(name), each) for name, each in part.relations.items())]
-        found[unit] = Grid(unit, ("Relation", *headers), rows(named) * bool(part.items), note)
-    pairs = [
-        (f"{name}, on {unit}", each)
+
+def _pairs_grid(report: TeamReport, most_pairs: int | None) -> Grid:
+    rows = [
+        (f"{name}, on {unit}", each.items, each.agreement, each.kappa)
         for unit, part in (("sentences", report), ("facts", report.facts))
         for name, each in islice(part.pairs.items(), most_pairs)
     ]
-    found["Pairs"] = Grid(
-        "Pairs of annotators",
-        ("Pair", *headers[:3]),
-        [row[:4] for row in rows(pairs)],
-        "Those who share the most items.",
-    )
-    found["Annotators"] = Grid(
+    return Grid("Pairs of annotators", ("Pair", "Items", "Agreement", "κ"), rows, "Those who share the most items.")
+
+
+def _annotators_grid(report: TeamReport) -> Grid:
+    return Grid(
         "Annotators",
         (
             "Name",
@@ -204,4 +215,12 @@ def grids(report: TeamReport, most_pairs: int | None = 20) -> dict[str, Grid]:
         [(name, *astuple(each)) for name, each in report.annotators.items()],
         "Changed is the share that contradicts the distant label. Suspects are wrong more often than a blind sample.",
     )
-    return found
+
+
+def grids(report: TeamReport, most_pairs: int | None = 20) -> dict[str, Grid]:
+    return {
+        "Sentences": _relations_grid("Sentences", report),
+        "Facts": _relations_grid("Facts", report.facts),
+        "Pairs": _pairs_grid(report, most_pairs),
+        "Annotators": _annotators_grid(report),
+    }

@@ -96,7 +96,8 @@ def merge(project: Project, paths: Sequence[Path]) -> Merged:
     notices = [f"{name!r} is now {renames[name]!r}, as in the other copy." for name in relations if name in renames]
     known = {renames.get(name, name) for name in relations}
     notices += [f"{name!r} is a new relation." for name in project.relations() if name not in known]
-    if any(_lacking(project, added)) and (orphans := orphans_of(project)):
+    orphans = orphans_of(project) if any(_lacking(project, added)) else []
+    if orphans:
         notices.append(
             f"{len(orphans):,} sentences or pairs with work on them are not in this corpus. The work is kept for them, "
             "and `bagwise orphans` lists it."

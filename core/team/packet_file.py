@@ -49,8 +49,9 @@ def read_packet(path: Path) -> Packet:
     """It came from someone else, so all of it is checked before any is stored."""
     try:
         with gzip.open(path) as stream:
-            if len(content := stream.read(MOST_BYTES + 1)) > MOST_BYTES:
-                raise FileError(path, "a packet may not exceed 1 GB")
+            content = stream.read(MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
+            raise FileError(path, "a packet may not exceed 1 GB")
         if not content:
             raise FileError(path, "the file is empty")
         version = json.decode(content, type=_Format).format
