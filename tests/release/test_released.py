@@ -109,3 +109,16 @@ def test_an_older_run_keeps_its_record_when_its_sentences_are_replaced(folder):
     import_records(folder, births(10) + births(20, 200), "test", replace=True)
     scored = api.evaluate(folder, "old")
     assert (scored.held_out, scored.left_out, scored.scored) == (True, 10, 20)
+
+
+@pytest.mark.parametrize("damage", [(b'"lives_in"]', b'"loves_in"]'), (b'"choice":{', b'"choice":['), None])
+def test_a_damaged_project_of_0_2_0_is_not_upgraded_until_it_is_restored(folder, tmp_path, damage):
+    for each in (folder, tmp_path / "sound"):
+        shutil.unpack_archive(ROOT / "tests" / "fixtures" / "project-0.2.0-history.zip", each)
+    content = (folder / "decisions.db").read_bytes()
+    (folder / "decisions.db").write_bytes(content.replace(*damage) if damage else content[:40_000])
+    assert f"{folder / 'decisions.db'}: it is damaged" in api.check(folder).faults[0]
+    with pytest.raises(api.BagwiseError, match="bagwise restore"):
+        api.info(folder)
+    api.restore(folder)
+    assert decided(folder) == decided(tmp_path / "sound") and api.check(folder).ok

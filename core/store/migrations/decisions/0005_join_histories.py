@@ -3,24 +3,41 @@
 from pathlib import Path
 
 from alembic import op
+from msgspec import MsgspecError
 from sqlalchemy import Boolean, Column, Index, Integer, Text, text
 
+from core.domain.errors import Damaged
 from core.store import released
+from core.store.backup import own_backup
+from core.store.entries import Entry
+from core.store.salvaging import Contents
 
 revision = "0005"
 down_revision = "0004"
 
 
-def upgrade() -> None:
+def _entries() -> list[Entry]:
     bind = op.get_bind()
     run = bind.exec_driver_sql
-    entries = released.work_entries(
-        list(map(released.DecisionRow._make, run(released.DECISION_ROWS))),
-        list(map(released.MarkRow._make, run(released.MARK_ROWS))),
-        undoable=set(run("SELECT uid FROM steps JOIN history ON id = steps.step").scalars()),
-    )
+    path = Path(bind.engine.url.database or "")
+    decisions = list(map(released.DecisionRow._make, run(released.DECISION_ROWS)))
+    marks = list(map(released.MarkRow._make, run(released.MARK_ROWS)))
     texts = released.Texts(*({name: value for name, value in run(sql)} for sql in released.TEXT_ROWS))  # noqa: C416
-    entries += released.project_entries(Path(bind.engine.url.database or "").parent, texts)
+    if not (decisions or marks or any(texts)):  # a new file, perhaps one that is being restored
+        return []
+    # Damage that was upgraded could no longer be told from the backup.
+    kept = Contents(own_backup(path.parent)).rows
+    if set(kept["history"].values()).difference(decisions) or set(kept["marks"].values()).difference(marks):
+        raise Damaged(path, "it lacks decisions that its backup has, or has them otherwise")
+    undoable = set(run("SELECT uid FROM steps JOIN history ON id = steps.step").scalars())
+    try:
+        return released.work_entries(decisions, marks, undoable) + released.project_entries(path.parent, texts)
+    except MsgspecError, TypeError:
+        raise Damaged(path, "a decision cannot be read") from None
+
+
+def upgrade() -> None:
+    entries = _entries()
     for table in ("standing", "steps", "history", "marks", "guidelines", "hypotheses", "renames"):
         op.drop_table(table)
 
@@ -45,7 +62,7 @@ def upgrade() -> None:
             "BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END"
         )
     if entries:
-        run(f"INSERT INTO history VALUES (NULL{', ?' * 12})", entries)
+        op.get_bind().exec_driver_sql(f"INSERT INTO history VALUES (NULL{', ?' * 12})", entries)
     op.create_table(
         "standing",
         Column("item", Text, primary_key=True),
