@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from core.domain.records import locality
+from core.domain.records import PAIR_SEPARATOR, locality
 from core.evaluation.truth import Truth
 from core.metrics.ranked import Ranked
 from core.store.outputs import Role
@@ -15,8 +15,8 @@ from core.store.runs import Run
 def _spellings(project: Project, facts: list[tuple[int, str]]) -> Iterator[set[tuple[str, str, str]]]:
     """Each fact of a bag and a relation, under every name that its document gives the two entities."""
     bags = project.corpus.bags({bag for bag, _ in facts})
-    places = {id_: [found for each in bag.pair.split("\x1f") if (found := locality(each))] for id_, bag in bags.items()}
-    documents = project.corpus.documents(key for found in places.values() for key, _ in found)
+    places = {id_: list(filter(None, map(locality, bag.pair.split(PAIR_SEPARATOR)))) for id_, bag in bags.items()}
+    documents = project.corpus.documents(key for entities in places.values() for key, _ in entities)
     for bag, relation in facts:
         names = [
             [" ".join(documents[key].words[start:end]) for start, end in documents[key].entities[number].mentions]
@@ -28,17 +28,19 @@ def _spellings(project: Project, facts: list[tuple[int, str]]) -> Iterator[set[t
 
 def ign_f1(project: Project, run: Run, truth: Truth, ranked: Ranked) -> float:
     """Right predictions that training also states leave precision's numerator and denominator (Yao et al. 2019)."""
-    right, claimed, true = ranked.counts()[:3]
-    rows, columns = right.nonzero()
-    trained = run.outputs.bags["id"][run.outputs.bags["role"] == Role.TRAINED]
-    facts = [(bag, truth.relations[column + 1]) for bag, column in zip(truth.bags[rows].tolist(), columns)]
-    trained = project.corpus.bags_in("train") if run.is_imported else trained
+    counts = ranked.counts()
+    rows, columns = counts.right.nonzero()
+    right = [(bag, truth.relations[column + 1]) for bag, column in zip(truth.bags[rows].tolist(), columns)]
+    if not right:
+        return 0.0
+    trained = project.corpus.bags_in("train") if run.is_imported else run.outputs.bag_ids(Role.TRAINED)
     stated = [
         (bag, name)
         for name in truth.relations[1:]
         for bag in np.intersect1d(project.corpus.match_label(name).bags, trained).tolist()
     ]
     known = set[tuple[str, str, str]]().union(*_spellings(project, stated))
-    seen = sum(not known.isdisjoint(each) for each in _spellings(project, facts))
-    precision, recall = (len(rows) - seen) / max(claimed.sum() - seen, 1), len(rows) / true.sum()
-    return float(2 * precision * recall / (precision + recall)) if len(rows) else 0.0
+    seen = sum(not known.isdisjoint(each) for each in _spellings(project, right))
+    precision = (len(right) - seen) / max(counts.claimed.sum() - seen, 1)
+    recall = len(right) / counts.true.sum()
+    return float(2 * precision * recall / (precision + recall))

@@ -18,7 +18,7 @@ from core.evaluation.truth import (
     truth_for,
 )
 from core.metrics import episodes
-from core.metrics.bootstrap import interval, resample_metrics
+from core.metrics.bootstrap import AUC_ROW, interval, resample_metrics
 from core.metrics.ranked import Metrics, Ranked
 from core.runs.leaks import FEWEST_FACTS
 from core.store.outputs import Role
@@ -49,7 +49,10 @@ class Evaluation(Metrics, frozen=True):
         """The metrics that a person is shown."""
         if self.few_shot and self.auc is None:
             return {**self.few_shot}
-        return self.named() | self.few_shot | ({} if self.ign_f1 is None else {"Ign F1": self.ign_f1})
+        figures = self.named() | self.few_shot
+        if self.ign_f1 is not None:
+            figures["Ign F1"] = self.ign_f1
+        return figures
 
 
 class BeforeAndAfter(Struct, frozen=True):
@@ -81,8 +84,11 @@ def evaluate(
         require_current(project, run)
         relations = _unseen_relations(project, run, split)
         if len(relations) > 1:
-            return _on_relations(project, run, split or "test", relations, sizes, include_seen)
-    truth = require_facts(truth_for(project, [run], split, against, run.outputs.has_probabilities, include_seen))
+            return _on_relations(project, run, split or "test", relations, sizes=sizes, include_seen=include_seen)
+    truth = truth_for(
+        project, [run], split, against, sentences=run.outputs.has_probabilities, include_seen=include_seen
+    )
+    require_facts(truth)
     ranked = truth.ranked(run)
     evaluation = evaluation_of(run, truth, ranked)
     if is_few_shot:
@@ -102,17 +108,21 @@ def _few_shot(run: Run, items: np.ndarray, sizes: list[tuple[int, int]]) -> dict
     return {name: accuracy for name, accuracy in accuracies.items() if accuracy is not None}
 
 
+def _relations_named(run: Run, labels: np.ndarray) -> set[str]:
+    return {run.relations[label] for label in np.unique(labels).tolist()}
+
+
 def _unseen_relations(project: Project, run: Run, split: str | None) -> list[int]:
     """Dev has the relations that the run was only selected on, and test those that it never learnt from."""
     first = run.first_outputs
-    roles = first.bags["role"][first.item_bags]
-    trained, selected = (
-        {run.relations[label] for label in np.unique(first.items["label"][roles == role]).tolist()}
-        for role in (Role.TRAINED, Role.SELECTED)
-    )
+    roles: np.ndarray = first.bags["role"][first.item_bags]
+    first_labels: np.ndarray = first.items["label"]
+    trained = _relations_named(run, first_labels[roles == Role.TRAINED])
+    selected = _relations_named(run, first_labels[roles == Role.SELECTED])
     renames = project.decisions.renames()
     trained |= {renames.get(name, name) for choice in run.decisions().values() for name in choice.relations}
-    present = {run.relations[label] for label in np.unique(run.outputs.items["label"]).tolist() if label > 0}
+    labels: np.ndarray = run.outputs.items["label"]
+    present = _relations_named(run, labels[labels > 0])
     unseen = present & selected if split == "dev" else present - selected
     return sorted(map(run.relations.index, unseen - trained))
 
@@ -186,23 +196,30 @@ def before_and_after(project: Project, run: Run) -> BeforeAndAfter:
 
     Never against distant labels: good corrections can lower that score.
     """
-    runs = [project.runs.get(run.info.control or ""), run]
+    control = project.runs.get(run.info.control or "")
+    runs = [control, run]
     try:
         truth = truth_for(project, runs, None, "gold", sentences=True)
     except NoGold:
         raise NoGold(f"Before and after needs gold labels of held-out pairs, and there are none. {NO_GOLD}") from None
     if truth.split == "train":
         raise NoGold(f"Before and after needs a dev or test split with gold labels. {NO_GOLD}")
-    if (facts := truth.matrix[:, 1:].sum()) < FEWEST_FACTS or len(truth.bags) < FEWEST_GOLD:
+    facts = truth.matrix[:, 1:].sum()
+    if facts < FEWEST_FACTS or len(truth.bags) < FEWEST_GOLD:
         raise NoGold(
             f"Before and after needs {FEWEST_GOLD} gold labels of pairs that training never saw, {FEWEST_FACTS} of "
             f"them with a relation; there are {len(truth.bags)} and {facts}. {NO_GOLD}"
         )
     ranked = [truth.ranked(each) for each in runs]
-    before, after = (evaluation_of(each, truth, found) for each, found in zip(runs, ranked))
-    gain, areas = (after.auc or 0) - (before.auc or 0), resample_metrics(ranked)[:, 0]
-    unit, is_soft = (
-        "sentences" if truth.by_sentence else "bags",
-        bool(run.info.decisions and run.info.settings.soft_weight),
+    before = evaluation_of(control, truth, ranked[0])
+    after = evaluation_of(run, truth, ranked[1])
+    gain = (after.auc or 0) - (before.auc or 0)
+    areas_before, areas_after = resample_metrics(ranked)[:, AUC_ROW]
+    return BeforeAndAfter(
+        before=before,
+        after=after,
+        gain=gain,
+        interval=interval(gain, areas_after - areas_before),
+        unit="sentences" if truth.by_sentence else "bags",
+        is_soft=bool(run.info.decisions and run.info.settings.soft_weight),
     )
-    return BeforeAndAfter(before, after, gain, interval(gain, areas[1] - areas[0]), unit, is_soft)

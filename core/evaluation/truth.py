@@ -11,7 +11,7 @@ from core.domain.errors import BagwiseError
 from core.domain.records import NA, RELATED, SPLITS
 from core.evaluation.held_out import AS_GIVEN, Coverage, hold_out, seen_rows
 from core.metrics.classification import Instances, has_directions
-from core.metrics.ranked import THRESHOLD, Ranked
+from core.metrics.ranked import NA_COLUMN, THRESHOLD, Ranked
 from core.runs.leaks import Seen
 from core.store.outputs import Role, rows_of
 from core.store.project import Project
@@ -45,9 +45,12 @@ class Truth:
     def counting(self) -> str:
         """How F1 and accuracy are counted."""
         if not self.instances:
-            return f"micro and macro F1 are at {'the best threshold on dev' if self.dev else f'threshold {THRESHOLD}'}"
-        official = ", and macro F1 is SemEval's official one" * has_directions(self.relations)
-        return f"F1 and accuracy count the best relation for each row of the files{official}"
+            threshold = "the best threshold on dev" if self.dev else f"threshold {THRESHOLD}"
+            return f"micro and macro F1 are at {threshold}"
+        counting = "F1 and accuracy count the best relation for each row of the files"
+        if has_directions(self.relations):
+            counting += ", and macro F1 is SemEval's official one"
+        return counting
 
     def ranked(self, run: Run) -> Ranked:
         threshold = self.dev.ranked(run).best_threshold() if self.dev and not run.is_imported else THRESHOLD
@@ -60,8 +63,12 @@ class Truth:
 
     @property
     def protocol(self) -> str:
-        why = ", since only some have gold labels" * (self.instances is None)
-        unit = f"single sentences{why}" if self.by_sentence else "bags by entity pair"
+        if not self.by_sentence:
+            unit = "bags by entity pair"
+        elif self.instances is None:
+            unit = "single sentences, since only some have gold labels"
+        else:
+            unit = "single sentences"
         return f"{self.coverage.description}, against {self.against} labels, over {unit}"
 
     def aligned(self, run: Run, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -71,20 +78,20 @@ class Truth:
         for column, name in enumerate(run.relations):
             if run.relations.index(name) != column and name in self.relations:  # merged into another since
                 merged = scores[:, self.relations.index(name)]
-                merged[:] = (
-                    np.fmax(merged, values[rows, column])
-                    if run.is_imported
-                    else (merged + values[rows, column]).clip(max=1)
-                )
-        scores[rows < 0] = scores[:, columns < 0] = np.nan
+                if run.is_imported:
+                    merged[:] = np.fmax(merged, values[rows, column])
+                else:
+                    merged[:] = (merged + values[rows, column]).clip(max=1)
+        scores[rows < 0] = np.nan
+        scores[:, columns < 0] = np.nan
         return scores
 
     def scores(self, run: Run) -> np.ndarray:
         outputs = run.outputs
-        values, table = (
-            (outputs.probabilities, outputs.sentences) if self.by_sentence else (outputs.scores, outputs.bags)
-        )
-        scores = self.aligned(run, values, rows_of(table, self.bags))
+        if self.by_sentence:
+            scores = self.aligned(run, outputs.probabilities, rows_of(outputs.sentences, self.bags))
+        else:
+            scores = self.aligned(run, outputs.scores, rows_of(outputs.bags, self.bags))
         if np.isnan(scores).all():
             raise BagwiseError(f"{run.name} has no score for the {self.split} split.")
         return scores
@@ -106,8 +113,10 @@ class Truth:
 def default_split(project: Project, runs: Sequence[Run]) -> str:
     """Test if the project has it; else dev, which a trained run may have carved out of train; else train."""
     splits = project.corpus.summary().splits
+    if "test" in splits:
+        return "test"
     has_dev = "dev" in splits or any((run.outputs.bags["role"] == Role.SELECTED).any() for run in runs)
-    return "test" if "test" in splits else "dev" if has_dev else "train"
+    return "dev" if has_dev else "train"
 
 
 def bags_of(project: Project, runs: Sequence[Run], split: str) -> np.ndarray:
@@ -137,7 +146,9 @@ def truth_for(
     kept, coverage = hold_out(
         project, runs, truth.split, truth.bags, facts, by_sentence=truth.by_sentence, include_seen=include_seen
     )
-    dev = truth.dev if include_seen or not truth.dev else _for_threshold(project, runs, truth.dev)
+    dev = truth.dev
+    if dev and not include_seen:
+        dev = _for_threshold(project, runs, dev)
     return replace(truth.of(kept), dev=dev, coverage=coverage)
 
 
@@ -159,51 +170,63 @@ def require_current(project: Project, run: Run) -> None:
 def _whole_split(project: Project, runs: Sequence[Run], split: str | None, against: Against, sentences: bool) -> Truth:
     if split not in (None, *SPLITS) or against not in ("distant", "gold"):
         raise BagwiseError("The split must be train, dev or test, and the labels distant or gold.")
-    summary, split = project.corpus.summary(), split or default_split(project, runs)
+    summary = project.corpus.summary()
+    split = split or default_split(project, runs)
     for run in runs:
         require_current(project, run)
-    if not len(bags := bags_of(project, runs, split)):
+    bags = bags_of(project, runs, split)
+    if not len(bags):
         raise BagwiseError(f"The project has no {split} sentences to score.")
     relations = list(dict.fromkeys([*summary.relations, *(name for run in runs for name in run.relations)]))
-    if len(kinds := {RELATED in run.relations for run in runs}) > 1:
+    on_two_classes = [RELATED in run.relations for run in runs]
+    if any(on_two_classes) and not all(on_two_classes):
         raise BagwiseError("A run on two classes cannot be scored beside one on all the relations.")
     if against == "gold":
         truth = _gold(project, split, relations, bags, sentences)
-        truth = replace(
-            truth, instances=Instances.of(truth.matrix, truth.relations) if summary.is_by_sentence else None
-        )
+        if summary.is_by_sentence:
+            truth = replace(truth, instances=Instances.of(truth.matrix, truth.relations))
     elif summary.is_by_sentence:
         truth = _by_row(project, split, relations, bags, sentences)
     else:
-        matrix = np.zeros((project.corpus.last_ids()[0] + 1, len(relations)), dtype=bool)
-        for column, relation in enumerate(relations):
-            matrix[project.corpus.match_label(relation).bags, column] = True
-        dev = bags_of(project, runs, "dev") if summary.documents else bags[:0]
-        held = Truth("dev", against, relations, dev, matrix[dev]) if len(dev) else None
-        truth = Truth(split, against, relations, bags, matrix[bags], dev=held)
-    return _in_two_classes(truth) if True in kinds else truth
+        dev_bags = bags_of(project, runs, "dev") if summary.documents else bags[:0]
+        truth = _by_bag(project, split, relations, bags, dev_bags)
+    return _in_two_classes(truth) if any(on_two_classes) else truth
+
+
+def _by_bag(project: Project, split: str, relations: list[str], bags: np.ndarray, dev_bags: np.ndarray) -> Truth:
+    last_bag = project.corpus.last_ids()[0]
+    matrix = np.zeros((last_bag + 1, len(relations)), dtype=bool)
+    for column, relation in enumerate(relations):
+        matrix[project.corpus.match_label(relation).bags, column] = True
+    dev = Truth("dev", "distant", relations, dev_bags, matrix[dev_bags]) if len(dev_bags) else None
+    return Truth(split, "distant", relations, bags, matrix[bags], dev=dev)
 
 
 def _by_row(project: Project, split: str, relations: list[str], bags: np.ndarray, by_sentence: bool) -> Truth:
-    index, wanted = {name: number for number, name in enumerate(relations)}, set(bags.tolist())
-    found = [
+    index = {name: number for number, name in enumerate(relations)}
+    wanted = set(bags.tolist())
+    labelled = [
         (id_ if by_sentence else bag, index[label])
         for id_, bag, label, _ in project.corpus.instances()
         if bag in wanted
     ]
-    ids, labels = np.array(found).T
+    ids, labels = np.array(labelled).T
     ids, rows = np.unique(ids, return_inverse=True)
     matrix = np.zeros((len(ids), len(relations)), dtype=bool)
     matrix[rows, labels] = True
-    return Truth(split, "distant", relations, ids, matrix, by_sentence, Instances(rows, labels, relations))
+    instances = Instances(rows, labels, relations)
+    return Truth(split, "distant", relations, ids, matrix, by_sentence=by_sentence, instances=instances)
 
 
 def _in_two_classes(truth: Truth) -> Truth:
-    names, given = [NA, RELATED], truth.instances
+    names = [NA, RELATED]
+    given = truth.instances
+    is_na = truth.matrix[:, NA_COLUMN]
+    is_related = truth.matrix[:, 1:].any(1)
     return replace(
         truth,
         relations=names,
-        matrix=np.c_[truth.matrix[:, 0], truth.matrix[:, 1:].any(1)],
+        matrix=np.c_[is_na, is_related],
         instances=given and Instances(given.rows, given.labels.clip(max=1), names),
         dev=truth.dev and _in_two_classes(truth.dev),
     )
@@ -220,10 +243,13 @@ def require_facts(truth: Truth) -> Truth:
 def _gold(project: Project, split: str, relations: list[str], bags: np.ndarray, by_sentence: bool) -> Truth:
     labels = gold_labels(project)
     ids, owners = project.corpus.match_sentences(sorted(labels))
-    ids, owners = ids[np.isin(owners, bags)], owners[np.isin(owners, bags)]
+    in_split = np.isin(owners, bags)
+    ids = ids[in_split]
+    owners = owners[in_split]
     if not len(ids):
         raise NoGold(f"The {split} split has no gold labels. {NO_GOLD}")
-    relations = list(dict.fromkeys([*relations, *sorted(set().union(*(labels[id_] for id_ in ids.tolist())))]))
+    named = {name for id_ in ids.tolist() for name in labels[id_]}
+    relations = list(dict.fromkeys([*relations, *sorted(named)]))
     matrix = np.array([[name in labels[id_] for name in relations] for id_ in ids.tolist()])
     touched, rows, counts = np.unique(owners, return_inverse=True, return_counts=True)
     whole = counts == project.corpus.bag_sizes(touched)

@@ -8,6 +8,8 @@ from core.metrics.ranked import CUTOFFS, Ranked
 from core.metrics.sampling import wilson
 
 RESAMPLES, SEED = 1000, 0
+AUC_ROW = 0
+"""Its place among the resampled metrics."""
 EXACT_DEPTH = 300_000
 """Past this rank, wrong candidates count at their expected weight. So many average out to within a per cent."""
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from core.metrics.classification import SKIPPED, Counts, Instances
 
 CUTOFFS = (100, 200, 300)
+NA_COLUMN = 0
 THRESHOLD = 0.5
 TOP_ONLY_BELOW = 0.5
 """Scores for under this share of the candidates are taken as a model's top predictions alone."""

@@ -54,7 +54,9 @@ class Comparison:
     def __init__(self, project: Project, request: Request) -> None:
         if not request.runs or len(set(request.runs)) < len(request.runs):
             raise BagwiseError("Choose the runs to compare, each once.")
-        self.project, self.request, self.names = project, request, request.runs
+        self.project = project
+        self.request = request
+        self.names = request.runs
         self.runs = [project.runs.get(name) for name in request.runs]
         self.overlays = [overlay for folder in request.overlays for overlay in read_overlays(Path(folder))]
         truth = truth_for(project, self.runs, request.split, request.against, include_seen=request.include_seen)
@@ -63,11 +65,12 @@ class Comparison:
         self.ranked = [truth.ranked(run) for run in self.runs]
         self.evaluations = [evaluation_of(run, truth, ranked) for run, ranked in zip(self.runs, self.ranked)]
         self.predictions = [ranked.predictions() for ranked in self.ranked]
-        self.right = [ranked.is_right(found) for ranked, found in zip(self.ranked, self.predictions)]
+        self.right = [ranked.is_right(predicted) for ranked, predicted in zip(self.ranked, self.predictions)]
         self.curves = [ranked.curve() for ranked in self.ranked]
         self.by_sentences = [self._by_sentences(run, ranked) for run, ranked in zip(self.runs, self.ranked)]
 
-        resampled, figures = resample_metrics(self.ranked), [evaluation.named() for evaluation in self.evaluations]
+        resampled = resample_metrics(self.ranked)
+        figures = [evaluation.named() for evaluation in self.evaluations]
         self.intervals = list(map(intervals, figures, resampled))
         self.groups = group_seeds(self.runs, figures, self._data)
         self.differences = differences(self.groups, dict(zip(self.names, resampled)))
@@ -111,19 +114,21 @@ class Comparison:
 
     def _by_sentences(self, run: Run, ranked: Ranked) -> Precisions:
         """Lin et al.'s P@N. A run with scores for whole bags only has no ONE or TWO."""
-        outputs, rows = run.outputs, rows_of(run.outputs.bags, self.truth.bags)
+        outputs = run.outputs
+        rows = rows_of(run.outputs.bags, self.truth.bags)
         several = np.bincount(outputs.sentences["bag"]) > 1
         chosen = np.flatnonzero(several[rows] & (rows >= 0))
         places = (several.cumsum() - 1)[rows[chosen]]
-        few = [self.truth.aligned(run, scores, places) if scores.size else None for scores in outputs.sampled]
-        found = [
-            Ranked(s, self.truth.matrix[chosen]) if s is not None and len(chosen) else None
-            for s in (*few, ranked.scores[chosen])
-        ]
-        return {
-            name: {str(n): each.precision_at(n) if each else None for n in CUTOFFS}
-            for name, each in zip(BAG_PROTOCOLS, found)
-        }
+        matrices = [self.truth.aligned(run, scores, places) if scores.size else None for scores in outputs.sampled]
+        matrices.append(ranked.scores[chosen])
+        precisions: Precisions = {}
+        for name, scores in zip(BAG_PROTOCOLS, matrices):
+            if scores is None or not len(chosen):
+                precisions[name] = {str(n): None for n in CUTOFFS}
+            else:
+                sampled = Ranked(scores, self.truth.matrix[chosen])
+                precisions[name] = {str(n): sampled.precision_at(n) for n in CUTOFFS}
+        return precisions
 
     def labels_for(self, run: int) -> np.ndarray:
         """One label for each bag: the run's prediction if that is among its labels, else the first of them."""
@@ -132,9 +137,8 @@ class Comparison:
 
     def confusion(self, run: int) -> Confusion:
         width = len(self.truth.relations)
-        counts = np.bincount(self.labels_for(run) * width + self.predictions[run], minlength=width**2).reshape(
-            width, width
-        )
+        cells = self.labels_for(run) * width + self.predictions[run]
+        counts = np.bincount(cells, minlength=width**2).reshape(width, width)
         columns = np.flatnonzero(counts.sum(0) + counts.sum(1))
         columns = columns[ranking(self.truth.matrix.sum(0)[columns])]
         return Confusion(columns, counts[np.ix_(columns, columns)])
@@ -159,10 +163,12 @@ class Comparison:
     def tagged(self) -> dict[tuple[int, int], str]:
         """The tag on each (run, bag) that has one. Tags can change, so they are read each time."""
         tags = {key: tag for key, tag in self.project.tags.all().items() if key[1] in self.names}
-        pairs, found = {pair for pair, _ in tags}, dict[str, int]()
-        for split in ("train", self.truth.split) if self.truth.split == "dev" else (self.truth.split,):
-            found |= self.project.corpus.bags_of_pairs(pairs, split)
-        rows = {pair: int(row) for pair, bag in found.items() for row in np.flatnonzero(self.truth.bags == bag)}
+        pairs = {pair for pair, _ in tags}
+        bags: dict[str, int] = {}
+        if self.truth.split == "dev":  # which may have been carved out of train
+            bags |= self.project.corpus.bags_of_pairs(pairs, "train")
+        bags |= self.project.corpus.bags_of_pairs(pairs, self.truth.split)
+        rows = {pair: int(row) for pair, bag in bags.items() for row in np.flatnonzero(self.truth.bags == bag)}
         return {(self.names.index(run), rows[pair]): tag for (pair, run), tag in tags.items() if pair in rows}
 
     def tag_counts(self) -> dict[str, list[int]]:
@@ -170,19 +176,19 @@ class Comparison:
         table = {tag: [counts[tag, run] for run in range(len(self.runs))] for tag, _ in counts}
         return dict(sorted(table.items(), key=lambda item: -sum(item[1])))
 
+    def _described(self, part: slices.Slice) -> dict[str, object]:
+        return {"slice": part.name, "facts": part.facts, "auc": dict(zip(self.names, part.auc))}
+
     def result(self) -> CompareResult:
         return CompareResult(
-            f"{self.protocol}. {self.method} ONE, TWO and ALL: {self.sampling}",
-            dict(zip(self.names, self.evaluations)),
-            dict(zip(self.names, self.intervals)),
-            dict(zip(self.names, self.by_sentences)),
-            self.groups,
-            self.differences,
-            {
-                slicing.title: [{"slice": s.name, "facts": s.facts, "auc": dict(zip(self.names, s.auc))} for s in found]
-                for slicing, found in self.slices
-            },
-            self.notices,
-            self.truth.coverage.is_held_out,
-            self.truth.coverage.left_out,
+            protocol=f"{self.protocol}. {self.method} ONE, TWO and ALL: {self.sampling}",
+            runs=dict(zip(self.names, self.evaluations)),
+            intervals=dict(zip(self.names, self.intervals)),
+            p_at_by_sentences=dict(zip(self.names, self.by_sentences)),
+            groups=self.groups,
+            differences=self.differences,
+            slices={slicing.title: list(map(self._described, parts)) for slicing, parts in self.slices},
+            notices=self.notices,
+            held_out=self.truth.coverage.is_held_out,
+            left_out=self.truth.coverage.left_out,
         )

@@ -7,6 +7,7 @@ from math import comb
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+lazy from scipy.special import stdtrit
 
 from core.metrics.bootstrap import interval
 from core.store.runs import DECISIONS, Run
@@ -86,35 +87,47 @@ def differences(groups: list[Group], resampled: dict[str, np.ndarray]) -> list[D
 
 
 def _difference(first: Group, second: Group, resampled: dict[str, np.ndarray], level: float) -> Difference:
-    a, b = (np.mean([resampled[name] for name in group.runs], axis=0) for group in (first, second))
-    paired = dict(zip(first.mean, a - b))
-    gaps = {
-        key: None if x is None or y is None else x - y for (key, x), y in zip(first.mean.items(), second.mean.values())
-    }
-    intervals = {key: None if gap is None else interval(gap, paired[key]) for key, gap in gaps.items()}
-    key, gap = next(((key, gap) for key in DECIDING if (gap := gaps[key]) is not None), ("", 0.0))
-    winner, between = None, f"No winner between {first.name} and {second.name}"
-    if not key:
-        verdict = f"{between}: they have no metric in common."
-    elif (bounds := interval(gap, paired[key], level))[0] <= 0 <= bounds[1]:
-        verdict = f"{between}: the difference in {key}, {abs(gap):.3f}, is within what resampling the bags gives."
-    elif abs(gap) <= _seed_margin(first, second, key, level):
-        verdict = f"{between}: the difference in {key}, {abs(gap):.3f}, is within the spread of the seeds."
-    else:
-        winner, loser = (first.name, second.name) if gap > 0 else (second.name, first.name)
-        seeds = (
-            "and of the seeds"
-            if len(first.runs + second.runs) > 2
-            else "(one seed each, so this is about these two runs only)"
-        )
-        verdict = f"{winner} beats {loser} by {abs(gap):.3f} in {key}, beyond the spread of the bags {seeds}."
-    return Difference(first.name, second.name, gaps, intervals, winner, verdict)
+    first_draws = np.mean([resampled[name] for name in first.runs], axis=0)
+    second_draws = np.mean([resampled[name] for name in second.runs], axis=0)
+    paired = dict(zip(first.mean, first_draws - second_draws))
+    gaps: dict[str, float] = {}
+    for key, own in first.mean.items():
+        other = second.mean[key]
+        if own is not None and other is not None:
+            gaps[key] = own - other
+    winner, verdict = _verdict(first, second, gaps, paired, level)
+    return Difference(
+        first=first.name,
+        second=second.name,
+        difference={key: gaps.get(key) for key in first.mean},
+        intervals={key: interval(gaps[key], paired[key]) if key in gaps else None for key in first.mean},
+        winner=winner,
+        verdict=verdict,
+    )
+
+
+def _verdict(
+    first: Group, second: Group, gaps: dict[str, float], paired: dict[str, np.ndarray], level: float
+) -> tuple[str | None, str]:
+    """The winner, if there is one, and a sentence that says why."""
+    no_winner = f"No winner between {first.name} and {second.name}"
+    key = next((key for key in DECIDING if key in gaps), None)
+    if key is None:
+        return None, f"{no_winner}: they have no metric in common."
+    gap = gaps[key]
+    low, high = interval(gap, paired[key], level)
+    if low <= 0 <= high:
+        return None, f"{no_winner}: the difference in {key}, {abs(gap):.3f}, is within what resampling the bags gives."
+    if abs(gap) <= _seed_margin(first, second, key, level):
+        return None, f"{no_winner}: the difference in {key}, {abs(gap):.3f}, is within the spread of the seeds."
+    winner, loser = (first.name, second.name) if gap > 0 else (second.name, first.name)
+    has_seeds = len(first.runs) + len(second.runs) > 2
+    seeds = "and of the seeds" if has_seeds else "(one seed each, so this is about these two runs only)"
+    return winner, f"{winner} beats {loser} by {abs(gap):.3f} in {key}, beyond the spread of the bags {seeds}."
 
 
 def _seed_margin(first: Group, second: Group, key: str, level: float) -> float:
     """Half of Welch's interval. A single run is taken to vary as the other side's seeds do."""
-    from scipy.special import stdtrit
-
     sizes = np.array([len(first.runs), len(second.runs)])
     variances = np.array([(group.deviation[key] or 0.0) ** 2 for group in (first, second)])
     if not variances.any():

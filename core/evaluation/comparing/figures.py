@@ -15,6 +15,7 @@ from core.evaluation.comparing.slices import Slice, Slicing
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#56b4e9", "#555555")
 MARKERS = "os^Dv<>"
+HATCHES = ("", "////", "....", "xxxx")
 MOST_PARTS = 20
 
 _STYLE: Any = {
@@ -29,20 +30,25 @@ _STYLE: Any = {
 styled = matplotlib.rc_context(_STYLE)
 
 
+def _colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
 @styled
 def curves(comparison: Comparison) -> Figure:
     figure = Figure((7, 4.2), layout="constrained")
-    axes, lines = figure.subplots(), []
+    axes = figure.subplots()
+    lines = []
     for run, (recall, precision, _) in enumerate(comparison.curves):
         style: dict[str, Any] = {
-            "color": COLOURS[run % 7],
-            "marker": MARKERS[(run + run // 7) % 7],
+            "color": _colour(run),
+            "marker": MARKERS[(run + run // len(COLOURS)) % len(MARKERS)],  # shifted each time the colours repeat
             "markevery": 0.12,
             "markersize": 4,
         }
         lines += axes.plot(recall, precision, linewidth=1.4, **style)
     for number, overlay in enumerate(comparison.overlays, len(lines)):
-        lines += axes.plot(overlay.recall, overlay.precision, "--", color=COLOURS[number % 7], linewidth=0.9, alpha=0.8)
+        lines += axes.plot(overlay.recall, overlay.precision, "--", color=_colour(number), linewidth=0.9, alpha=0.8)
     truth = comparison.truth
     axes.set(
         xlim=(0, 1),
@@ -59,26 +65,27 @@ def curves(comparison: Comparison) -> Figure:
 
 
 @styled
-def slice_bars(comparison: Comparison, slicing: Slicing, found: Sequence[Slice]) -> Figure:
-    found, runs = found[:MOST_PARTS], len(comparison.runs)
-    figure = Figure((7, 1.1 + len(found) * (0.1 + 0.1 * runs)), layout="constrained")
+def slice_bars(comparison: Comparison, slicing: Slicing, parts: Sequence[Slice]) -> Figure:
+    parts = parts[:MOST_PARTS]
+    runs = len(comparison.runs)
+    figure = Figure((7, 1.1 + len(parts) * (0.1 + 0.1 * runs)), layout="constrained")
     axes = figure.subplots()
     bars: list[Any] = [
         axes.barh(
-            np.arange(len(found)) + (run - (runs - 1) / 2) * 0.8 / runs,
-            [part.auc[run] or 0 for part in found],
+            np.arange(len(parts)) + (run - (runs - 1) / 2) * 0.8 / runs,
+            [part.auc[run] or 0 for part in parts],
             0.8 / runs,
-            color=COLOURS[run % 7],
-            hatch=("", "////", "....", "xxxx")[run % 4],
+            color=_colour(run),
+            hatch=HATCHES[run % len(HATCHES)],
             edgecolor="white",
             linewidth=0,
         )
         for run in range(runs)
     ]
-    axes.set_yticks(range(len(found)), [f"{short(part.name)} ({part.facts:,})" for part in found])
+    axes.set_yticks(range(len(parts)), [f"{short(part.name)} ({part.facts:,})" for part in parts])
     axes.set(
         xlim=(0, 1),
-        ylim=(len(found) - 0.5, -0.5),
+        ylim=(len(parts) - 0.5, -0.5),
         xlabel=f"AUC against {comparison.truth.against} labels",
         title=f"{slicing.title} (facts)",
     )

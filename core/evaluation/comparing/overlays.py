@@ -16,11 +16,11 @@ class Overlay(NamedTuple):
 
 def read_overlays(folder: Path) -> list[Overlay]:
     """The curve in a folder that has `precision.npy` and `recall.npy`, or those in its subfolders."""
-    found = sorted([*folder.glob("precision.npy"), *folder.glob("*/precision.npy")])
-    if not found:
+    paths = sorted([*folder.glob("precision.npy"), *folder.glob("*/precision.npy")])
+    if not paths:
         raise FileError(folder, "there is no precision.npy with its recall.npy here, or in the folders inside")
     overlays = []
-    for path in found:
+    for path in paths:
         try:
             recall, precision = (
                 np.load(file, allow_pickle=False).astype(float).ravel() for file in (path.with_name("recall.npy"), path)

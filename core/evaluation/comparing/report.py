@@ -29,7 +29,8 @@ summary { cursor: pointer; color: #0b66b2 } details h2 { display: none }
 
 
 def _examples(project: Project, comparison: Comparison) -> Grid:
-    rows, truth = comparison.disagreements(0, 1), comparison.truth
+    rows = comparison.disagreements(0, 1)
+    truth = comparison.truth
     lines = []
     for row in rows[:EXAMPLES]:
         (sentence,) = project.corpus.sentences(project.corpus.first_members([int(truth.bags[row])], 1)).values()
@@ -50,14 +51,15 @@ def _parts(project: Project, comparison: Comparison) -> Iterator[tuple[str, Grid
     yield "curves", None, figures.curves(comparison)
     yield from ((name, grid, None) for name, grid in tables.summary(comparison).items())
     pool = make_pool(project, Plan(comparison.names, split=comparison.truth.split))
-    if (marks := pool.marks(project.verdicts.all())).astype(bool).any():
+    marks = pool.marks(project.verdicts.all())
+    if (marks != "").any():
         yield from ((name, grid, None) for name, grid in results.grids(results.results(pool, marks)).items())
-    for number, (slicing, found) in enumerate(comparison.slices, 1):
+    for number, (slicing, parts) in enumerate(comparison.slices, 1):
         name = f"search-{number}" if slicing.title.startswith("Search") else slicing.title.lower().replace(" ", "-")
         yield (
             f"by-{name}",
-            tables.slice_table(comparison, slicing, found),
-            figures.slice_bars(comparison, slicing, found),
+            tables.slice_table(comparison, slicing, parts),
+            figures.slice_bars(comparison, slicing, parts),
         )
     for run, name in enumerate(comparison.names):
         yield f"confusion-{name}", tables.confusion(comparison, run), figures.confusion(comparison, run)

@@ -42,8 +42,10 @@ def _banded(title: str, axis: Literal["bags", "relations"], values: np.ndarray, 
 def standard_slicings(project: Project, truth: Truth, runs: Sequence[Run]) -> list[Slicing]:
     """A bag's sentence length is its mean, and its entity distance its smallest, both in tokens."""
     outputs = max(runs, key=lambda run: run.revision).outputs
-    owners, rows = outputs.sentences["bag"], rows_of(outputs.bags, truth.bags)
-    sizes, nearest = np.bincount(owners), np.full(len(outputs.bags), 2**30)
+    owners = outputs.sentences["bag"]
+    rows = rows_of(outputs.bags, truth.bags)
+    sizes = np.bincount(owners)
+    nearest = np.full(len(outputs.bags), 2**30)
     np.minimum.at(nearest, owners, outputs.sentences["distance"])
     counts = project.corpus.summary().relations
     trained = np.array([counts.get(name, {}).get("train", 0) for name in truth.relations])
@@ -68,7 +70,8 @@ def search_slicing(project: Project, truth: Truth, query: str) -> Slicing:
 
 def measure(slicing: Slicing, truth: Truth, runs: Sequence[Ranked]) -> list[Slice]:
     """The parts that have a true fact. Each run's ranking is filtered, never sorted again."""
-    facts, count = truth.matrix[:, 1:], len(slicing.names)
+    facts = truth.matrix[:, 1:]
+    count = len(slicing.names)
     parts = slicing.parts.astype(np.uint8 if count < 256 else np.uint16)
     of_cell = np.broadcast_to(parts[:, None] if slicing.axis == "bags" else parts[1:], facts.shape).ravel()
     totals = np.bincount(of_cell[facts.ravel()], minlength=count).tolist()
@@ -77,13 +80,18 @@ def measure(slicing: Slicing, truth: Truth, runs: Sequence[Ranked]) -> list[Slic
         of_place = of_cell[ranked.order[: ranked.ranks.max(initial=0)]]
         sizes = np.bincount(of_place, minlength=count)
         places = np.split(np.argsort(of_place, kind="stable"), sizes.cumsum()[:-1])
-        hits, of_hit = ranked.ranks - 1, of_place[ranked.ranks - 1]
+        hits = ranked.ranks - 1
+        of_hit = of_place[hits]
         ranks = [np.searchsorted(places[part], hits[of_hit == part]) + 1 for part in range(count)]
         areas.append(
-            [trapezoid(r, total) if total and not ranked.top_only else None for r, total in zip(ranks, totals)]
+            [trapezoid(own, total) if total and not ranked.top_only else None for own, total in zip(ranks, totals)]
         )
-    slices = [Slice(name, n, totals[n], [a[n] for a in areas]) for n, name in enumerate(slicing.names) if totals[n]]
-    return sorted(slices, key=lambda found: -found.facts) if slicing.title == "Relation" else slices
+    slices = [
+        Slice(name, part, totals[part], [of_run[part] for of_run in areas])
+        for part, name in enumerate(slicing.names)
+        if totals[part]
+    ]
+    return sorted(slices, key=lambda part: -part.facts) if slicing.title == "Relation" else slices
 
 
 def rows_in(slicing: Slicing, part: int, truth: Truth) -> np.ndarray:

@@ -37,8 +37,8 @@ def plain_metrics(comparison: Comparison) -> Grid:
 
 
 def by_sentences(comparison: Comparison) -> Grid:
-    found = comparison.by_sentences
-    rows = [(f"{name} P@{n}", *(run[name][n] for run in found)) for name in BAG_PROTOCOLS for n in found[0][name]]
+    runs = comparison.by_sentences
+    rows = [(f"{name} P@{n}", *(run[name][n] for run in runs)) for name in BAG_PROTOCOLS for n in runs[0][name]]
     return Grid("P@N by number of sentences", ("Protocol", *comparison.names), rows, comparison.sampling)
 
 
@@ -58,31 +58,36 @@ def seeds(comparison: Comparison) -> Grid:
 
 
 def differences(comparison: Comparison) -> Grid:
-    found = comparison.differences
+    pairs = comparison.differences
     rows = [
-        (key, *(_with_interval(d.difference[key], d.intervals[key]) for d in found))
+        (key, *(_with_interval(pair.difference[key], pair.intervals[key]) for pair in pairs))
         for key in comparison.groups[0].mean
     ]
     return Grid(
         "Paired differences",
-        ("Metric", *(f"{d.first} − {d.second}" for d in found)),
-        rows if found else [],
+        ("Metric", *(f"{pair.first} − {pair.second}" for pair in pairs)),
+        rows if pairs else [],
         comparison.method,
     )
 
 
 def slice_table(
-    comparison: Comparison, slicing: Slicing, found: Sequence[Slice], first: int = 0, second: int = 1
+    comparison: Comparison, slicing: Slicing, parts: Sequence[Slice], first: int = 0, second: int = 1
 ) -> Grid:
-    names, rows = comparison.names, []
-    for part in found:
-        a, b = (part.auc[first], part.auc[second]) if len(names) > 1 else (None, None)
-        rows.append((part.name, part.facts, *part.auc, None if a is None or b is None else b - a))
-    headers = [slicing.title, "Facts", *names, *([f"{names[second]} − {names[first]}"] if len(names) > 1 else [])]
-    note = "AUC within each part. Parts with few facts differ by chance."
-    return Grid(
-        f"By {slicing.title[0].lower()}{slicing.title[1:]}", headers, [row[: len(headers)] for row in rows], note
-    )
+    names = comparison.names
+    headers = [slicing.title, "Facts", *names]
+    if len(names) > 1:
+        headers.append(f"{names[second]} − {names[first]}")
+    rows: list[Cells] = []
+    for part in parts:
+        cells: list[Cell] = [part.name, part.facts, *part.auc]
+        if len(names) > 1:
+            before = part.auc[first]
+            after = part.auc[second]
+            cells.append(None if before is None or after is None else after - before)
+        rows.append(tuple(cells))
+    title = f"By {slicing.title[0].lower()}{slicing.title[1:]}"
+    return Grid(title, headers, rows, "AUC within each part. Parts with few facts differ by chance.")
 
 
 def confusion(comparison: Comparison, run: int) -> Grid:
@@ -100,8 +105,8 @@ def tags(comparison: Comparison) -> Grid:
 
 def summary(comparison: Comparison) -> dict[str, Grid]:
     """The tables of whole-split figures that have something to say, by file name."""
-    found = {"metrics": metrics(comparison), "differences": differences(comparison)}
+    grids = {"metrics": metrics(comparison), "differences": differences(comparison)}
     if len(comparison.groups) < len(comparison.runs):
-        found["seeds"] = seeds(comparison)
-    found |= {"p-at-n": by_sentences(comparison), "tags": tags(comparison)}
-    return {name: grid for name, grid in found.items() if grid.rows}
+        grids["seeds"] = seeds(comparison)
+    grids |= {"p-at-n": by_sentences(comparison), "tags": tags(comparison)}
+    return {name: grid for name, grid in grids.items() if grid.rows}

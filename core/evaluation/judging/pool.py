@@ -89,11 +89,16 @@ class Pool:
 
     def lead(self, marks: np.ndarray, first: int, second: int) -> tuple[float, float]:
         """The least and the most by which one run's final precision can exceed another's."""
-        sizes = max(len(self.lists[first]), 1), max(len(self.lists[second]), 1)
-        worth = self.members[first].astype(int) * sizes[1] - self.members[second].astype(int) * sizes[0]
-        known, unknown = worth[marks == RIGHT].sum(), worth[(marks != RIGHT) & (marks != WRONG)]
-        scale = sizes[0] * sizes[1]
-        return (known + unknown[unknown < 0].sum()) / scale, (known + unknown[unknown > 0].sum()) / scale
+        first_size = max(len(self.lists[first]), 1)
+        second_size = max(len(self.lists[second]), 1)
+        # What each fact adds to the lead if it is right, in whole numbers so that ties are exact.
+        worth = self.members[first].astype(int) * second_size - self.members[second].astype(int) * first_size
+        scale = first_size * second_size
+        known = worth[marks == RIGHT].sum()
+        unknown = worth[(marks != RIGHT) & (marks != WRONG)]
+        least = known + unknown[unknown < 0].sum()
+        most = known + unknown[unknown > 0].sum()
+        return least / scale, most / scale
 
     def contested(self, marks: np.ndarray) -> list[tuple[int, int]]:
         """The pairs of runs whose order more verdicts could still change."""
@@ -107,12 +112,17 @@ class Pool:
         elif self.plan.order == "separating":
             need = np.zeros(len(self.facts))
             for first, second in self.contested(marks):
-                uneven = len(self.lists[first]) != len(self.lists[second])
-                need += (self.members[first] ^ self.members[second]) + 0.01 * uneven * self.members[first]
+                need += self._worth_of_judging(first, second)
             order = np.argsort(-need, kind="stable")
         else:
             order = np.arange(len(self.facts))
         return order[marks[order] == ""]
+
+    def _worth_of_judging(self, first: int, second: int) -> np.ndarray:
+        """A fact that both runs have separates them only if their lists differ in length, and then but little."""
+        in_just_one = self.members[first] ^ self.members[second]
+        shared_worth = 0.0 if len(self.lists[first]) == len(self.lists[second]) else 0.01
+        return in_just_one + shared_worth * self.members[first]
 
     def judge_of(self, project: Project) -> str:
         """The name that verdicts are given under."""
@@ -142,10 +152,12 @@ class Pool:
 
 def pool_of(project: Project, keys: Sequence[Key], plan: Plan) -> Pool:
     """Facts with no run behind them: a packet's, or all that are disputed."""
-    bags = {
-        pair: id_ for split in SPLITS for pair, id_ in project.corpus.bags_of_pairs({p for p, _ in keys}, split).items()
-    }
-    return Pool(plan, [[Fact(pair, relation, bags[pair], False) for pair, relation in keys if pair in bags]])
+    pairs = {pair for pair, _ in keys}
+    bags: dict[str, int] = {}
+    for split in SPLITS:
+        bags |= project.corpus.bags_of_pairs(pairs, split)
+    facts = [Fact(pair, relation, bags[pair], in_knowledge_base=False) for pair, relation in keys if pair in bags]
+    return Pool(plan, [facts])
 
 
 def make_pool(project: Project, plan: Plan) -> Pool:
@@ -159,8 +171,8 @@ def make_pool(project: Project, plan: Plan) -> Pool:
     for run in runs:
         rows, columns = Ranked(truth.scores(run), truth.matrix).candidates(slice(plan.top))
         bags = project.corpus.bags(truth.bags[rows].tolist())
-        found = zip(truth.bags[rows].tolist(), columns.tolist(), truth.matrix[rows, columns].tolist())
-        lists.append([Fact(bags[bag].pair, truth.relations[column], bag, known) for bag, column, known in found])
+        top = zip(truth.bags[rows].tolist(), columns.tolist(), truth.matrix[rows, columns].tolist())
+        lists.append([Fact(bags[bag].pair, truth.relations[column], bag, known) for bag, column, known in top])
     if plan.order == "disputed":  # every dispute, whether or not these runs have its fact
         return Pool(plan, lists, truth.coverage, pool_of(project, list(project.verdicts.disputes()), plan).facts)
     return Pool(plan, lists, truth.coverage)

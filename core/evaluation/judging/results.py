@@ -38,7 +38,8 @@ class Judged(Struct, frozen=True):
 
 
 def cutoffs(pool: Pool) -> list[int]:
-    top, depth = pool.plan.top, max(map(len, pool.lists))
+    top = pool.plan.top
+    depth = max(map(len, pool.lists))
     shallow = range(1, depth + 1) if depth <= 10 else [n for n in (10, 20, 50) if n < depth < 100]
     return sorted({*shallow, *(n for n in LADDER if n < top), depth or top, top})
 
@@ -61,19 +62,30 @@ def results(pool: Pool, marks: np.ndarray) -> dict[str, Judged]:
 
 def _judged(pool: Pool, marks: np.ndarray, run: int, settled: bool) -> Judged:
     facts = [pool.facts[number] for number in pool.lists[run]]
-    own, known = marks[pool.lists[run]], np.array([fact.in_knowledge_base for fact in facts], dtype=bool)
-    bounds = {
-        str(n): (float((own[:n] == RIGHT).sum() / n), float((own[:n] != WRONG).sum() / n)) if n <= len(facts) else None
-        for n in cutoffs(pool)
-    }
+    own = marks[pool.lists[run]]
+    known = np.array([fact.in_knowledge_base for fact in facts], dtype=bool)
+    manual: dict[str, float | None] = {}
+    held_out: dict[str, float | None] = {}
+    bounds: dict[str, tuple[float, float] | None] = {}
+    estimates: dict[str, tuple[float, float, float] | None] = {}
+    for cutoff in cutoffs(pool):
+        name = str(cutoff)
+        if cutoff <= len(facts):
+            least = float((own[:cutoff] == RIGHT).sum() / cutoff)
+            most = float((own[:cutoff] != WRONG).sum() / cutoff)
+            bounds[name] = least, most
+            manual[name] = least if least == most else None
+            held_out[name] = float(known[:cutoff].mean())
+        else:
+            bounds[name] = manual[name] = held_out[name] = None
+        if pool.plan.order == "sample":
+            estimates[name] = _estimate(pool, marks, run, cutoff, bounds[name])
     errors = own[~known & ((own == RIGHT) | (own == WRONG))]
     return Judged(
-        manual_p_at={n: found[0] if found and found[0] == found[1] else None for n, found in bounds.items()},
-        held_out_p_at={n: float(known[: int(n)].mean()) if found else None for n, found in bounds.items()},
+        manual_p_at=manual,
+        held_out_p_at=held_out,
         bounds=bounds,
-        estimates={n: _estimate(pool, marks, run, int(n), found) for n, found in bounds.items()}
-        if pool.plan.order == "sample"
-        else {},
+        estimates=estimates,
         unjudged=int((own == "").sum()),
         unsure=int((own == UNSURE).sum()),
         judged_errors=len(errors),
@@ -93,26 +105,37 @@ def _estimate(
     strata: list[Stratum] = []
     for facts in pool.strata(run):
         if sum(stratum.size for stratum in strata) < cutoff:
-            sample = marks[facts][: np.append(marks[facts] == "", True).argmax()]
+            first_unjudged = np.append(marks[facts] == "", True).argmax()
+            sample = marks[facts][:first_unjudged]
             strata.append(Stratum(len(facts), int((sample != UNSURE).sum()), int((sample == RIGHT).sum())))
-    if bounds is None or sum(stratum.size for stratum in strata) != cutoff or not (found := estimate(strata)):
+    if bounds is None or sum(stratum.size for stratum in strata) != cutoff:
         return None
-    value, low, high = np.clip(found, *bounds).tolist()
+    estimated = estimate(strata)
+    if estimated is None:
+        return None
+    value, low, high = np.clip(estimated, *bounds).tolist()
     return value, low, high
 
 
 def ranking_statement(pool: Pool, marks: np.ndarray) -> str:
-    names, contested = pool.plan.runs, pool.contested(marks)
+    names = pool.plan.runs
+    contested = pool.contested(marks)
     if len(names) < 2:
         return ""
     if contested:
         pairs = "; ".join(f"{names[a]} and {names[b]}" for a, b in contested)
         return f"More verdicts can still change the order of {pairs}."
-    order = sorted(
-        range(len(names)), key=lambda run: -sum(pool.lead(marks, run, other)[0] > 0 for other in range(len(names)))
-    )
-    signs = ["", *(" > " if pool.lead(marks, a, b)[0] > 0 else " = " for a, b in pairwise(order))]
-    ranking = "".join(sign + names[run] for sign, run in zip(signs, order))
+
+    def beats(run: int, other: int) -> bool:
+        least, _ = pool.lead(marks, run, other)
+        return least > 0
+
+    runs = range(len(names))
+    order = sorted(runs, key=lambda run: -sum(beats(run, other) for other in runs))
+    ranking = names[order[0]]
+    for above, below in pairwise(order):
+        sign = ">" if beats(above, below) else "="
+        ranking += f" {sign} {names[below]}"
     return f"More judging cannot change the ranking at depth {pool.plan.top:,}: {ranking}."
 
 
@@ -125,7 +148,7 @@ def precision_grid(judged: dict[str, Judged]) -> Grid:
     first = next(iter(judged.values()))
     automatic = "Held-out P@N" if first.held_out else "Distant P@N"
     headers = "Run", "N", "Manual P@N", automatic, "At least", "At most", "Estimate", "95% from", "95% to"
-    width = len(headers) if any(run.estimates for run in judged.values()) else 6
+    width = len(headers) if any(run.estimates for run in judged.values()) else headers.index("Estimate")
     note = f"From {first.protocol}. {automatic} is against distant labels."
     return Grid("Manual precision", headers[:width], [row[:width] for row in rows], note)
 

@@ -30,13 +30,15 @@ _REQUIRED = [{"head", "tail", "relation", "verdict"}, {"fact", "relation", "verd
 
 def _row(project: Project, fact: Fact, guidelines: dict[str, str]) -> tuple[str, ...]:
     ids = list(project.corpus.members(fact.bag))
-    sentences, lines = list(project.corpus.sentences(ids[:300]).values()), []
+    sentences = list(project.corpus.sentences(ids[:300]).values())
+    lines: list[str] = []
     for number, sentence in enumerate(sentences, 1):
         lines.append(f"{number}. {marked(sentence)}")
         if sum(map(len, lines)) + len(lines) > CELL_LIMIT:
             lines.pop()
             break
-    lines += [f"(and {len(ids) - len(lines):,} more, which the Judge workspace shows)"] * (len(lines) < len(ids))
+    if len(lines) < len(ids):
+        lines.append(f"(and {len(ids) - len(lines):,} more, which the Judge workspace shows)")
     head, *others = (mention.name for mention in sentences[0].mentions)
     tail = ", ".join(others)
     # Spreadsheets turn names such as "March 1" into dates, so the pair is also named by a sentence's key.
@@ -71,7 +73,8 @@ def _check_earlier_sheet(project: Project, path: Path, delivery: Delivery) -> No
 
 def deliver_sheet(project: Project, pool: Pool, path: Path, delivery: Delivery) -> int:
     """Write the facts that are still to judge, and return how many. Nothing in it tells of run or rank."""
-    everyone, guidelines = project.verdicts.everyone(), project.decisions.guidelines()
+    everyone = project.verdicts.everyone()
+    guidelines = project.decisions.guidelines()
     if path.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
         raise FileError(path, "name the sheet something.csv or something.tsv")
     if path.is_file():
@@ -80,10 +83,8 @@ def deliver_sheet(project: Project, pool: Pool, path: Path, delivery: Delivery) 
     rows = [_row(project, fact, guidelines) for fact in facts]
     headers = _HEADERS
     if pool.plan.order == "disputed":
-        rows, headers = (
-            [(*row, each_verdict(everyone[fact.key])) for row, fact in zip(rows, facts)],
-            [*headers, "so far"],
-        )
+        rows = [(*row, each_verdict(everyone[fact.key])) for row, fact in zip(rows, facts)]
+        headers = [*headers, "so far"]
     Grid("", headers, rows).deliver(path, delivery)
     return len(rows)
 
@@ -96,10 +97,12 @@ def read_sheet(project: Project, path: Path) -> dict[Key, str]:
     names = cache(lambda: PairIndex(mentions for *_, mentions in project.corpus.all_bags()))
 
     def pair_of(fields: dict[str, Any]) -> str:
-        if found := project.corpus.with_keys([str(fields.get("fact")).lower().removeprefix("k")]):
-            return found[0].pair
+        key = str(fields.get("fact")).lower().removeprefix("k")
+        if sentences := project.corpus.with_keys([key]):
+            return sentences[0].pair
         head, tail = (unguarded(str(fields.get(role, ""))) for role in ("head", "tail"))
-        if len(pairs := names().find(head, tail)) != 1:
+        pairs = names().find(head, tail)
+        if len(pairs) != 1:
             problem = "names several pairs; keep the sheet's fact column" if pairs else "is not a pair of this project"
             raise BadRow(f"{head!r} → {tail!r} {problem}")
         return pairs[0]
@@ -107,7 +110,9 @@ def read_sheet(project: Project, path: Path) -> dict[Key, str]:
     verdicts: dict[Key, str] = {}
     for number, fields in RecordFile(path, _ALIASES, _REQUIRED):
         with at_line(path, number):
-            if fields.get("verdict") is None or not (word := str(fields["verdict"]).strip().lower().rstrip(".")):
+            cell = fields.get("verdict")
+            word = "" if cell is None else str(cell).strip().lower().rstrip(".")
+            if not word:
                 continue
             if word not in _WORDS:
                 raise BadRow(f"the verdict {word!r:.40} is none of right, wrong and unsure")
@@ -122,7 +127,8 @@ def read_sheet(project: Project, path: Path) -> dict[Key, str]:
 
 def import_sheet(project: Project, path: Path, annotator: str | None = None) -> int:
     """Store a sheet's new and changed verdicts as one undo step, and return how many."""
-    known = project.verdicts.by(annotator := annotator or project.annotator)
+    annotator = annotator or project.annotator
+    known = project.verdicts.by(annotator)
     changed = {key: verdict for key, verdict in read_sheet(project, path).items() if known.get(key) != verdict}
     project.verdicts.add(changed, annotator)
     return len(changed)
