@@ -23,7 +23,8 @@ class Relation(Struct, frozen=True):
 
 
 def relations_of(project: Project) -> list[Relation]:
-    summary, guidelines = project.corpus.summary(), project.decisions.guidelines()
+    summary = project.corpus.summary()
+    guidelines = project.decisions.guidelines()
     earlier = {**project.decisions.names().retired(), **{name: NA for name in summary.negatives if name != NA}}
     return [
         Relation(
@@ -37,13 +38,15 @@ def relations_of(project: Project) -> list[Relation]:
 
 
 def _name(given: str) -> str:
-    if not (name := " ".join(given.split())) or name == RELATED:
+    name = " ".join(given.split())
+    if not name or name == RELATED:
         raise BagwiseError(f"{given!r} cannot name a relation.")
     return NA if means_no_relation(name) else name
 
 
 def _known(project: Project, name: str) -> str:
-    if name not in (relations := project.relations()):
+    relations = project.relations()
+    if name not in relations:
         raise BagwiseError(f"There is no relation {name!r}. The project has: {', '.join(relations)}.")
     return name
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from core.corpus.gold import gold_labels
 from core.domain.errors import BagwiseError
-from core.domain.records import ID_FIELDS, NA, SPLITS, Decision, Row, exchanged
+from core.domain.records import ID_FIELDS, NA, SPLITS, Decision, Row, Tree, exchanged
 from core.events import Reporter
 from core.formats.columns import plain
 from core.formats.delivery import Delivery
@@ -22,6 +22,7 @@ from core.store.project import Project
 from core.store.runs import Labels, Run
 
 CHUNK = 2000
+_EXCHANGED_ROLES = {"h": "t", "t": "h"}
 
 
 class ExportResult(Struct, frozen=True):
@@ -65,7 +66,9 @@ def export(
     paths = {name: out / f"{name}{kind.suffix}" if is_folder else out for name in splits}
     relations = project.relations() if labels == "corrected" else list(summary.relations)
     negative = next(name for name in (kind.negative, *summary.negatives, NA) if name and name not in relations[1:])
-    total, written, disputed = sum(summary.splits[name].sentences for name in splits), 0, 0
+    total = sum(summary.splits[name].sentences for name in splits)
+    written = 0
+    disputed = 0
 
     with Delivery(project, force) as delivery, ExitStack() as stack:
         opened = {path: kind(path, stack, delivery) for path in dict.fromkeys(paths.values())}
@@ -73,8 +76,10 @@ def export(
             if done % CHUNK == 0:
                 reporter.check()
                 reporter.progress("Exporting", done / total)
-            writer, written = opened[paths[rows[0].split or SPLITS[0]]], written + len(rows)
-            disputed += bool(decision and decision.disputed)
+            writer = opened[paths[rows[0].split or SPLITS[0]]]
+            written += len(rows)
+            if decision and decision.disputed:
+                disputed += 1
             for row in rows:
                 row.label = negative if row.label == NA else row.label
                 if row.gold and negative != NA:
@@ -84,8 +89,10 @@ def export(
         listing, notices = _write_relations(paths[splits[0]], [negative, *relations[1:]], set(files), delivery)
     if len(splits) > 1 and not is_folder:
         notices.append(f"{out.name} holds {' and '.join(splits)} together. To train on it, export one split at a time.")
-    notices += [f"This format does not hold {kind.lacks}."] * bool(kind.lacks)
-    notices += ["This format holds each pair's passage, and not its whole document."] * bool(summary.documents)
+    if kind.lacks:
+        notices.append(f"This format does not hold {kind.lacks}.")
+    if summary.documents:
+        notices.append("This format holds each pair's passage, and not its whole document.")
     changes = sum((writer.changes for writer in opened.values()), Counter[str]())
     notices += [f"{count:,} rows {change}." for change, count in changes.items()]
     if disputed:
@@ -101,16 +108,19 @@ def _sentences(
     """Each sentence's rows as they are to be written, and the decision behind them."""
     ambiguous = project.corpus.ambiguous_own_ids()
     gold = gold_labels(project)
-    stream, is_decided = project.corpus.rows(split, corrected=labels == "corrected"), labels == "corrected"
+    is_decided = labels == "corrected"
+    stream = project.corpus.rows(split, corrected=is_decided)
     while chunk := list(islice(stream, CHUNK)):
         decisions = project.decisions.of_keys(key for _, key, _ in chunk) if is_decided else {}
         given = project.corpus.file_trees(id_ for id_, _, _ in chunk) if with_trees else {}
-        parsed = project.parses.get([(key, rows[0]) for _, key, rows in chunk]) if with_trees else [None] * len(chunk)
+        parsed: list[Tree | None] = [None for _ in chunk]
+        if with_trees:
+            parsed = project.parses.get([(key, rows[0]) for _, key, rows in chunk])
         for (sentence, key, rows), tree in zip(chunk, parsed):
-            for row in rows if sentence in gold else ():
-                if row.gold is None or set(row.gold) != gold[sentence]:
-                    row.gold = tuple(sorted(gold[sentence]))
-            rows = list(corrected(rows, decisions[key])) if key in decisions else rows
+            if sentence in gold:
+                _give_gold(rows, gold[sentence])
+            if key in decisions:
+                rows = list(corrected(rows, decisions[key]))
             for row in rows:
                 own_id = row.own_id
                 row.extra = {"id": key if own_id is None else own_id} | row.extra
@@ -122,35 +132,55 @@ def _sentences(
             yield rows, decisions.get(key)
 
 
+def _give_gold(rows: list[Row], labels: set[str]) -> None:
+    """A row that has these labels already keeps their order."""
+    for row in rows:
+        if row.gold is None or set(row.gold) != labels:
+            row.gold = tuple(sorted(labels))
+
+
+def _decision_fields(decision: Decision) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "verdict": "disputed" if decision.disputed else decision.choice.verdict,
+        "outcome": "disputed" if decision.disputed else decision.outcome,
+        "annotator": decision.annotator,
+    }
+    optional = {"mode": decision.mode, "note": decision.choice.note, "accepted": decision.accepted}
+    return fields | {name: text for name, text in optional.items() if text}
+
+
 def corrected(rows: list[Row], decision: Decision) -> Iterator[Row]:
     """A decided sentence's rows: one for each decided label, keeping every id that the file gave.
 
     A row whose label was confirmed stays as it is. The others take the labels that no row has yet.
     """
-    choice, distant = decision.choice, list(dict.fromkeys(row.label for row in rows))
+    choice = decision.choice
+    distant = list(dict.fromkeys(row.label for row in rows))
     is_reversed = choice.verdict == "reversed"
     wanted = list(choice.relations if is_reversed else choice.labels or distant)
     missing = [label for label in wanted if label not in distant]
-    labelled = [(row, row.label if row.label in wanted else missing.pop(0) if missing else None) for row in rows]
-    kept_ids = {row.own_id for row, label in labelled if label}
-    verdict, outcome = ("disputed", "disputed") if decision.disputed else (choice.verdict, decision.outcome)
-    about: dict[str, Any] = {"verdict": verdict, "outcome": outcome, "annotator": decision.annotator}
-    about |= {
-        name: text
-        for name, text in (("mode", decision.mode), ("note", choice.note), ("accepted", decision.accepted))
-        if text
-    }
-    for row, label in [*labelled, *((rows[0], label) for label in missing)]:
+    labelled: list[tuple[Row, str | None]] = []
+    for row in rows:
+        if row.label in wanted:
+            labelled.append((row, row.label))
+        else:
+            labelled.append((row, missing.pop(0) if missing else None))
+    labelled += [(rows[0], label) for label in missing]
+    kept_ids = {row.own_id for row, label in labelled[: len(rows)] if label}
+    about = _decision_fields(decision)
+    for row, label in labelled:
         if label is None and row.own_id in kept_ids:
             continue
         kept_ids.add(row.own_id)
         extra = row.extra | {"distant_relations": distant, "decision": about}
+        mentions = row.mentions
+        gold = row.gold
         if is_reversed:
-            extra = {{"h": "t", "t": "h"}.get(name, name): value for name, value in extra.items()}
-        # Gold labels were given for the other direction, so they cannot follow a reversal.
-        mentions, gold = (exchanged(row.mentions), None) if is_reversed else (row.mentions, row.gold)
-        if is_reversed and row.gold is not None:
-            extra["gold_before_reversal"] = list(row.gold)
+            extra = {_EXCHANGED_ROLES.get(name, name): value for name, value in extra.items()}
+            mentions = exchanged(mentions)
+            if gold is not None:  # given for the other direction, so they cannot follow a reversal
+                extra["gold_before_reversal"] = list(gold)
+                gold = None
         yield replace(row, label=label or wanted[0], mentions=mentions, gold=gold, extra=extra)
     if is_reversed and rows[0].gold is not None:  # so the direction that has them stays, as no relation
         extra = {name: value for name, value in rows[0].extra.items() if name not in ID_FIELDS}

@@ -14,6 +14,7 @@ def gold_labels(project: Project) -> dict[int, set[str]]:
         labels[sentence].update(NA if name in summary.negatives else summary.renames.get(name, name) for name in given)
     blind = project.decisions.blind()
     for key, sentence in project.corpus.ids_of_keys(blind):
-        if (decided := blind[key].choice.labels) is not None:
+        decided = blind[key].choice.labels
+        if decided is not None:
             labels[sentence] = set(decided)
     return {sentence: names - {NA} or names for sentence, names in labels.items()}

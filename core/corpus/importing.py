@@ -26,7 +26,8 @@ from core.store.corpus_writer import Added, CorpusWriter, writing
 from core.store.project import Project, new_or_kept
 
 CHUNK = 5000
-REPORTED_PROBLEMS, MOST_RELATIONS = 1000, 2000
+REPORTED_PROBLEMS = 1000
+MOST_RELATIONS = 2000
 _LISTING = re.compile(r"(rel2id\.json|relation2id\.txt|\.xml|\.md)$")
 
 
@@ -61,23 +62,30 @@ class ImportResult(Struct, frozen=True):
 def split_in_name(path: Path) -> str:
     """brat's many files take the split of their folder."""
     name = path.resolve().parent.name if path.suffix.lower() == ".ann" else path.name
-    found = {SPLIT_WORDS.get(word) for word in re.findall("[a-z]+", name.lower())}
-    return next((split for split in SPLITS if split in found), "train")
+    named = {SPLIT_WORDS.get(word) for word in re.findall("[a-z]+", name.lower())}
+    return next((split for split in SPLITS if split in named), "train")
+
+
+def _files_at(path: Path) -> list[Path]:
+    """A folder's files, or only brat's annotations if it has any. A text stands for the annotations beside it."""
+    if not path.is_dir():
+        is_annotated = path.suffix == ".txt" and path.with_suffix(".ann").is_file()
+        return [path.with_suffix(".ann") if is_annotated else path]
+    if annotations := [each for each in sorted(path.rglob("*.ann")) if each.is_file()]:
+        return annotations
+    files = [each for each in sorted(path.glob("[!.]*")) if each.is_file() and not _LISTING.search(each.name)]
+    if not files:
+        raise FileError(path, "the folder holds no files")
+    return files
 
 
 def corpus_files(paths: Iterable[Path]) -> list[Path]:
     """Folders opened, without the files that only go with another: brat's texts, parses, an export's listings."""
-    found: list[Path] = []
-    for path in paths:
-        inside = sorted(path.rglob("*.ann")) if path.is_dir() else [path.with_suffix(".ann")] * (path.suffix == ".txt")
-        if not (inside := [each for each in inside if each.is_file()]) and path.is_dir():
-            inside = [each for each in sorted(path.glob("[!.]*")) if each.is_file() and not _LISTING.search(each.name)]
-            if not inside:
-                raise FileError(path, "the folder holds no files")
-        found += inside or [path]
-    folders, parses = {path.parent for path in found if path.suffix == ".ann"}, set(map(dependencies_of, found))
-    spare = {path for path in found if path.parent in folders and path.suffix in (".txt", ".conf")}
-    return [path for path in dict.fromkeys(found) if path not in parses | spare]
+    files = [file for path in paths for file in _files_at(path)]
+    brat_folders = {file.parent for file in files if file.suffix == ".ann"}
+    companions = {file for file in files if file.parent in brat_folders and file.suffix in (".txt", ".conf")}
+    companions.update(map(dependencies_of, files))
+    return [file for file in dict.fromkeys(files) if file not in companions]
 
 
 def _files_read(corpora: list[Path], options: Options) -> list[Path]:
@@ -146,11 +154,16 @@ def import_rows(
 
 class _Import:
     def __init__(self, writer: CorpusWriter, reporter: Reporter, total_bytes: int) -> None:
-        self.writer, self.reporter = writer, reporter
-        self.total_bytes, self.bytes_done = max(total_bytes, 1), 0
+        self.writer = writer
+        self.reporter = reporter
+        self.total_bytes = max(total_bytes, 1)
+        self.bytes_done = 0
         self.labels: Counter[str] = Counter()
-        self.gold_labels, self.splits, self.guessed = set[str](), set[str](), 0
-        self.rejected, self.arity = 0, writer.before.arity if writer.before.rows else 0
+        self.gold_labels = set[str]()
+        self.splits = set[str]()
+        self.guessed = 0
+        self.rejected = 0
+        self.arity = writer.before.arity if writer.before.rows else 0
         self.problems: list[Problem] = []
         self.notices: list[str] = []
         before = writer.before
@@ -170,14 +183,18 @@ class _Import:
         self.bytes_done += size
         name = file.path.resolve().parent.name if is_one_of_many else file.path.name
         notice = f"{name} went to {' and '.join(s for s in SPLITS if s in splits)}."
-        self.notices += [notice] * bool(split is None and splits and notice not in self.notices)
+        if split is None and splits and notice not in self.notices:
+            self.notices.append(notice)
 
     def add(
-        self, found: Iterable[Record], path: Path, split: str | None, fraction: Callable[[], float | None]
+        self, records: Iterable[Record], path: Path, split: str | None, fraction: Callable[[], float | None]
     ) -> tuple[set[str], list[Problem]]:
         """Returns the splits that got rows, and the first rejections."""
-        splits, rejections, default, records = set[str](), list[Problem](), split_in_name(path), iter(found)
-        while chunk := list(islice(records, CHUNK)):
+        splits: set[str] = set()
+        rejections: list[Problem] = []
+        default = split_in_name(path)
+        unread = iter(records)
+        while chunk := list(islice(unread, CHUNK)):
             self.reporter.check()
             rows = [record for record in chunk if type(record) is Row]
             problems = [record for record in chunk if type(record) is Problem]
@@ -214,8 +231,8 @@ class _Import:
         negatives = negatives and list(map(self.spellings.of, negatives))
         labels = {*self.labels, *self.gold_labels, *listed}
         if negatives is None:  # a label that the project has as a relation stays one
-            found = negatives_among([*labels, *before.negatives])
-            negatives = [*before.negatives, *(name for name in found if name == NA or name not in before.relations)]
+            usual = negatives_among([*labels, *before.negatives])
+            negatives = [*before.negatives, *(name for name in usual if name == NA or name not in before.relations)]
         elif absent := [name for name in negatives if name not in (NA, *labels, *before.relations, *before.negatives)]:
             raise BagwiseError(
                 f"No row has the label {absent[0]!r}, which was given as no relation. Nothing was imported."
@@ -225,46 +242,52 @@ class _Import:
         added = self.writer.finish(listed, list(dict.fromkeys(negatives)), renames)
         self.reporter.check()
         notices = self.notices + self._findings(added)
-        return ImportResult(self.labels.total(), added.sentences, added.bags, self.rejected, self.problems, notices)
+        return ImportResult(
+            rows=self.labels.total(),
+            sentences=added.sentences,
+            bags=added.bags,
+            rejected=self.rejected,
+            problems=self.problems,
+            notices=notices,
+        )
 
     def _findings(self, added: Added) -> list[str]:
         summary = added.summary
-        found = [
+        notices = [
             f"The label {name!r} ({counted(self.labels[name], 'row')}) is read as no relation."
             for name in summary.negatives
             if name != NA and self.labels[name]
         ]
-        found += [
+        notices += [
             f"The relation list lacks {name!r}, the label of {counted(count, 'row')}. It was added as a relation."
             for name, count in self.labels.items()
             if summary.listed and name not in summary.listed and name not in (*summary.negatives, *summary.renames)
         ]
-        found += [
+        notices += [
             f"The label {name!r} is read as {new!r}, which it was renamed to."
             for name, new in summary.renames.items()
             if self.labels[name]
         ]
         if self.guessed:
-            found.append(
+            notices.append(
                 f"In {counted(self.guessed, 'row')} an entity has no offsets and occurs more than once. "
-                "The two occurrences "
-                "closest to each other were taken, and Review marks these sentences."
+                "The two occurrences closest to each other were taken, and Review marks these sentences."
             )
         spellings: dict[str, list[str]] = {}
         for name in summary.relations:
             spellings.setdefault(name.casefold(), []).append(name)
-        found += [
+        notices += [
             f"{' and '.join(map(repr, names))} differ only in letter case, and are separate relations."
             for names in spellings.values()
             if len(names) > 1
         ]
         if added.repeated_rows:
-            found.append(f"{added.repeated_rows:,} rows were already in the project and were not added again.")
+            notices.append(f"{added.repeated_rows:,} rows were already in the project and were not added again.")
         if summary.leaks:
-            found.append(f"{summary.leaks:,} entity pairs are in more than one split. `bagwise info` lists them.")
+            notices.append(f"{summary.leaks:,} entity pairs are in more than one split. `bagwise info` lists them.")
         if summary.reversed_leaks:
-            found.append(
+            notices.append(
                 f"{summary.reversed_leaks:,} pairs of dev or test are in another split with head and tail exchanged. "
                 "Training and held-out figures take both directions as one pair."
             )
-        return found
+        return notices

@@ -41,16 +41,16 @@ class Labelling(Struct, frozen=True):
         for name in filter(None, (self.facts, self.text, self.entities)):
             if not Path(name).exists():
                 raise FileError(name, "there is no such file or folder")
-        text, tables = Path(self.text), {Path(name).resolve() for name in (self.facts, self.entities) if name}
-        found = sorted(text.rglob("[!.]*")) if text.is_dir() else [text]
-        found = [
-            p
-            for p in found
-            if p.is_file() and p.resolve() not in tables and (p == text or p.suffix.lower() in TEXT_SUFFIXES)
-        ]
-        if not found:
+        text = Path(self.text)
+        tables = {Path(name).resolve() for name in (self.facts, self.entities) if name}
+        if text.is_dir():
+            paths = [path for path in sorted(text.rglob("[!.]*")) if path.suffix.lower() in TEXT_SUFFIXES]
+        else:
+            paths = [text]
+        files = [path for path in paths if path.is_file() and path.resolve() not in tables]
+        if not files:
             raise FileError(text, "it holds no .txt files")
-        return found
+        return files
 
 
 class Labelled(Struct, frozen=True):
@@ -68,31 +68,46 @@ class Labelled(Struct, frozen=True):
     notices: list[str]
 
 
+def _gap(matches: tuple[Match, Match]) -> int:
+    """The characters between two matches."""
+    (head_start, head_end, _), (tail_start, tail_end, _) = matches
+    return max(head_start - tail_end, tail_start - head_end)
+
+
 class Labeller:
     """Sees every sentence twice: first to count the pairs, and then, with NA pairs drawn, to make rows."""
 
     def __init__(self, base: KnowledgeBase, request: Labelling) -> None:
-        self.base, self.request = base, request
-        self.related, self.unrelated = set[Pair](), set[Pair]()
-        self.rows, self.splits = Counter[str](), dict[Pair, str]()
+        self.base = base
+        self.request = request
+        self.related = set[Pair]()
+        self.unrelated = set[Pair]()
+        self.rows = Counter[str]()
+        self.splits = dict[Pair, str]()
 
     def _pairs(self, matches: list[Match]) -> dict[Pair, list[tuple[Match, Match]]]:
         """A name that several entities share counts only where a fact says which is meant.
 
         The reverse of a fact is never NA, since the relation may hold both ways.
         """
-        found: dict[Pair, list[tuple[Match, Match]]] = {}
+        pairs: dict[Pair, list[tuple[Match, Match]]] = {}
         facts = self.base.facts
         for head, tail in permutations(matches, 2):
-            for pair in product(head[2], tail[2]):
-                is_plain = len(head[2]) == len(tail[2]) == 1 and pair[0] != pair[1] and pair[::-1] not in facts
-                if is_plain or pair in facts:
-                    found.setdefault(pair, []).append((head, tail))
-        return found
+            _, _, head_ids = head
+            _, _, tail_ids = tail
+            is_unambiguous = len(head_ids) == len(tail_ids) == 1
+            for pair in product(head_ids, tail_ids):
+                may_be_na = is_unambiguous and pair[0] != pair[1] and pair[::-1] not in facts
+                if may_be_na or pair in facts:
+                    pairs.setdefault(pair, []).append((head, tail))
+        return pairs
 
     def count(self, matches: list[Match]) -> None:
         for pair in self._pairs(matches):
-            (self.related if pair in self.base.facts else self.unrelated).add(pair)
+            if pair in self.base.facts:
+                self.related.add(pair)
+            else:
+                self.unrelated.add(pair)
 
     def _draw(self, purpose: str, ids: Iterable[str]) -> float:
         content = "\x1f".join([purpose, str(self.request.seed), *ids]).encode()
@@ -100,18 +115,22 @@ class Labeller:
 
     def choose(self) -> None:
         """Whole pairs are sampled and split, and (A, B) goes with (B, A), so no bag is cut and none leaks."""
-        wanted, request = round(self.request.na_ratio * len(self.related)), self.request
-        for pair in (*self.related, *sorted(self.unrelated, key=lambda pair: self._draw("NA", pair))[:wanted]):
+        wanted = round(self.request.na_ratio * len(self.related))
+        sampled = sorted(self.unrelated, key=lambda pair: self._draw("NA", pair))[:wanted]
+        for pair in (*self.related, *sampled):
             draw = self._draw("split", sorted(pair))
-            self.splits[pair] = (
-                "test" if draw < request.test else "dev" if draw < request.test + request.dev else "train"
-            )
+            if draw < self.request.test:
+                self.splits[pair] = "test"
+            elif draw < self.request.test + self.request.dev:
+                self.splits[pair] = "dev"
+            else:
+                self.splits[pair] = "train"
 
     def rows_of(self, text: str, matches: list[Match], source: str, line: int) -> Iterator[Row]:
         """Of several mentions of a pair, the two that lie closest are taken."""
         for pair, options in self._pairs(matches).items():
             if split := self.splits.get(pair):
-                closest = min(options, key=lambda o: max(o[0][0] - o[1][1], o[1][0] - o[0][1]))
+                closest = min(options, key=_gap)
                 mentions = tuple(
                     Mention(start, end, id_, text[start:end], self.base.types.get(id_, ""))
                     for id_, (start, end, _) in zip(pair, closest)
@@ -124,14 +143,13 @@ class Labeller:
 
     def result(self, read: int, is_whole: bool, examples: list[Row], notices: list[str]) -> Labelled:
         facts = self.base.facts
-        found, pairs = sum(len(facts[pair]) for pair in self.related), dict(Counter(self.splits.values()))
         return Labelled(
-            read,
-            is_whole,
-            sum(map(len, facts.values())),
-            found,
-            dict(self.rows.most_common()),
-            pairs,
-            examples,
-            notices,
+            read=read,
+            is_whole=is_whole,
+            facts=sum(map(len, facts.values())),
+            found_facts=sum(len(facts[pair]) for pair in self.related),
+            rows=dict(self.rows.most_common()),
+            pairs=dict(Counter(self.splits.values())),
+            examples=examples,
+            notices=notices,
         )
