@@ -55,8 +55,8 @@ class Judgements:
         """Cohen's kappa for each two annotators, from each judgement's answer."""
         tallies = self._tallies(np.arange(len(answers)), answers)
         agreeing = np.bincount(tallies.pair, tallies.both, len(self._pairs))
-        by_chance = np.bincount(tallies.pair, tallies.first * tallies.second, len(self._pairs))
-        return Paired(self._pairs, self._shared, agreeing / self._shared, _kappa(self._shared, agreeing, by_chance))
+        expected = np.bincount(tallies.pair, tallies.first * tallies.second, len(self._pairs))
+        return Paired(self._pairs, self._shared, agreeing / self._shared, _kappa(self._shared, agreeing, expected))
 
     def alpha(self, answers: np.ndarray) -> float | None:
         """Krippendorff's. None where only one answer was ever given."""
@@ -117,7 +117,7 @@ class Judgements:
         both = np.bincount(np.searchsorted(codes, alike_codes), alike.data, len(codes))
 
         label, pair_codes = np.divmod(codes, max(self._width**2, 1))
-        pair = np.searchsorted(self._code(0, self._pairs[:, 0], self._pairs[:, 1]), pair_codes)
+        pair = np.searchsorted(self._code(0, *self._pairs.T), pair_codes)
         return _Tallies(label, pair, first, second, both)
 
     def _code(self, label: np.ndarray | int, one: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -139,6 +139,6 @@ def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     return np.divide(numerator, denominator, out=np.full(len(numerator), np.nan), where=denominator > 0)
 
 
-def _kappa(items: np.ndarray, agreeing: np.ndarray, by_chance: np.ndarray) -> np.ndarray:
-    """`by_chance` is the sum, over answers, of the product of how often each of the two gave it."""
-    return _ratio(items * agreeing - by_chance, items**2 - by_chance)
+def _kappa(items: np.ndarray, agreeing: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """`expected` is the sum, over answers, of the product of how often each of the two gave it."""
+    return _ratio(items * agreeing - expected, items**2 - expected)

@@ -28,7 +28,9 @@ class Counts(NamedTuple):
 
     def scores(self) -> tuple[float, float, float]:
         """Micro F1, macro F1 and accuracy."""
-        right, claimed, true = (each.sum(0) for each in self[:3])
+        right = self.right.sum(0)
+        claimed = self.claimed.sum(0)
+        true = self.true.sum(0)
         each = (2 * right / np.maximum(claimed + true, 1))[self.averaged]
         micro = 2 * right.sum() / max(claimed.sum() + true.sum(), 1)
         return float(micro), float(each.sum() / max(len(each), 1)), float(self.correct.sum() / self.asked.sum())
@@ -57,12 +59,20 @@ class Instances(NamedTuple):
         A prediction in the wrong direction is claimed and not right. One that is `SKIPPED` claims nothing.
         """
         names, group = np.unique([_DIRECTION.sub("", name) for name in self.relations], return_inverse=True)
-        predicted, size = predictions[self.rows], len(predictions)
+        predicted = predictions[self.rows]
+        size = len(predictions)
 
         def counted(classes: np.ndarray) -> np.ndarray:
             cells = (self.rows * len(names) + group[classes])[classes > 0]
             return np.bincount(cells, minlength=size * len(names)).reshape(size, -1).astype(np.int32)
 
-        is_right, true = predicted == self.labels, counted(self.labels)
-        correct, asked = (np.bincount(self.rows, weights, size) for weights in (is_right, None))
-        return Counts(counted(self.labels * is_right), counted(predicted), true, true.sum(0) > 0, correct, asked)
+        is_right = predicted == self.labels
+        true = counted(self.labels)
+        return Counts(
+            right=counted(np.where(is_right, self.labels, 0)),
+            claimed=counted(predicted),
+            true=true,
+            averaged=true.sum(0) > 0,
+            correct=np.bincount(self.rows, is_right, minlength=size),
+            asked=np.bincount(self.rows, minlength=size),
+        )

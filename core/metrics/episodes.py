@@ -4,14 +4,16 @@ import numpy as np
 
 from core.metrics.segments import Groups
 
-QUERIES, EPISODES, SEED = 5, 2000, 0
+QUERIES = 5
+EPISODES = 2000
+SEED = 0
 
 
 def usable(labels: np.ndarray, shots: int) -> list[np.ndarray]:
     """For each relation with a query to spare, its positions in `labels`. NA is no relation to learn."""
     groups = Groups.by(labels)
-    found = np.split(groups.members, groups.offsets[1:-1])
-    return [members for members in found if len(members) > shots and labels[members[0]] > 0]
+    classes = np.split(groups.members, groups.offsets[1:-1])
+    return [members for members in classes if len(members) > shots and labels[members[0]] > 0]
 
 
 def draw(classes: list[np.ndarray], ways: int, shots: int, queries: int, rng: np.random.Generator) -> np.ndarray:
@@ -25,7 +27,9 @@ def draw(classes: list[np.ndarray], ways: int, shots: int, queries: int, rng: np
 
 def accuracy(vectors: np.ndarray, labels: np.ndarray, ways: int, shots: int, episodes: int = EPISODES) -> float | None:
     """The same episodes for every model. None if there are fewer relations than ways."""
-    classes, rng, right = usable(labels, shots), np.random.default_rng(SEED), 0.0
+    classes = usable(labels, shots)
+    rng = np.random.default_rng(SEED)
+    right = 0.0
     if len(classes) < max(ways, 2):
         return None
     for _ in range(episodes):

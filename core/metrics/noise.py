@@ -40,7 +40,8 @@ def detect(
     `relevance` is each sentence's logit for its bag's label, and `positive` is false for NA bags.
     A bag's first best sentence is valid even below the threshold. NA bags yield no noise.
     """
-    starts, sizes = offsets[:-1], np.diff(offsets)
+    starts = offsets[:-1]
+    sizes = np.diff(offsets)
     below_best = relevance - np.repeat(np.maximum.reduceat(relevance, starts), sizes)
     weights = np.exp(below_best, dtype=np.float64)
     attention = weights / np.repeat(np.add.reduceat(weights, starts), sizes)

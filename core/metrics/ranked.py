@@ -44,7 +44,8 @@ class Metrics(Struct, frozen=True):
 def ranking(scores: np.ndarray) -> np.ndarray:
     """The indices of a vector by descending score, NaN last; ties keep their order."""
     order = np.argsort(-scores)  # two vectorised sorts are several times as fast as one stable sort
-    ranked, keys = scores[order], np.zeros(len(scores), np.int64)
+    ranked = scores[order]
+    keys = np.zeros(len(scores), np.int64)
     np.cumsum(ranked[1:] != ranked[:-1], out=keys[1:])
     keys *= len(scores)
     keys += order
@@ -68,8 +69,12 @@ class Ranked:
     def __init__(
         self, scores: np.ndarray, truth: np.ndarray, instances: Instances | None = None, threshold: float = THRESHOLD
     ) -> None:
-        self.scores, self.truth, self.instances, self.threshold = scores, truth, instances, threshold
-        flat, self.width = scores[:, 1:].ravel(), max(scores.shape[1] - 1, 1)
+        self.scores = scores
+        self.truth = truth
+        self.instances = instances
+        self.threshold = threshold
+        flat = scores[:, 1:].ravel()
+        self.width = max(scores.shape[1] - 1, 1)
         given = ~np.isnan(flat)
         order = ranking(flat) if given.all() else np.flatnonzero(given)[ranking(flat[given])]
         self.order: np.ndarray = order.astype(np.int32 if len(flat) < 2**31 else np.int64)
@@ -100,8 +105,8 @@ class Ranked:
         """Recall, precision and rank at up to about so many places along the curve."""
         hits = self.ranks[:: max(2 * len(self.ranks) // points, 1)]
         ranks = np.unique(np.concatenate([hits - 1, hits, self.ranks[-1:], [1]]).clip(1))[: len(self.order)]
-        found = self.hits_in(ranks)
-        return found / max(self.facts, 1), found / ranks, ranks
+        retrieved = self.hits_in(ranks)
+        return retrieved / max(self.facts, 1), retrieved / ranks, ranks
 
     @property
     def has_threshold(self) -> bool:
@@ -113,9 +118,8 @@ class Ranked:
     def predictions(self) -> np.ndarray:
         """Each bag's best column. Where NA has no score, the threshold stands in for it."""
         scores = np.nan_to_num(self.scores, nan=-np.inf)
-        scores[np.isnan(self.scores[:, 0]), 0] = (
-            np.nextafter(self.threshold, 0, dtype=scores.dtype) if self.has_threshold else -np.inf
-        )
+        stand_in = np.nextafter(self.threshold, 0, dtype=scores.dtype) if self.has_threshold else -np.inf
+        scores[np.isnan(self.scores[:, NA_COLUMN]), NA_COLUMN] = stand_in
         return scores.argmax(1)
 
     def is_right(self, predictions: np.ndarray) -> np.ndarray:
@@ -131,23 +135,35 @@ class Ranked:
     def counts(self) -> Counts:
         if self.instances:
             return self.instances.counts(np.where(np.isnan(self.scores).all(1), SKIPPED, self.predictions()))
-        predicted, facts = self.scores[:, 1:] >= self.threshold, self.truth[:, 1:]
-        every, correct = np.ones(facts.shape[1], dtype=bool), self.is_right(self.predictions())
-        return Counts(predicted & facts, predicted, facts, every, correct, np.ones_like(correct))
+        predicted = self.scores[:, 1:] >= self.threshold
+        facts = self.truth[:, 1:]
+        correct = self.is_right(self.predictions())
+        return Counts(
+            right=predicted & facts,
+            claimed=predicted,
+            true=facts,
+            averaged=np.ones(facts.shape[1], dtype=bool),
+            correct=correct,
+            asked=np.ones_like(correct),
+        )
 
     def metrics(self) -> Metrics:
         """There must be at least one true fact."""
-        ranks, total, whole, cut = self.ranks, self.facts, not self.top_only, self.has_threshold
+        ranks = self.ranks
+        total = self.facts
+        is_whole = not self.top_only
+        has_threshold = self.has_threshold
         with_ties = self.count_from(self.descending[ranks - 1])
-        (micro_f1, macro_f1, accuracy), by_best = self.counts().scores(), self.instances is not None
+        micro_f1, macro_f1, accuracy = self.counts().scores()
+        has_instances = self.instances is not None
         return Metrics(
-            auc=trapezoid(ranks, total) if whole else None,
-            average_precision=float((self.hits_in(with_ties) / with_ties).sum() / total) if whole else None,
-            max_f1=float((2 * np.arange(1, len(ranks) + 1) / (ranks + total)).max(initial=0)) if whole else None,
+            auc=trapezoid(ranks, total) if is_whole else None,
+            average_precision=float((self.hits_in(with_ties) / with_ties).sum() / total) if is_whole else None,
+            max_f1=float((2 * np.arange(1, len(ranks) + 1) / (ranks + total)).max(initial=0)) if is_whole else None,
             p_at={str(n): self.precision_at(n) for n in CUTOFFS},
-            micro_f1=micro_f1 if cut or by_best else None,
-            macro_f1=macro_f1 if cut or by_best else None,
-            accuracy=accuracy if (cut and whole) or by_best else None,
+            micro_f1=micro_f1 if has_threshold or has_instances else None,
+            macro_f1=macro_f1 if has_threshold or has_instances else None,
+            accuracy=accuracy if (has_threshold and is_whole) or has_instances else None,
             facts=total,
         )
 

@@ -42,5 +42,6 @@ def estimate(strata: Sequence[Stratum]) -> tuple[float, float, float] | None:
 def wilson(value: float, size: float) -> tuple[float, float]:
     """The 95% interval of a proportion. It keeps its width near 0 and 1."""
     pull = Z**2 / size
-    centre, half = value + pull / 2, np.sqrt(pull * value * (1 - value) + pull**2 / 4)
+    centre = value + pull / 2
+    half = np.sqrt(pull * value * (1 - value) + pull**2 / 4)
     return float((centre - half) / (1 + pull)), float((centre + half) / (1 + pull))

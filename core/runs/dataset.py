@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from core.config.settings import Settings
-from core.domain.records import NA, RELATED, SPLITS, Choice, Sentence, exchanged, locality
+from core.domain.records import NA, PAIR_SEPARATOR, RELATED, SPLITS, Choice, Sentence, exchanged, locality
 from core.metrics.segments import Groups
 from core.runs.leaks import Hasher, content_of, shares
 from core.store.outputs import BAG, SENTENCE
@@ -49,12 +49,14 @@ class LabelTable:
             for label in sentence.labels if self.relations[-1] != RELATED else self.classes(sentence.labels):
                 item_sentences.append(number)
                 item_labels.append(index.get(label, -1))
-            if (choice := self._choices.get(sentence.key)) and choice.labels is not None:
+            choice = self._choices.get(sentence.key)
+            if choice and choice.labels is not None:
                 self.decided.append((number, sentence, choice))
             yield sentence
         self.sentence_ids = np.array(ids)
         self.bag_ids, self.sentence_bags = np.unique(bag_ids, return_inverse=True)
-        self.item_sentences, self.item_labels = np.array(item_sentences), np.array(item_labels)
+        self.item_sentences = np.array(item_sentences)
+        self.item_labels = np.array(item_labels)
         self.bag_splits = np.array([bags[bag][0] for bag in self.bag_ids.tolist()])
         self.bag_pairs = [bags[bag][1] for bag in self.bag_ids.tolist()]
         self.bags = Groups.by(self.sentence_bags)
@@ -75,11 +77,15 @@ class LabelTable:
 
     def blank_outputs(self, lengths: np.ndarray, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A run's `sentences` and `bags`, filled with what the corpus alone says."""
-        sentences, bags = np.zeros(len(self.sentence_ids), SENTENCE), np.zeros(len(self.bag_ids), BAG)
-        sentences["id"], sentences["bag"] = self.sentence_ids, self.sentence_bags
-        sentences["tokens"], entities = lengths[: len(sentences)], entities[: len(sentences)]
-        sentences["distance"] = (entities[:, :, 0].max(1) - entities[:, :, 1].min(1)).clip(min=0)
-        bags["id"], bags["split"] = self.bag_ids, self.bag_splits
+        sentences = np.zeros(len(self.sentence_ids), SENTENCE)
+        bags = np.zeros(len(self.bag_ids), BAG)
+        sentences["id"] = self.sentence_ids
+        sentences["bag"] = self.sentence_bags
+        sentences["tokens"] = lengths[: len(sentences)]
+        starts, ends = np.unstack(entities[: len(sentences)], axis=2)  # each [sentence, entity]
+        sentences["distance"] = (starts.max(1) - ends.min(1)).clip(min=0)
+        bags["id"] = self.bag_ids
+        bags["split"] = self.bag_splits
         return sentences, bags
 
     def truth(self, bags: np.ndarray) -> np.ndarray:
@@ -129,7 +135,8 @@ class Examples(NamedTuple):
     def plus(self, other: Examples) -> Examples:
         members = np.concatenate([self.bags.members, other.bags.members])
         offsets = np.concatenate([self.bags.offsets, other.bags.offsets[1:] + self.bags.offsets[-1]])
-        labels, weights = (np.concatenate([self.labels, other.labels]), np.concatenate([self.weights, other.weights]))
+        labels = np.concatenate([self.labels, other.labels])
+        weights = np.concatenate([self.weights, other.weights])
         return Examples(Groups(members, offsets), labels, weights)
 
 
@@ -138,6 +145,12 @@ def pair_draws(pairs: list[str]) -> np.ndarray:
 
     (A, B) and (B, A) draw the same number, since they share their sentences. So do all the pairs of one document.
     """
-    names = (local[0] if (local := locality(pair)) else "\x1f".join(sorted(pair.split("\x1f"))) for pair in pairs)
-    digests = (blake2b(name.encode(), digest_size=4).digest() for name in names)
+    digests = (blake2b(_drawn_as(pair).encode(), digest_size=4).digest() for pair in pairs)
     return np.frombuffer(b"".join(digests), dtype="<u4") / 2**32
+
+
+def _drawn_as(pair: str) -> str:
+    if local := locality(pair):
+        scope, _ = local
+        return scope
+    return PAIR_SEPARATOR.join(sorted(pair.split(PAIR_SEPARATOR)))

@@ -97,7 +97,11 @@ def check_folds(project: Project, by: By | None, count: int) -> By:
         raise BagwiseError("Folds go by file, text or pair, and there must be at least two.")
     if by == "file" and files < 2:
         raise BagwiseError("Folds by file need several imported files, one for each fold.")
-    return by or ("file" if files > 2 else "text" if project.corpus.summary().local else "pair")
+    if by:
+        return by
+    if files > 2:
+        return "file"
+    return "text" if project.corpus.summary().local else "pair"
 
 
 def _entities(sentence: Sentence) -> str:
@@ -115,14 +119,22 @@ def _document(sentence: Sentence) -> str:
 
 def make_folds(project: Project, table: LabelTable, by: By, count: int) -> Folds:
     ids, _, labels, files = zip(*project.corpus.instances())
-    sentences, index = np.searchsorted(table.sentence_ids, ids), {name: n for n, name in enumerate(table.relations)}
+    sentences = np.searchsorted(table.sentence_ids, ids)
+    index = {name: n for n, name in enumerate(table.relations)}
     if by == "file":
         named, fold = np.unique(files, return_inverse=True)
-        names, how = named.tolist(), "one for each imported file"
+        names = named.tolist()
+        how = "one for each imported file"
     else:
-        unit = _entities if by == "pair" else _document if project.corpus.summary().documents else _text
+        if by == "pair":
+            unit = _entities
+        elif project.corpus.summary().documents:
+            unit = _document
+        else:
+            unit = _text
         draws = pair_draws(list(map(unit, project.corpus.all_sentences(int(table.sentence_ids[-1])))))
-        fold, names = (draws * 2**16 % count).astype(int)[sentences], [str(n + 1) for n in range(count)]
+        fold = (draws * 2**16 % count).astype(int)[sentences]
+        names = [str(n + 1) for n in range(count)]
         how = f"that share no {'text' if by == 'text' else 'tuple of entities'}"
     if len(np.unique(fold)) < len(names):
         raise BagwiseError(f"The corpus is too small for {len(names)} folds.")

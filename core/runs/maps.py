@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+lazy from sklearn.manifold import TSNE
 
 from core.domain.errors import BagwiseError
 from core.domain.files import replacing
@@ -11,8 +12,12 @@ from core.events import Reporter
 from core.store.project import CACHE, Project
 from core.store.runs import Run
 
-FRAMES, SAMPLE = "map-vectors.npy", "map-sample.npy"
-DIMENSIONS, SAMPLE_SEED, MOST_FRAMES, FEWEST_SENTENCES = 50, 0, 40, 5
+FRAMES = "map-vectors.npy"
+SAMPLE = "map-sample.npy"
+DIMENSIONS = 50
+SAMPLE_SEED = 0
+MOST_FRAMES = 40
+FEWEST_SENTENCES = 5
 
 
 class Map(NamedTuple):
@@ -41,13 +46,15 @@ def load_map(project: Project, run: Run) -> Map | None:
     if not can_map(run) or not _path(project, run).exists():
         return None
     with np.load(_path(project, run), allow_pickle=False) as stored:
-        epochs, points = stored["epochs"], stored["points"]
+        epochs = stored["epochs"]
+        points = stored["points"]
     return Map(np.load(run.folder / SAMPLE, allow_pickle=False), epochs, points, len(epochs) == len(_epochs(run)))
 
 
 def aligned(points: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """Shift, turn, mirror and scale a layout to lie as close as it can to another (Procrustes)."""
-    points, centred = points - points.mean(0), reference - reference.mean(0)
+    points = points - points.mean(0)
+    centred = reference - reference.mean(0)
     left, _, right = np.linalg.svd(points.T @ centred)
     return points @ left @ right * centred.std() / max(points.std(), 1e-12) + reference.mean(0)
 
@@ -55,8 +62,6 @@ def aligned(points: np.ndarray, reference: np.ndarray) -> np.ndarray:
 def make_map(project: Project, run: Run, reporter: Reporter) -> None:
     """Lay out the kept epoch first, then each neighbour starting from the last. Each frame is saved at once."""
     reporter.progress("Laying out the kept epoch")
-    from sklearn.manifold import TSNE
-
     vectors = np.load(run.folder / FRAMES, mmap_mode="r", allow_pickle=False) if can_map(run) else None
     if vectors is None or vectors.shape[1] < FEWEST_SENTENCES:
         raise BagwiseError(f"{run.name} has no map: that takes a DCRE run with at least {FEWEST_SENTENCES} sentences.")

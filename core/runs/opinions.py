@@ -16,6 +16,7 @@ from core.store.outputs import rows_of
 from core.store.runs import Run
 
 CHOICES = 5
+LIKELY = 0.3
 
 
 def by_choice(decisions: Iterable[Decision]) -> list[tuple[Choice, list[Decision]]]:
@@ -66,32 +67,40 @@ def reviewable(run: Run) -> Run:
 
 def opinion(run: Run, row: int) -> Opinion:
     """`row` is the sentence's row in the run's outputs."""
-    outputs, names = run.outputs, run.relations
-    sentence, probabilities = outputs.sentences[row], outputs.probabilities[row].astype(float)
+    outputs = run.outputs
+    names = run.relations
+    sentence = outputs.sentences[row]
+    probabilities = outputs.probabilities[row].astype(float)
     order = [r for r in ranking(probabilities).tolist() if probabilities[r] > 0 and names[r] not in run.info.unchecked]
     choices = [(names[r], float(probabilities[r])) for r in order[:CHOICES]]
     items = outputs.items[sentence["first_item"] : sentence["first_item"] + sentence["items"]]
     findings = [
         Finding(
-            names[item["label"]] if item["label"] >= 0 else None,
-            Status(item["status"]),
-            Flag(item["flag"]),
-            float(item["attention"]),
-            float(item["suspicion"]),
-            _reason(run, item, probabilities, choices),
+            label=names[item["label"]] if item["label"] >= 0 else None,
+            status=Status(item["status"]),
+            flag=Flag(item["flag"]),
+            attention=float(item["attention"]),
+            suspicion=float(item["suspicion"]),
+            reason=_reason(run, item, probabilities, choices),
         )
         for item in items
     ]
     suggestion = names[sentence["suggestion"]] if sentence["suggestion"] >= 0 else None
     return Opinion(
-        run.name, findings, suggestion, float(sentence["confidence"]), bool(items["relabelled"].any()), choices
+        run=run.name,
+        findings=findings,
+        suggestion=suggestion,
+        confidence=float(sentence["confidence"]),
+        relabelled=bool(items["relabelled"].any()),
+        choices=choices,
     )
 
 
 def _reason(run: Run, item: np.void, probabilities: np.ndarray, choices: list[tuple[str, float]]) -> str:
     if item["label"] < 0:
         return "Unchecked: the run was trained before this relation was imported."
-    label, own = short(run.relations[item["label"]]), probabilities[item["label"]]
+    label = short(run.relations[item["label"]])
+    own = probabilities[item["label"]]
     if item["flag"] == Flag.UNCHECKED:
         return f"Unchecked: training had too few sentences of {label} to judge this label."
     if item["flag"] == Flag.NOISY:
@@ -109,8 +118,9 @@ def _reason(run: Run, item: np.void, probabilities: np.ndarray, choices: list[tu
 
 
 def word_evidence(run: Run, row: int, for_suggestion: bool) -> tuple[str | None, np.ndarray]:
-    """The relation that the tints argue for, and each token's share in -1…1."""
-    sentence, column = run.outputs.sentences[row], int(for_suggestion)
+    """The relation that the words argue for, and each token's share in -1…1."""
+    sentence = run.outputs.sentences[row]
+    column = int(for_suggestion)
     relation = sentence["evidence_for"][column]
     amounts = run.outputs.evidence[sentence["first_token"] : sentence["first_token"] + sentence["tokens"], column]
     return run.relations[relation] if relation >= 0 else None, amounts / 127
@@ -118,8 +128,8 @@ def word_evidence(run: Run, row: int, for_suggestion: bool) -> tuple[str | None,
 
 def supporting(support: np.void) -> dict[int, float]:
     """The sentences of a document that a model takes as a pair's evidence: its best, and any other that is likely."""
-    found = zip(support["sentence"].tolist(), support["chance"].tolist())
-    return {sentence: chance for place, (sentence, chance) in enumerate(found) if not place or chance >= 0.3}
+    ranked = enumerate(zip(support["sentence"].tolist(), support["chance"].tolist()))
+    return {sentence: probability for place, (sentence, probability) in ranked if place == 0 or probability >= LIKELY}
 
 
 def saliency_of(amounts: np.ndarray, run: Run) -> list[float]:
@@ -129,14 +139,17 @@ def saliency_of(amounts: np.ndarray, run: Run) -> list[float]:
 
 
 def saliency_method(run: Run, row: int, for_suggestion: bool) -> str:
-    """What a sentence's tints stand for, or nothing if it has none."""
-    relation, method = word_evidence(run, row, for_suggestion)[0], run.info.evidence
-    return method if not run.info.evidence_by_relation else f"{method} for {short(relation)}" if relation else ""
+    """What a sentence's saliency stands for, or nothing if it has none."""
+    if not run.info.evidence_by_relation:
+        return run.info.evidence
+    relation, _ = word_evidence(run, row, for_suggestion)
+    return f"{run.info.evidence} for {short(relation)}" if relation else ""
 
 
 def syntax_seen(run: Run, row: int) -> np.ndarray | None:
     """The sentence's graph as the model saw it: `SYNTAX` for each token. None for a model that reads no graph."""
-    sentence, syntax = run.outputs.sentences[row], run.outputs.extras.get("syntax")
+    sentence = run.outputs.sentences[row]
+    syntax = run.outputs.extras.get("syntax")
     return None if syntax is None else syntax[sentence["first_token"] : sentence["first_token"] + sentence["tokens"]]
 
 
@@ -146,16 +159,18 @@ def run_fields(run: Run, sentence: int, label: str) -> dict[str, Any]:
     fields: dict[str, Any] = {"run": run.name}
     if row < 0:
         return fields
-    found = opinion(run, row)
+    view = opinion(run, row)
     if run.outputs.has_attention and label in run.relations:
         fields["attention"] = float(run.outputs.attention[row, run.relations.index(label)])
         fields["attention_relation"] = label
-    if (support := run.outputs.extras.get("support")) is not None:
+    support = run.outputs.extras.get("support")
+    if support is not None:
         fields["evidence"] = sorted(supporting(support[row]))
-    if found.suggestion:
-        fields |= {"suggestion": found.suggestion, "confidence": found.confidence}
-    for finding in found.findings:
+    if view.suggestion:
+        fields |= {"suggestion": view.suggestion, "confidence": view.confidence}
+    for finding in view.findings:
         if finding.label == label:
             fields |= {"flag": finding.flag.name.lower(), "suspicion": finding.suspicion}
-            fields |= {"detector": finding.status.name.lower()} if finding.status else {}
+            if finding.status:
+                fields["detector"] = finding.status.name.lower()
     return fields

@@ -23,7 +23,7 @@ class Plan:
     decided: Examples
     """Decided sentences, supervised one by one."""
     trust: np.ndarray
-    """For each member of `distant`, the chance that it states its bag's label."""
+    """For each member of `distant`, the probability that it states its bag's label."""
     soft: Examples
     """Undecided sentences, weighted by what the queue's learner believes of them."""
     dev: Groups
@@ -60,7 +60,8 @@ def make_plan(table: HashedTable, settings: Settings, division: Division | None 
 
     width = len(table.relations)
     keep = trained[table.item_sentences] & ~np.isin(table.item_sentences * width + table.item_labels, rejected)
-    sentences, labels = table.item_sentences[keep], table.item_labels[keep]
+    sentences = table.item_sentences[keep]
+    labels = table.item_labels[keep]
     groups = label_bags(table.sentence_bags[sentences], labels)
     distant = Examples(
         Groups(sentences[groups.members], groups.offsets), labels[groups.firsts], np.ones(len(groups.sizes))
@@ -71,7 +72,8 @@ def make_plan(table: HashedTable, settings: Settings, division: Division | None 
         raise BagwiseError("Every training sentence is marked as a wrong entity, so there is nothing to learn from.")
     dev = np.flatnonzero(selected)
     checked = np.bincount(seen, minlength=width) >= MIN_EXAMPLES
-    trust, soft = np.ones(len(sentences)), Examples.singles(sentences[:0], labels[:0], np.zeros(0))
+    trust = np.ones(len(sentences))
+    soft = Examples.singles(sentences[:0], labels[:0], np.zeros(0))
     return Plan(
         distant=distant,
         decided=singles,
@@ -89,7 +91,7 @@ def make_plan(table: HashedTable, settings: Settings, division: Division | None 
 
 def _teaching(table: HashedTable, trained: np.ndarray) -> list[tuple[int, Sentence, Choice]]:
     """The decisions that may teach. One on a text of dev or test never does, even where overlap is kept."""
-    decided = [entry for entry in table.decided if trained[entry[0]]]
+    decided = [(number, sentence, choice) for number, sentence, choice in table.decided if trained[number]]
     if not decided:
         return []
     held_out = content_of(table.hashes[table.bag_splits[table.sentence_bags] != TRAIN])

@@ -8,6 +8,7 @@ from core.config.settings import Settings
 from core.domain.errors import BagwiseError
 from core.domain.plurals import counted
 from core.domain.records import NA
+from core.metrics.ranked import NA_COLUMN
 from core.runs.dataset import DEV, TEST, TRAIN, HashedTable, pair_draws
 from core.runs.leaks import content_of, shares_pair, shares_text
 
@@ -100,7 +101,7 @@ def _by_relation(table: HashedTable, settings: Settings) -> Division | None:
     """A few-shot model is selected and tested on unseen relations. Without such splits, some are set aside."""
     train = table.bag_splits == TRAIN
     truth = table.truth(np.arange(len(table.bag_ids)))
-    truth[:, 0] = False
+    truth[:, NA_COLUMN] = False
     present = np.flatnonzero(truth[train].any(0))
     order = present[np.argsort(pair_draws([table.relations[number] for number in present]))]
     unseen = truth[:, ~truth[train].any(0)].any(1)
