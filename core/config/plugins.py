@@ -4,6 +4,7 @@ Nothing is scanned or imported until a group is first asked for. docs/plugins.md
 """
 
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -24,11 +25,11 @@ _PYPROJECT = Path(__file__).parents[2] / "pyproject.toml"
 
 class _Entry(NamedTuple):
     package: str
-    point: metadata.EntryPoint
+    point: "metadata.EntryPoint"  # noqa: UP037 - NamedTuple evaluates its annotations, which would end the lazy import
 
 
-_failures: dict[str, None] = {}
-"""In the order in which they happened, each once."""
+_failures: dict[str, metadata.EntryPoint] = {}
+"""By message, in the order in which they happened."""
 
 
 def load[T](group: str, expected: type[T]) -> dict[str, T]:
@@ -39,11 +40,17 @@ def load[T](group: str, expected: type[T]) -> dict[str, T]:
     return _load(group, expected)
 
 
-def failures() -> list[str]:
+def failures(groups: Iterable[str] = GROUPS) -> list[str]:
     """Each plug-in that failed to load, and why. One of the wrong type is known once `load` has seen its group."""
-    for group in GROUPS:
+    groups = tuple(groups)
+    for group in groups:
         _imported(group)
-    return [*_scan().failures, *_failures]
+    return [*_scan().failures, *(message for message, point in _failures.items() if point.group in groups)]
+
+
+def failure_of(group: str, name: str) -> str | None:
+    """Why the plug-in of this name is left out, if one is installed."""
+    return next((message for message, point in _failures.items() if (point.group, point.name) == (group, name)), None)
 
 
 def reject(group: str, name: str, cause: str) -> None:
@@ -97,7 +104,8 @@ def _imported(group: str) -> dict[str, tuple[_Entry, object]]:
 def _fail(entry: _Entry, cause: str) -> None:
     kind = entry.point.group.removeprefix("bagwise.").removesuffix("s")
     first_line = cause.partition("\n")[0].removesuffix(".")
-    _failures[f"The {kind} {entry.point.name!r} of the package {entry.package} failed to load: {first_line}."] = None
+    message = f"The {kind} {entry.point.name!r} of the package {entry.package} failed to load: {first_line}."
+    _failures[message] = entry.point
 
 
 @cache

@@ -20,8 +20,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """
 
     encoder: str = "pcnn"
-    aggregator: Literal["one", "ave", "att", "query", "sentence"] = "att"
-    objective: Literal["bag", "dcre", "proto", "multilabel"] = "bag"
+    aggregator: str = "att"
+    objective: str = "bag"
     classes: Literal["all", "two"] = "all"
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     device: Annotated[str, Meta(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"

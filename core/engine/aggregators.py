@@ -5,13 +5,15 @@ Aggregators therefore work on logits, which are many times smaller.
 """
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from core.config.settings import Settings
+from core.config.traits import AGGREGATOR_TRAITS, OBJECTIVE_TRAITS
+from core.engine.implementations import Implementations, import_class
 from core.engine.ops import Segments
 
 
@@ -24,6 +26,11 @@ class Readings(NamedTuple):
 
 
 class Aggregator(nn.Module, ABC):
+    @classmethod
+    def create(cls, size: int, settings: Settings) -> Self:
+        """An untrained one, for sentence vectors of this size."""
+        return cls()
+
     def queries(self, relations: Tensor) -> Tensor | None:
         """[relation, size] vectors that measure relevance, if they differ from the classifier's rows."""
         return None
@@ -85,6 +92,11 @@ class Attention(Aggregator):
         super().__init__()
         self.diagonal = None if size is None else nn.Parameter(torch.ones(size))
 
+    @classmethod
+    def create(cls, size: int, settings: Settings) -> Self:
+        """DCRE's relation matrix is the classifier itself, so it has no diagonal."""
+        return cls(None if OBJECTIVE_TRAITS[settings.objective].detects_noise else size)
+
     def queries(self, relations: Tensor) -> Tensor | None:
         return None if self.diagonal is None else relations * self.diagonal
 
@@ -126,16 +138,23 @@ class Query(Attention):
         super().__init__()
         self.query = nn.Parameter(torch.zeros(size, 1))
 
+    @classmethod
+    def create(cls, size: int, settings: Settings) -> Self:
+        return cls(size)
+
     def relevance(self, vectors: Tensor) -> Tensor:
         return vectors.tanh() @ self.query
 
 
+AGGREGATORS = Implementations[Aggregator](AGGREGATOR_TRAITS, Aggregator)
+"""By the name that the `aggregator` setting uses."""
+
+
 def make_aggregator(settings: Settings, size: int) -> Aggregator:
-    """A model of single sentences trains on bags of one, and scores a bag by its best sentence."""
-    if settings.objective == "multilabel":
-        return Independent()
-    if settings.aggregator == "att":  # DCRE's relation matrix is the classifier itself, so it has no diagonal
-        return Attention(size if settings.objective == "bag" else None)
-    return (
-        Query(size) if settings.aggregator == "query" else Average() if settings.aggregator == "ave" else AtLeastOne()
-    )
+    imposed = OBJECTIVE_TRAITS[settings.objective].aggregator
+    kind: type[Aggregator]
+    if imposed:
+        kind = import_class(imposed, Aggregator, OBJECTIVE_TRAITS, settings.objective)
+    else:
+        kind = AGGREGATORS[settings.aggregator]
+    return kind.create(size, settings)

@@ -7,8 +7,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from core.config.parser_model import is_installed, parser_model
-from core.config.presets import ENCODER_TRAITS
 from core.config.settings import Settings
+from core.config.traits import ENCODER_TRAITS
 from core.domain.documents import key_of
 from core.domain.records import Sentence, Tree
 from core.domain.text import tokenize
@@ -24,9 +24,10 @@ class Annotator:
     def __init__(self, project: Project, settings: Settings, uses_tags: bool | None = None) -> None:
         """`uses_tags` is a trained encoder's. A new one uses tags if there is a tagger."""
         self.project, self.settings, has_tagger = project, settings, is_installed(parser_model())
+        self.traits = ENCODER_TRAITS[settings.encoder]
         self.wants_tags = bool(settings.tag_size) and (has_tagger if uses_tags is None else uses_tags)
-        self.wants_types = settings.encoder == "reside" and (has_tagger or not settings.types)
-        self.parses = ENCODER_TRAITS[settings.encoder].parses or self.wants_tags
+        self.wants_types = self.traits.uses_side_information and (has_tagger or not settings.types)
+        self.parses = self.traits.parses or self.wants_tags
 
     @cached_property
     def parser(self) -> Parser:
@@ -34,7 +35,7 @@ class Annotator:
 
     def __call__(self, sentences: Iterable[Sentence], are_stored: bool = True) -> Iterator[Sentence]:
         stream = iter(sentences)
-        if self.settings.encoder == "document" and are_stored:
+        if self.traits.reads_documents and are_stored:
             while chunk := list(islice(stream, 16 * CHUNK)):
                 documents = self.project.corpus.documents(map(key_of, chunk))
                 yield from (replace(each, document=documents.get(key_of(each) or "")) for each in chunk)

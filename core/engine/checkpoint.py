@@ -45,6 +45,7 @@ def _read(path: Path, hardware: Hardware) -> dict[str, Tensor]:
 
 
 def load_model(run: Run, hardware: Hardware) -> Model:
+    run.require_model()
     run.verify("")
     settings, weights = run.info.settings, _read(run.folder / WEIGHTS, hardware)
     own = {name.removeprefix("encoder."): tensor for name, tensor in weights.items()}

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from core.engine.objectives import BagObjective
+from core.engine.objectives.bags import BagObjective
 from core.runs.dataset import LabelTable
 from core.runs.maps import DIMENSIONS, FRAMES, SAMPLE, SAMPLE_SEED
 

@@ -62,13 +62,11 @@ def apply_model(
         evidence[tokens] = scaled(found.amounts(directions).cpu().numpy(), found.owner)
         keep("syntax", found.syntax, tokens, len(evidence))
         keep("support", found.support, part, count)
-        keep(
-            "vectors", found.vectors.half().cpu().numpy() if model.settings.objective == "proto" else None, part, count
-        )
+        keep("vectors", found.vectors.half().cpu().numpy() if model.traits.objective.few_shot else None, part, count)
 
     scores, attention = _aggregate(model, Readings(logits, relevance), table.bags)
     sampled = np.stack([_aggregate(model, Readings(logits, relevance), table.sampled(size))[0] for size in (1, 2)])
-    threshold = model.settings.noise_threshold if model.settings.objective == "dcre" else None
+    threshold = model.settings.noise_threshold if model.traits.objective.detects_noise else None
     items = _items(table, sentences, relevance.cpu().numpy(), probabilities, checked, threshold)
     _rank_bags(bags, table, items, roles)
     return Outputs(

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from core.config.settings import Settings
+from core.config.traits import traits_of
 from core.engine.aggregators import Attention, Readings, make_aggregator
 from core.engine.device import Hardware
 from core.engine.encoding.base import Encoder, Inputs
@@ -25,6 +26,7 @@ class Model(nn.Module):
     def __init__(self, encoder: Encoder[Any], relations: int, settings: Settings, hardware: Hardware) -> None:
         super().__init__()
         self.encoder, self.settings, self.hardware = encoder, settings, hardware
+        self.traits = traits_of(settings)
         self.classifier = nn.Linear(encoder.size, relations)
         self.aggregator = make_aggregator(settings, encoder.size)
         self.to(hardware.device)
@@ -34,7 +36,7 @@ class Model(nn.Module):
         queries = self.aggregator.queries(weight)
         if queries is None:
             logits = F.linear(vectors, weight, bias)
-            shared = self.aggregator.relevance(vectors) if self.settings.objective != "dcre" else None
+            shared = None if self.traits.objective.detects_noise else self.aggregator.relevance(vectors)
             # The bias is equal within a bag, so attention ignores it.
             return Readings(logits, logits if shared is None else shared.expand_as(logits))
         logits, relevance = F.linear(vectors, torch.cat([weight, queries])).chunk(2, dim=1)
@@ -83,4 +85,5 @@ class Model(nn.Module):
 
     def attention(self, readings: Readings, bags: Segments) -> Tensor | None:
         """[sentence, relation] weights within each bag. DCRE has its detector's, whatever scores its bags."""
-        return (Attention() if self.settings.objective == "dcre" else self.aggregator).attention(readings, bags)
+        aggregator = Attention() if self.traits.objective.detects_noise else self.aggregator
+        return aggregator.attention(readings, bags)

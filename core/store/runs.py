@@ -12,8 +12,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, json
 
-from core.config.presets import ENCODER_TRAITS
 from core.config.settings import Settings
+from core.config.traits import ModelTraits, missing_plugin, traits_of
 from core.domain.errors import BagwiseError, FileError
 from core.domain.files import publish_folder
 from core.domain.records import Choice
@@ -80,8 +80,6 @@ class Run:
             self.info = msgspec.structs.replace(msgspec.convert(content, RunInfo, str_keys=True), name=folder.name)
         except (OSError, msgspec.MsgspecError, UnicodeError) as error:
             raise FileError(folder, damaged(error)) from None
-        if self.info.settings.encoder not in ENCODER_TRAITS:
-            raise FileError(folder, f"this version of Bagwise lacks the run's encoder, {self.info.settings.encoder!r}")
         self.name, self.relations = self.info.name, tuple(renames.get(name, name) for name in self.info.relations)
         """Its classes under today's names. Two that were merged since have the same one."""
         unchecked = tuple(renames.get(name, name) for name in self.info.unchecked)
@@ -92,9 +90,24 @@ class Run:
         later = [path.name.removeprefix(self._prefix) for path in applied.glob(f"{self._prefix}*")]
         self.revision = max([self.info.revision, *map(int, filter(str.isdecimal, later))])
 
+    @cached_property
+    def traits(self) -> ModelTraits:
+        return traits_of(self.info.settings)
+
     @property
     def is_dcre(self) -> bool:
-        return self.info.settings.objective == "dcre"
+        """Whether it has DCRE's detector, whatever its objective is called."""
+        return self.traits.objective.detects_noise
+
+    @property
+    def lacks_plugin(self) -> bool:
+        """If so, its outputs can still be reviewed, evaluated and compared, but its model cannot be loaded."""
+        return missing_plugin(self.info.settings) is not None
+
+    def require_model(self) -> None:
+        """Before predicting, resuming, or applying it to new sentences."""
+        if missing := missing_plugin(self.info.settings):
+            raise BagwiseError(f"The model of the run {self.name} cannot be loaded. {missing}")
 
     @property
     def is_imported(self) -> bool:

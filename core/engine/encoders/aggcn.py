@@ -41,7 +41,6 @@ class DenseLayer(nn.Module):
 
 
 class AGGCN(GCN):
-    name = "aggcn"
     pads, readout_layers = True, 1
 
     def build_graph(self, inputs: int) -> None:
@@ -75,5 +74,4 @@ class AGGCN(GCN):
 
 
 class ContextualAGGCN(AGGCN):
-    name = "c-aggcn"
     contextual = True

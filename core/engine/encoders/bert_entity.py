@@ -11,8 +11,6 @@ from core.engine.encoding.subwords import Sequence, with_markers
 
 
 class BertEntity(Pretrained):
-    name = "bert-entity"
-
     def build(self, arity: int) -> int:
         self.top = nn.Linear(arity * self.width, arity * self.width)
         nn.init.eye_(self.top.weight)
@@ -37,8 +35,6 @@ class BertEntity(Pretrained):
 
 
 class BertCLS(BertEntity):
-    name = "bert-cls"
-
     def build(self, arity: int) -> int:
         pooler = getattr(getattr(self.network, "pooler", None), "dense", None)
         self.top = pooler or nn.Linear(self.width, self.width)

@@ -6,7 +6,6 @@ from core.engine.ops import Segments
 
 
 class BGWA(WordEncoder):
-    name = "bgwa"
     evidence_method, tokens_per_batch = "word attention", 16_000
 
     def build(self, inputs: int) -> int:

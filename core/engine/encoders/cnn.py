@@ -26,7 +26,6 @@ def _rounded(rows: int) -> int:
 
 
 class CNN(Encoder[Words]):
-    name = "cnn"
     pieces = 1
     evidence_method = "gradient × input"
     evidence_by_relation, pads, tokens_per_batch = True, False, 24_000
@@ -159,5 +158,4 @@ class CNN(Encoder[Words]):
 class PCNN(CNN):
     """Pools separately up to the first entity, up to the second, and after it."""
 
-    name = "pcnn"
     pieces = PIECES

@@ -104,7 +104,6 @@ def _unit(document: Document, words: np.ndarray, types: list[str]) -> Unit:
 class DocumentEncoder(WithWords[Documents]):
     """A pair's vector holds the products of blocks of its entities' vectors, so a linear classifier is bilinear."""
 
-    name = "document"
     evidence_method, pads = "", False
     read = staticmethod(read_documents)
 

@@ -10,7 +10,6 @@ from core.engine.ops import Edges, max_pool
 
 
 class GCN(WordEncoder):
-    name = "gcn"
     evidence_method = "share of the pooling"
     contextual, pads, readout_layers = False, False, 2
 
@@ -70,5 +69,4 @@ class GCN(WordEncoder):
 
 
 class ContextualGCN(GCN):
-    name = "c-gcn"
     contextual = pads = True

@@ -11,8 +11,6 @@ from core.engine.encoding.subwords import Padded, Sequence, names_first
 
 
 class GPT(Pretrained):
-    name = "gpt"
-
     def build(self, arity: int) -> int:
         if not any("LMHead" in name or "CausalLM" in name for name in self.network.config.architectures or ["LMHead"]):
             raise ValueError("it is no causal language model, such as GPT-2")

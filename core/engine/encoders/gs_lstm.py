@@ -34,7 +34,6 @@ class PositionAwareAttention(nn.Module):
 
 
 class GraphStateLSTM(WordEncoder):
-    name = "gs-lstm"
     pads = False
 
     def build(self, inputs: int) -> int:

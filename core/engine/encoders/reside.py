@@ -30,7 +30,6 @@ def _types(mention: Mention, by_entity: dict[str, list[str]]) -> list[str]:
 
 
 class RESIDE(WordEncoder):
-    name = "reside"
     evidence_method, tokens_per_batch = "word attention", 16_000
 
     @classmethod

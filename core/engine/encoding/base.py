@@ -61,7 +61,6 @@ class Explanation(NamedTuple):
 class Encoder[Text](nn.Module, ABC):
     """Turns a batch into [sentence, `size`] vectors, which never depend on a sentence's batch companions."""
 
-    name: str
     size: int
     evidence_method: str
     evidence_by_relation = False

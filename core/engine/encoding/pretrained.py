@@ -12,8 +12,8 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from core.config import hub
-from core.config.presets import ENCODER_TRAITS
 from core.config.settings import Settings
+from core.config.traits import ENCODER_TRAITS
 from core.domain.errors import BagwiseError
 from core.engine.device import Hardware, limit_kernel_caches
 from core.engine.encoding.base import Encoder, Explanation, Start

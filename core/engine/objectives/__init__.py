@@ -1,13 +1,8 @@
-"""What a model learns from, by the name that the `objective` setting uses."""
+"""What a model learns from. core/config/models.py declares them."""
 
+from core.config.traits import OBJECTIVE_TRAITS
+from core.engine.implementations import Implementations
 from core.engine.objectives.bags import BagObjective
-from core.engine.objectives.dcre import DCRE
-from core.engine.objectives.multilabel import MultiLabel
-from core.engine.objectives.prototypes import Prototypes
 
-OBJECTIVES: dict[str, type[BagObjective]] = {
-    "bag": BagObjective,
-    "dcre": DCRE,
-    "multilabel": MultiLabel,
-    "proto": Prototypes,
-}
+OBJECTIVES = Implementations[BagObjective](OBJECTIVE_TRAITS, BagObjective)
+"""By the name that the `objective` setting uses."""

@@ -44,7 +44,7 @@ class BagObjective:
 
     def bags(self, rng: np.random.Generator) -> tuple[Examples, dict[str, int]]:
         distant = self.plan.distant
-        if self.settings.aggregator == "sentence":
+        if self.model.traits.aggregator.splits_bags:
             labels, weights = (np.repeat(each, distant.bags.sizes) for each in distant[1:])
             distant = Examples.singles(distant.bags.members, labels, weights)
         return distant.plus(self.plan.decided).plus(self.plan.soft), {}
@@ -54,7 +54,7 @@ class BagObjective:
         if self.settings.bag_size:
             examples = examples._replace(bags=examples.bags.sample(self.settings.bag_size, rng))
         batches, (distant, decided) = self.batches(examples.bags, rng), (self.plan.distant, self.plan.decided)
-        count = len(distant.bags.members if self.settings.aggregator == "sentence" else distant.labels)
+        count = len(distant.bags.members if self.model.traits.aggregator.splits_bags else distant.labels)
         weights = (examples.weights * len(batches) / (count + len(decided.labels))).astype(np.float32)
         weights[examples.labels == NEGATIVE] *= self.settings.negative_weight
         return [Examples(examples.bags.take(each), examples.labels[each], weights[each]) for each in batches]

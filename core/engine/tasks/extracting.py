@@ -29,7 +29,7 @@ CHUNK = 2000
 class Extractor:
     def __init__(self, project: Project, run: Run) -> None:
         self.run, (self.model, self.annotator) = run, restored(project, run)
-        self.detector = Detector(project.corpus.summary().arity, run.info.settings.encoder == "document")
+        self.detector = Detector(project.corpus.summary().arity, run.traits.encoder.reads_documents)
 
     @torch.no_grad()
     def extract(self, found: list[tuple[Passage, Sentence]], with_saliency: bool = False) -> list[Extraction]:

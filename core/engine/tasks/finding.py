@@ -62,7 +62,7 @@ def find(project: Project, job: FindJob, reporter: Reporter) -> Candidates:
     rejected = sorted({id_ for id_ in offered if (labels := decided.get(id_)) and job.relation not in labels})
     examples = vectors[np.searchsorted(ids, accepted)].astype(np.float32)
     if typed := examples_in(project.decisions.guidelines().get(job.relation, "")):
-        detector = Detector(arity, run.info.settings.encoder == "document")
+        detector = Detector(arity, run.traits.encoder.reads_documents)
         sentences = [each for text in typed for each in detector.candidates(example_passage(text, arity))]
         inputs = model.encoder.prepare(model.encoder.read(annotator(sentences, are_stored=False), model.settings))
         examples = np.concatenate([examples, torch.cat(list(model.encode(inputs, np.arange(len(sentences))))).cpu()])

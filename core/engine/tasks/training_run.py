@@ -9,6 +9,7 @@ import torch
 from msgspec.structs import replace
 
 from core.config.settings import Settings
+from core.config.traits import check_settings, traits_of
 from core.domain.records import SPLITS, Sentence
 from core.engine import checkpoint
 from core.engine.annotating import Annotator
@@ -71,6 +72,9 @@ def prepare(
     """Everything up to the first step of training."""
     settings, hardware = job.settings, choose_hardware(job.settings)
     parent = project.runs.get(job.resume) if job.resume else None
+    if parent:
+        parent.require_model()
+    check_settings(settings)
     # A relation that a decision names becomes a class only if that decision is in the train split alone.
     decided = project.corpus.with_keys(job.choices)
     held_out = {sentence.key for sentence in decided if sentence.split != SPLITS[TRAIN]}
@@ -82,7 +86,8 @@ def prepare(
         Annotator(project, settings, model.encoder.uses_tags if model else None), summary, table, reporter
     )
     plan = make_plan(table, settings)
-    if plan.used_decisions and settings.soft_weight and settings.classes == "all" and settings.objective != "proto":
+    takes_soft_labels = settings.classes == "all" and not traits_of(settings).objective.few_shot
+    if plan.used_decisions and settings.soft_weight and takes_soft_labels:
         from core.suspects.soft import soft_labels, softened  # scikit-learn is slow to load
 
         if parent and parent.has_record:
@@ -118,7 +123,7 @@ def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) ->
         learnt = learnt.inheriting(learnt_by(project, parent))
     frames = (
         FrameRecorder(objective, table, parent.folder if parent else None)
-        if job.settings.objective == "dcre" and job.settings.map_sample
+        if model.traits.objective.detects_noise and job.settings.map_sample
         else None
     )
     if frames:
