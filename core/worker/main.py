@@ -5,71 +5,44 @@ import signal
 import sys
 import time
 import traceback
+from importlib import import_module
 from pathlib import Path
 from threading import Thread
-from typing import Any
 
 import psutil
 from msgspec import json
 
 from core.config import log
 from core.config.hub import ModelUnavailable
-from core.corpus.exporting import export, writer_of
-from core.corpus.importing import import_files
 from core.domain.errors import BagwiseError, Stopped, explain
 from core.events import Done, Event, Failed, Reporter
-from core.formats.delivery import Delivery, WouldOverwrite
+from core.formats.delivery import WouldOverwrite
 from core.jobs import running, specs
-from core.runs import maps
-from core.runs.predictions import import_predictions
-from core.store.project import Project
-lazy from core.engine import device, parsing
-lazy from core.engine.tasks import cross_validation, extracting, finding, matching, ranking, training_run
-lazy from core.evaluation.comparing import comparison, report
-lazy from core.worker import learning
+from core.worker.workplace import Workplace
+lazy from core.engine import device
+
+MODULES: dict[type, str] = {
+    specs.ApplyJob: "core.worker.applying",
+    specs.CrossValidateJob: "core.worker.cross_validating",
+    specs.ExportJob: "core.worker.exporting",
+    specs.FetchParserJob: "core.worker.fetching_parser",
+    specs.FindJob: "core.worker.finding",
+    specs.ImportJob: "core.worker.importing",
+    specs.LabelJob: "core.worker.labelling",
+    specs.LearnJob: "core.worker.relearning",
+    specs.MapJob: "core.worker.mapping",
+    specs.ParseJob: "core.worker.parsing",
+    specs.PredictJob: "core.worker.predicting",
+    specs.PredictionsJob: "core.worker.importing_scores",
+    specs.RankJob: "core.worker.ranking",
+    specs.ReportJob: "core.worker.reporting",
+    specs.TrainJob: "core.worker.training",
+}
+"""The module that performs each kind of job. A worker imports only the one that it needs."""
 
 
-def perform(spec: specs.Spec, folder: Path, staging: Path, reporter: Reporter) -> Any:
-    """Progress is reported before the engine's first use, which imports it and takes seconds."""
-    if isinstance(spec, specs.ImportJob):
-        return import_files(folder, spec.sources, spec.options, reporter)
-    if isinstance(spec, specs.LabelJob):
-        reporter.progress("Loading spaCy")
-        return matching.label(folder, spec, staging, reporter)
-    with Project(folder) as project:
-        if isinstance(spec, specs.ExportJob):
-            run = project.runs.get(spec.run) if spec.run else None
-            out = Path(spec.out)
-            return export(project, out, writer_of(spec.format, out), spec.split, spec.labels, run, reporter, spec.force)
-        if isinstance(spec, specs.PredictionsJob):
-            return import_predictions(project, Path(spec.file), spec.name, spec.model, staging, reporter)
-        if isinstance(spec, specs.ReportJob):
-            reporter.progress("Comparing")
-            compared = comparison.Comparison(project, spec.request)
-            with Delivery(project, spec.force) as delivery:
-                return report.write_folder(project, compared, Path(spec.folder), delivery)
-        if isinstance(spec, specs.LearnJob):
-            return learning.serve(project, reporter)
-        if isinstance(spec, specs.RankJob):
-            return ranking.rank(project, spec, staging, reporter)
-        if isinstance(spec, specs.MapJob):
-            return maps.make_map(project, project.runs.get(spec.run), reporter)
-        if isinstance(spec, specs.ParseJob):
-            reporter.progress("Loading spaCy")
-            return parsing.parse(project, spec, reporter)
-        if isinstance(spec, specs.FetchParserJob):
-            reporter.progress("Loading spaCy")
-            return parsing.fetch(reporter)
-        reporter.progress("Loading the engine")
-        if isinstance(spec, specs.ApplyJob):
-            return training_run.apply(project, spec, staging, reporter)
-        if isinstance(spec, specs.CrossValidateJob):
-            return cross_validation.cross_validate(project, spec, reporter)
-        if isinstance(spec, specs.PredictJob):
-            return extracting.predict(project, spec, reporter)
-        if isinstance(spec, specs.FindJob):
-            return finding.find(project, spec, reporter)
-        return training_run.train_with_control(project, spec, staging, reporter).name
+def perform(spec: specs.Spec, place: Workplace) -> object:
+    return import_module(MODULES[type(spec)]).perform(spec, place)
 
 
 def _crash_message(error: Exception) -> str:
@@ -108,9 +81,10 @@ def main(folder: Path, caller: int, background: bool) -> None:
 
     spec = json.decode((folder / running.SPEC).read_bytes(), type=specs.Spec)
     reporter = Reporter(send, (folder / running.STOP).exists)
+    place = Workplace(folder.parent.parent, folder / running.STAGING, reporter)
     exit_code = 0
     try:
-        send(Done(perform(spec, folder.parent.parent, folder / running.STAGING, reporter)))
+        send(Done(perform(spec, place)))
     except WouldOverwrite as error:
         send(Failed(str(error), question=error.question))
     except (BagwiseError, OSError) as error:
