@@ -171,6 +171,7 @@ class _Import:
 
     def read(self, file: CorpusFile, split: str | None) -> None:
         self.writer.begin_file(file.path.name, file.format)
+        self.notices += [notice for notice in file.notices if notice not in self.notices]
         size = file.path.stat().st_size
         splits, rejections = self.add(
             file, file.path, split, lambda: (self.bytes_done + size * file.text.fraction_read) / self.total_bytes

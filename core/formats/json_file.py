@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from core.domain.errors import BadRow, FileError
 from core.domain.records import NA
-from core.formats.lines import SNIFFED_LINES, Line, TextFile, json_value
+from core.formats.format import Layout
+from core.formats.lines import Line, TextFile, json_value
 from core.formats.opennre import Remark, fields_of
 from core.formats.readers import Entry, Found, Reader, parsed
 
@@ -18,18 +18,6 @@ MAX_WHOLE = 1_000_000_000
 _LIST = re.compile(r"\s*\[\s*\{")
 _PRINTED = re.compile(r"\s*\{[ \t]*\n")
 _BY_RELATION = re.compile(r'\s*\{\s*"[^"]+"\s*:\s*\[\s*\{\s*"(tokens|h|t)"\s*:\s*\[')
-
-
-class Layout(NamedTuple):
-    """One tool's way to write a record."""
-
-    name: str
-    matches: Callable[[dict[str, Any]], bool]
-    convert: Callable[[dict[str, Any], Remark], Iterable[Found]]
-
-
-def having(*names: str) -> Callable[[dict[str, Any]], bool]:
-    return lambda record: all(name in record for name in names)
 
 
 def shaped[Shape](value: Any, shape: type[Shape]) -> Shape:
@@ -102,13 +90,8 @@ def json_records(file: TextFile) -> Callable[[], Iterator[Entry]] | None:
     return (lambda: map(_record, file)) if is_json else None
 
 
-def reader_of(
-    path: Path, records: Callable[[], Iterable[Entry]], layouts: Iterable[Layout], unlabelled: bool
-) -> Reader | None:
-    """The layout is that of the first record that has a known one. `unlabelled` lets records lack their relation."""
-    first = (entry.value for entry in islice(records(), SNIFFED_LINES) if isinstance(entry.value, dict))
-    if not (layout := next((each for record in first for each in layouts if each.matches(record)), None)):
-        return None
+def reader_of(path: Path, records: Callable[[], Iterable[Entry]], layout: Layout, unlabelled: bool) -> Reader:
+    """`unlabelled` lets records lack their relation."""
 
     def parse(entry: Entry, remark: Remark) -> Iterable[Found]:
         return layout.convert({"relation": NA, **entry.value} if unlabelled else entry.value, remark)

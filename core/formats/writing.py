@@ -8,10 +8,12 @@ from typing import Any, ClassVar
 
 from msgspec import json
 
+from core.config import plugins
 from core.domain.records import Row
 from core.formats import opennre
-from core.formats.corpora import defined
+from core.formats.columns import plain
 from core.formats.delivery import Delivery
+from core.formats.format import formats
 
 UNTYPED = "Entity"
 ONE_LINE = str.maketrans(dict.fromkeys("\n\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029", " "))
@@ -81,4 +83,12 @@ class ListWriter(Writer):
 
 
 def writers() -> dict[str, type[Writer]]:
-    return {name: writer for each in defined("WRITERS") for name, writer in each.items()}
+    """Every format's, by name. A name means the same in any case and punctuation, and the first to take it keeps it."""
+    by_name: dict[str, type[Writer]] = {}
+    for format_name, each in formats().items():
+        for name, writer in each.writers.items():
+            if plain(name) in map(plain, by_name):
+                plugins.reject(plugins.FORMATS, format_name, f"another format already has a writer named {name!r}")
+            else:
+                by_name[name] = writer
+    return by_name

@@ -8,7 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from core.domain.records import Row
-from core.formats.json_file import Layout, having, shaped
+from core.formats.format import Format, Layout, having
+from core.formats.json_file import shaped
 from core.formats.mentions import from_utf16
 from core.formats.opennre import Remark
 from core.formats.readers import Found
@@ -152,9 +153,11 @@ class LabelStudioWriter(ListWriter):
         return [*super().finish(), path]
 
 
-LAYOUTS = [
-    Layout("Prodigy", lambda r: "text" in r and ("_view_id" in r or "spans" in r) and "relations" in r, _prodigy),
-    Layout("doccano", having("text", "entities", "relations"), _doccano),
-    Layout("Label Studio", having("data", "annotations"), _label_studio),
-]
-WRITERS = {"label-studio": LabelStudioWriter}
+FORMAT = Format(
+    layouts=[
+        Layout("Prodigy", lambda r: "text" in r and ("_view_id" in r or "spans" in r) and "relations" in r, _prodigy),
+        Layout("doccano", having("text", "entities", "relations"), _doccano),
+        Layout("Label Studio", having("data", "annotations"), _label_studio),
+    ],
+    writers={"label-studio": LabelStudioWriter},
+)

@@ -10,6 +10,7 @@ from msgspec import json
 
 from core.domain.errors import BadRow, FileError
 from core.domain.records import Row
+from core.formats.format import Format
 from core.formats.json_file import MAX_WHOLE
 from core.formats.lines import Line, TextFile, json_value
 from core.formats.opennre import Remark, fields_of
@@ -131,4 +132,4 @@ class BratWriter(Writer):
         return [self.path]
 
 
-WRITERS = {"brat": BratWriter}
+FORMAT = Format(by_name=by_name, writers={"brat": BratWriter})

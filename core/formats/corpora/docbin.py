@@ -8,6 +8,7 @@ from typing import Any
 from core.domain.errors import BadRow, FileError
 from core.domain.records import Row
 from core.domain.text import token_spans, tokenize
+from core.formats.format import Format
 from core.formats.json_file import shaped
 from core.formats.lines import TextFile
 from core.formats.opennre import Remark
@@ -97,4 +98,4 @@ class DocBinWriter(Writer):
         return [self.path]
 
 
-WRITERS = {"docbin": DocBinWriter}
+FORMAT = Format(by_name=by_name, writers={"docbin": DocBinWriter})

@@ -11,7 +11,8 @@ from core.domain.documents import make_document, pairs_of
 from core.domain.errors import BadRow
 from core.domain.records import NA, Entity, Row
 from core.domain.text import has_token
-from core.formats.json_file import Layout, having, shaped
+from core.formats.format import Format, Layout, having
+from core.formats.json_file import shaped
 from core.formats.opennre import Remark
 from core.formats.readers import Found
 
@@ -74,4 +75,4 @@ def _convert(fields: dict[str, Any], remark: Remark) -> Iterator[Found]:
             yield Row(0, text, mentions_, name, lengths)
 
 
-LAYOUTS = [Layout("DocRED", having("sents", "vertexSet"), _convert)]
+FORMAT = Format(layouts=[Layout("DocRED", having("sents", "vertexSet"), _convert)])

@@ -5,7 +5,8 @@ from itertools import product
 from typing import Any
 
 from core.domain.errors import BadRow
-from core.formats.json_file import Layout, shaped
+from core.formats.format import Format, Layout
+from core.formats.json_file import shaped
 from core.formats.opennre import Remark
 
 
@@ -22,4 +23,6 @@ def _convert(record: dict[str, Any], remark: Remark) -> Iterator[dict[str, Any]]
     yield record
 
 
-LAYOUTS = [Layout("FewRel", lambda record: "tokens" in record and isinstance(record.get("h"), list), _convert)]
+FORMAT = Format(
+    layouts=[Layout("FewRel", lambda record: "tokens" in record and isinstance(record.get("h"), list), _convert)]
+)

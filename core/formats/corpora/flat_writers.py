@@ -10,6 +10,7 @@ from msgspec import json
 
 from core.domain.records import Row
 from core.formats.columns import ENTITIES, PARTS
+from core.formats.format import Format
 from core.formats.grid import guarded
 from core.formats.opennre import PACKED
 from core.formats.writing import Writer, carried
@@ -89,4 +90,4 @@ class ParquetWriter(Writer):
         return [self.path]
 
 
-WRITERS = {"csv": CsvWriter, "parquet": ParquetWriter}
+FORMAT = Format(writers={"csv": CsvWriter, "parquet": ParquetWriter})

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from core.domain.errors import BadRow
 from core.domain.records import Mention, Row
+from core.formats.format import Format
 from core.formats.lines import SEPARATORS, Line, TextFile, cells
 from core.formats.mentions import check_text, locate
 from core.formats.readers import Reader, parsed
@@ -73,3 +74,6 @@ def _is_row(parser: _Parser, line: Line) -> bool:
         return bool(parser(line, lambda remark: None))
     except BadRow:
         return False
+
+
+FORMAT = Format(by_content=by_content)

@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from core.domain.accents import composed
 from core.domain.errors import BadRow
-from core.formats.json_file import Layout, having, shaped
+from core.formats.format import Format, Layout, having
+from core.formats.json_file import shaped
 from core.formats.opennre import Remark
 from core.formats.readers import Found
 
@@ -63,8 +64,10 @@ def _triples(record: dict[str, Any], remark: Remark) -> Iterator[Found]:
             yield record | {"h": {"name": parts[0]}, "t": {"name": parts[2]}, "relation": parts[1]}
 
 
-LAYOUTS = [
-    Layout("OpenNRE's old layout", lambda r: "sentence" in r and isinstance(r.get("head"), dict), _old_opennre),
-    Layout("CoType", having("sentText", "relationMentions"), _cotype),
-    Layout("Lists of triples", lambda r: "text" in r and any(name in r for name in _TRIPLES), _triples),
-]
+FORMAT = Format(
+    layouts=[
+        Layout("OpenNRE's old layout", lambda r: "sentence" in r and isinstance(r.get("head"), dict), _old_opennre),
+        Layout("CoType", having("sentText", "relationMentions"), _cotype),
+        Layout("Lists of triples", lambda r: "text" in r and any(name in r for name in _TRIPLES), _triples),
+    ]
+)

@@ -2,7 +2,7 @@
 
 from core.domain.records import Row
 from core.formats import opennre
-from core.formats.json_file import Layout
+from core.formats.format import Format, Layout
 from core.formats.writing import Writer
 
 
@@ -13,11 +13,13 @@ class OpenNREWriter(Writer):
         self.stream.write(opennre.write(row, for_training=row.split == "train"))
 
 
-LAYOUTS = [
-    Layout(
-        "OpenNRE JSON lines",
-        lambda record: {"h", "t"} <= record.keys() and not isinstance(record["h"], str),
-        lambda record, remark: [record],
-    )
-]
-WRITERS = {"opennre": OpenNREWriter}
+FORMAT = Format(
+    layouts=[
+        Layout(
+            "OpenNRE JSON lines",
+            lambda record: {"h", "t"} <= record.keys() and not isinstance(record["h"], str),
+            lambda record, remark: [record],
+        )
+    ],
+    writers={"opennre": OpenNREWriter},
+)

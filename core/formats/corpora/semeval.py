@@ -10,6 +10,7 @@ from msgspec import json
 
 from core.domain.errors import BadRow, FileError
 from core.domain.records import Row
+from core.formats.format import Format
 from core.formats.lines import Line, TextFile, json_value
 from core.formats.marks import TAG, has_marks, mark, unmark
 from core.formats.opennre import ROLES, Remark, fields_of, in_own_text
@@ -142,4 +143,4 @@ def by_content(file: TextFile) -> Reader | None:
     return Reader("SemEval", lambda: parsed(file.path, _blocks(file), _parse_block)) if any(numbered[:5]) else None
 
 
-WRITERS = {"semeval": SemEvalWriter}
+FORMAT = Format(by_content=by_content, writers={"semeval": SemEvalWriter})

@@ -7,7 +7,8 @@ from typing import Any
 from core.domain.errors import BadRow
 from core.domain.records import Row
 from core.domain.text import tokenize
-from core.formats.json_file import Layout, having, shaped
+from core.formats.format import Format, Layout, having
+from core.formats.json_file import shaped
 from core.formats.opennre import ROLES, Remark, in_own_text
 from core.formats.writing import ListWriter, carried
 
@@ -49,8 +50,10 @@ class TacredWriter(ListWriter):
         )
 
 
-LAYOUTS = [
-    Layout("TACRED", having("subj_start", "obj_start"), partial(_convert, _PREFIXES)),
-    Layout("Peng's graphs", having("first_start", "second_start"), partial(_convert, ("first", "second", "third"))),
-]
-WRITERS = {"tacred": TacredWriter}
+FORMAT = Format(
+    layouts=[
+        Layout("TACRED", having("subj_start", "obj_start"), partial(_convert, _PREFIXES)),
+        Layout("Peng's graphs", having("first_start", "second_start"), partial(_convert, ("first", "second", "third"))),
+    ],
+    writers={"tacred": TacredWriter},
+)
