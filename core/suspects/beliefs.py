@@ -13,18 +13,26 @@ from core.domain.files import replacing
 from core.domain.records import Choice
 from core.store.outputs import rows_of
 from core.suspects.audit import Progress
-from core.suspects.signals import Signals
+from core.suspects.stored import Signals
 
 REVERSED = -1
 SURE = 0.75
 """A suggestion below this confidence is shown, but is not on the accept key."""
-_ARRAYS = "wrong", "replacement", "replacement_chance", "judged", "judged_wrong"
+FILE = "beliefs.npz"
+_STORED_NAMES = {
+    "wrong": "wrong",
+    "replacement": "replacement",
+    "replacement_probability": "replacement_chance",
+    "judged": "judged",
+    "judged_wrong": "judged_wrong",
+}
+"""Each array's name in the file."""
 
 
 class Proposal(NamedTuple):
     choice: Choice
     confidence: float
-    """The chance that the reviewer would make exactly this choice."""
+    """The probability that the reviewer would make exactly this choice."""
 
     @property
     def is_sure(self) -> bool:
@@ -43,10 +51,10 @@ class Beliefs:
     signals: Signals
     notes: Notes
     wrong: np.ndarray
-    """For each item, the chance that its label is wrong."""
+    """For each item, the probability that its label is wrong."""
     replacement: np.ndarray
     """For each sentence, its likeliest relation if no label holds; or `REVERSED`."""
-    replacement_chance: np.ndarray
+    replacement_probability: np.ndarray
     judged: np.ndarray
     """The decided items, oldest first."""
     judged_wrong: np.ndarray
@@ -63,43 +71,55 @@ class Beliefs:
     def judged_labels(self) -> np.ndarray:
         return self.signals.items["label"][self.judged]
 
+    def proposal(self, row: int) -> Proposal:
+        """Keep each label that is more likely right than wrong. If there is none, replace them."""
+        labels: np.ndarray = self.signals.items["label"]
+        wrong = {int(labels[item]): float(self.wrong[item]) for item in self.signals.items_of(row)}
+        if 0 in wrong and self.signals.about.by_pair:
+            wrong[0] = self._tempered(wrong[0])
+        confidence = float(np.prod([max(probability, 1 - probability) for probability in wrong.values()]))
+
+        kept = [label for label, probability in wrong.items() if probability < 0.5]
+        if kept:
+            if not self.signals.checked[kept].all():
+                confidence = min(confidence, 0.5)
+            return Proposal(Choice("relations", self._names(kept)), confidence)
+        replacement = int(self.replacement[row])
+        if replacement == REVERSED:
+            choice = Choice("reversed", self._names(wrong))
+        else:
+            choice = Choice("relations", self._names([replacement]))
+        return Proposal(choice, confidence * float(self.replacement_probability[row]))
+
+    def _tempered(self, wrong: float) -> float:
+        """The probability that an NA is wrong, drawn towards a half."""
+        wrong = min(max(wrong, 1e-6), 1 - 1e-6)
+        odds_of_right = 1 / wrong - 1
+        return 1 / (1 + odds_of_right**self._trust_in_negatives)
+
     @cached_property
     def _trust_in_negatives(self) -> float:
         """One knowledge base misses almost nothing and another most facts, and only decisions tell which."""
         judged = np.count_nonzero(self.judged_labels == 0)
         return (1 + 5 / (1 + judged / 2)) ** -0.5
 
-    def proposal(self, row: int) -> Proposal:
-        """Keep each label that is more likely right than wrong. If there is none, replace them."""
-        items, names = self.signals.items_of(row), self.notes.relations
-        chances = {int(self.signals.items["label"][item]): float(self.wrong[item]) for item in items}
-        if 0 in chances and self.signals.about.by_pair:
-            chances[0] = 1 / (1 + (1 / min(max(chances[0], 1e-6), 1 - 1e-6) - 1) ** self._trust_in_negatives)
-        confidence = float(np.prod([max(chance, 1 - chance) for chance in chances.values()]))
-        labels, instead = [label for label, chance in chances.items() if chance < 0.5], int(self.replacement[row])
-        if labels:
-            is_checked = self.signals.checked[labels].all()
-            return Proposal(_choice(names, labels), confidence if is_checked else min(confidence, 0.5))
-        choice = (
-            _choice(names, [instead]) if instead != REVERSED else Choice("reversed", _choice(names, chances).relations)
-        )
-        return Proposal(choice, confidence * float(self.replacement_chance[row]))
+    def _names(self, labels: Iterable[int]) -> tuple[str, ...]:
+        """Without NA."""
+        return tuple(sorted(self.notes.relations[label] for label in labels if label))
 
     def save(self) -> None:
         notes = np.frombuffer(json.encode(self.notes), np.uint8)
-        with replacing(self.signals.folder / "beliefs.npz") as stream:
-            np.savez(stream, notes=notes, **{name: getattr(self, name) for name in _ARRAYS})
-
-
-def _choice(names: list[str], labels: Iterable[int]) -> Choice:
-    return Choice("relations", tuple(sorted(names[label] for label in labels if label)))
+        arrays = {stored: getattr(self, name) for name, stored in _STORED_NAMES.items()}
+        with replacing(self.signals.folder / FILE) as stream:
+            np.savez(stream, notes=notes, **arrays)
 
 
 def load_beliefs(signals: Signals) -> Beliefs | None:
     """What the learner last saved for these signals."""
     try:
-        with np.load(signals.folder / "beliefs.npz", allow_pickle=False) as stored:
-            notes = json.decode(stored["notes"].tobytes(), type=Notes)
-            return Beliefs(signals, notes, *(stored[name] for name in _ARRAYS))
+        with np.load(signals.folder / FILE, allow_pickle=False) as file:
+            notes = json.decode(file["notes"].tobytes(), type=Notes)
+            arrays = {name: file[stored] for name, stored in _STORED_NAMES.items()}
     except OSError, ValueError, EOFError, KeyError, BadZipFile, MsgspecError:
         return None
+    return Beliefs(signals, notes, **arrays)

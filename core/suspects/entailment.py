@@ -1,145 +1,138 @@
-"""What the entailment model is asked, and how its answers become signals."""
-
-from collections.abc import Callable, Sequence
-from hashlib import blake2b
-from typing import Any, Protocol
+"""What the entailment model is asked, and how its answers become measurements."""
 
 import numpy as np
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from core.domain.records import Sentence
+from core.domain.records import SPLITS, Sentence
 from core.metrics.ranked import ranking
-from core.store.project import Project
-from core.suspects.collecting import Survey
-from core.suspects.features import Premise, premise
-from core.suspects.hypotheses import filled, turned
-from core.suspects.prior import cold_odds
+from core.suspects.collecting import Collector
+from core.suspects.hypotheses import turned
+from core.suspects.prior import prior_odds
+from core.suspects.reader import Question, Reader
 
 PART = 512
+"""So many sentences are read between two writes to the cache."""
 EMBEDDED_WHOLE = 25_000
 """A corpus of up to this many sentences gets a vector for each."""
-RANDOM_SHARE, SECOND_LOOKS = 0.3, 0.25
-POSITIVES, NEGATIVES = 16, 8
+SENTENCE_COMPONENTS = 192
+ITEM_COMPONENTS = 128
+RANDOM_SHARE = 0.3
+SECOND_LOOK_SHARE = 0.25
+TRIED_POSITIVES = 16
+TRIED_NEGATIVES = 8
 
 
-class Model(Protocol):
-    def entail(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """For each premise and hypothesis, the log odds of entailment followed by a vector."""
-
-    def embed(self, premises: Sequence[Premise]) -> np.ndarray:
-        """Vectors made without a hypothesis, so that they know no label."""
-
-
-class Reader:
-    """Answers from the cache, and else from the model. Without one, what is not cached is None."""
-
-    def __init__(self, project: Project, identity: str, model: Model | None) -> None:
-        """`identity` comes from `reader_identity`."""
-        self.project = project
-        self.identity = identity
-        self.model = model
-
-    def _cached(self, questions: list[Any], ask: Callable[[list[Any]], np.ndarray] | None) -> list[np.ndarray | None]:
-        keys = [blake2b(repr((self.identity, *each)).encode(), digest_size=10).hexdigest() for each in questions]
-        found = self.project.readings.get(keys)
-        if ask and (todo := {key: each for key, each in zip(keys, questions) if key not in found}):
-            self.project.readings.add(new := dict(zip(todo, ask(list(todo.values())).astype(np.float16))))
-            found |= new
-        return list(map(found.get, keys))
-
-    def entail(self, asked: Sequence[tuple[Sentence, str]]) -> list[np.ndarray | None]:
-        premises = {sentence.id: premise(sentence) for sentence in {sentence for sentence, _ in asked}}
-        pairs = [(premises[s.id].text, filled(hypothesis, *premises[s.id].names)) for s, hypothesis in asked]
-        return self._cached(pairs, self.model.entail if self.model else None)
-
-    def odds(self, asked: Sequence[tuple[Sentence, str]]) -> np.ndarray:
-        return np.array([np.nan if found is None else found[0] for found in self.entail(asked)], dtype=np.float32)
-
-    def embed(self, sentences: Sequence[Sentence]) -> list[np.ndarray | None]:
-        return self._cached(list(map(premise, sentences)), self.model.embed if self.model else None)
-
-
-def choose_hypotheses(survey: Survey, reader: Reader, offered: dict[str, list[str]]) -> dict[str, str]:
+def choose_hypotheses(collector: Collector, reader: Reader, offered: dict[str, list[str]]) -> dict[str, str]:
     """Try each wording on a few training sentences. The first stays unless another is clearly entailed more."""
-    items, rng, chosen = survey.items, np.random.default_rng(0), {}
-    train = items[survey.sentences["split"][items["sentence"]] == 0]
-    items = rng.permutation(train if len(train) else items)
+    splits: np.ndarray = collector.sentences["split"][collector.items["sentence"]]
+    in_train: np.ndarray = collector.items[splits == SPLITS.index("train")]
+    items: np.ndarray = np.random.default_rng(0).permutation(in_train if len(in_train) else collector.items)
+    rows: np.ndarray = items["sentence"]
+    chosen: dict[str, str] = {}
     for number, (relation, wordings) in enumerate(offered.items()):
-        survey.reporter.progress("Choosing the hypotheses", number / len(offered))
-        own = items["sentence"][items["label"] == survey.about.relations.index(relation)]
-        others = items["sentence"][~np.isin(items["sentence"], own)][:NEGATIVES]
-        own, chosen[relation] = own[:POSITIVES], wordings[0]
-        if len(wordings) > 1 and len(own) > 1:
-            ((_, sentences),) = survey.fetch(np.concatenate([own, others]))
-            odds = reader.odds([(s, wording) for wording in wordings for s in sentences]).reshape(len(wordings), -1)
-            best = np.sort(odds[:, : len(own)])[:, len(own) // 2 :].mean(1)  # half of the labels may be wrong
-            merit = 1.5 * best - odds[:, len(own) :].sum(1) / max(len(others), 1)
-            merit[1:] -= np.where(best[1:] > 1, 1 + 8 / len(own), np.inf)
-            chosen[relation] = wordings[merit.argmax()]
+        collector.reporter.progress("Choosing the hypotheses", number / len(offered))
+        labelled: np.ndarray = rows[items["label"] == collector.about.relations.index(relation)]
+        positives = labelled[:TRIED_POSITIVES]
+        negatives = rows[~np.isin(rows, labelled)][:TRIED_NEGATIVES]
+        chosen[relation] = wordings[0]
+        if len(wordings) > 1 and len(positives) > 1:
+            _, sentences = next(collector.fetch(np.concatenate([positives, negatives])))
+            odds = reader.odds([(sentence, wording) for wording in wordings for sentence in sentences])
+            chosen[relation] = wordings[_best_wording(odds.reshape(len(wordings), -1), len(positives))]
     return chosen
 
 
-def most_useful(survey: Survey) -> np.ndarray:
-    """Sentences by cold suspicion, with random ones mixed in so that any prefix also shows what is usual."""
-    worst = np.maximum.reduceat(cold_odds(survey.signals()), survey.sentences["first_item"])
-    by_rank = np.argsort(ranking(worst)) / (1 - RANDOM_SHARE)
-    return np.argsort(
-        np.minimum(by_rank, np.random.default_rng(0).permutation(len(worst)) / RANDOM_SHARE), kind="stable"
-    )
+def _best_wording(odds: np.ndarray, positives: int) -> int:
+    """From [wording, sentence] log odds, with the sentences that have the label first."""
+    of_positives = odds[:, :positives]
+    of_negatives = odds[:, positives:]
+    better_half: np.ndarray = np.sort(of_positives)[:, positives // 2 :].mean(1)  # half of the labels may be wrong
+    merit: np.ndarray = 1.5 * better_half - of_negatives.sum(1) / max(of_negatives.shape[1], 1)
+    handicap = np.where(better_half[1:] > 1, 1 + 8 / positives, np.inf)
+    merit[1:] -= handicap
+    return int(merit.argmax())
+
+
+def most_useful(collector: Collector) -> np.ndarray:
+    """Sentences by prior suspicion, with random ones mixed in so that any prefix also shows what is usual."""
+    suspicion = np.maximum.reduceat(prior_odds(collector.so_far()), collector.sentences["first_item"])
+    turn_by_rank = np.argsort(ranking(suspicion)) / (1 - RANDOM_SHARE)
+    turn_at_random = np.random.default_rng(0).permutation(len(suspicion)) / RANDOM_SHARE
+    return np.argsort(np.minimum(turn_by_rank, turn_at_random), kind="stable")
+
+
+def embed(collector: Collector, reader: Reader, rows: np.ndarray) -> None:
+    """Give these sentences a vector, or all of them in a small corpus."""
+    if len(collector.sentences) <= EMBEDDED_WHOLE:
+        rows = np.arange(len(collector.sentences))
+    vectors: dict[int, np.ndarray] = {}
+    for part, sentences in collector.fetch(rows, "Encoding the sentences", PART):
+        vectors |= {row: vector for row, vector in zip(part, reader.embed(sentences)) if vector is not None}
+    embedded = sorted(vectors)
+    collector.sentences["vector"][embedded] = np.arange(len(embedded))
+    collector.sentence_vectors = _compact([vectors[row] for row in embedded], SENTENCE_COMPONENTS)
+
+
+def relations_asked(collector: Collector) -> np.ndarray:
+    """Each item's own relation; for NA, the one most likely to have been missed, or -1."""
+    labels: np.ndarray = collector.items["label"]
+    first_rivals: np.ndarray = collector.sentences["rivals"][:, 0]
+    return np.where(labels > 0, labels, first_rivals[collector.items["sentence"]])
+
+
+def entail(collector: Collector, reader: Reader, rows: np.ndarray) -> None:
+    """Ask whether each of these sentences states each of its labels."""
+    about = collector.about
+    asked = relations_asked(collector)
+    signals = collector.so_far()
+    answers: dict[int, np.ndarray] = {}
+    for part, sentences in collector.fetch(rows, "Reading for entailment", PART):
+        questions: dict[int, Question] = {
+            item: (sentence, about.hypotheses[about.relations[asked[item]]])
+            for row, sentence in zip(part, sentences)
+            for item in signals.items_of(row)
+            if asked[item] > 0
+        }
+        new = reader.entail(list(questions.values()))
+        answers |= {item: answer for item, answer in zip(questions, new) if answer is not None}
+    answered = list(answers)
+    collector.items["entailed"][answered] = [answer[0] for answer in answers.values()]
+    collector.items["vector"][answered] = np.arange(len(answered))
+    collector.item_vectors = _compact([answer[1:] for answer in answers.values()], ITEM_COMPONENTS)
+    about.read = len(rows)
+
+
+def look_again(collector: Collector, reader: Reader) -> None:
+    """Ask the most suspect sentences about the other direction, and about the likeliest other relation."""
+    owners: np.ndarray = collector.items["sentence"]
+    labels: np.ndarray = collector.items["label"]
+    first_rivals: np.ndarray = collector.sentences["rivals"][:, 0]
+    hypotheses = [collector.about.hypotheses.get(name, "") for name in collector.about.relations]
+    reversals = [turned(hypothesis) for hypothesis in hypotheses]
+    read = np.flatnonzero(collector.items["vector"] >= 0)
+    count = max(int(SECOND_LOOK_SHARE * len(read)), PART)
+    suspects = read[ranking(prior_odds(collector.so_far())[read])][:count]
+
+    for part, sentences in collector.fetch(np.unique(owners[suspects]), "Trying other relations", PART):
+        by_row: dict[int, Sentence] = dict(zip(part.tolist(), sentences))
+        items = suspects[np.isin(owners[suspects], part)]
+        # Where the other direction is a relation of its own, it is a rival and not a reversal.
+        reversible = [item for item in items if labels[item] > 0 and reversals[labels[item]] not in hypotheses]
+        questions = [(by_row[owners[item]], reversals[labels[item]]) for item in reversible]
+        collector.items["turned"][reversible] = reader.odds(questions)
+
+        with_rival = part[first_rivals[part] > 0]
+        questions = [(by_row[row], hypotheses[first_rivals[row]]) for row in with_rival.tolist()]
+        collector.sentences["rival_entailed"][with_rival] = reader.odds(questions)
 
 
 def _compact(vectors: list[np.ndarray], size: int) -> np.ndarray:
     """The leading principal components of vectors that were standardised and made unit length."""
     if len(vectors) < 2:
         return np.zeros((len(vectors), 1), dtype=np.float16)
-    found = np.array(vectors, dtype=np.float32)
-    found -= found.mean(0)
-    found /= found.std(0) + 1e-6
-    left, strengths, _ = randomized_svd(normalize(found, copy=False), size, n_iter=2, random_state=0)
+    matrix = np.array(vectors, dtype=np.float32)
+    matrix -= matrix.mean(0)
+    matrix /= matrix.std(0) + 1e-6
+    left, strengths, _ = randomized_svd(normalize(matrix, copy=False), size, n_iter=2, random_state=0)
     return (left * strengths).astype(np.float16)
-
-
-def embed(survey: Survey, reader: Reader, rows: np.ndarray) -> None:
-    rows, found = (
-        np.arange(count) if (count := len(survey.sentences)) <= EMBEDDED_WHOLE else rows,
-        dict[int, np.ndarray](),
-    )
-    for part, sentences in survey.fetch(rows, "Encoding the sentences", PART):
-        found |= {row: vector for row, vector in zip(part, reader.embed(sentences)) if vector is not None}
-    survey.sentences["vector"][sorted(found)] = np.arange(len(found))
-    survey.sentence_vectors = _compact([found[row] for row in sorted(found)], 192)
-
-
-def relations_asked(survey: Survey) -> np.ndarray:
-    """Each item's own relation; for NA, the one most likely to have been missed, or -1."""
-    labels = survey.items["label"]
-    return np.where(labels > 0, labels, survey.sentences["rivals"][survey.items["sentence"], 0])
-
-
-def entail(survey: Survey, reader: Reader, rows: np.ndarray) -> None:
-    """Ask whether each of these sentences states each of its labels."""
-    about, asked, signals, found = survey.about, relations_asked(survey), survey.signals(), dict[int, np.ndarray]()
-    for part, sentences in survey.fetch(rows, "Reading for entailment", PART):
-        items = {item: s for row, s in zip(part, sentences) for item in signals.items_of(row) if asked[item] > 0}
-        answers = reader.entail([(s, about.hypotheses[about.relations[asked[item]]]) for item, s in items.items()])
-        found |= {item: answer for item, answer in zip(items, answers) if answer is not None}
-    survey.items["entailed"][list(found)] = [answer[0] for answer in found.values()]
-    survey.items["vector"][list(found)] = np.arange(len(found))
-    survey.item_vectors, about.read = _compact([answer[1:] for answer in found.values()], 128), len(rows)
-
-
-def look_again(survey: Survey, reader: Reader) -> None:
-    """Ask the most suspect sentences about the other direction, and about the likeliest other relation."""
-    about, items, asked = survey.about, survey.items, relations_asked(survey)
-    stated = [about.hypotheses.get(name, "") for name in about.relations]
-    read = np.flatnonzero(items["vector"] >= 0)
-    read = read[ranking(cold_odds(survey.signals())[read])][: max(int(SECOND_LOOKS * len(read)), PART)]
-    for part, sentences in survey.fetch(np.unique(items["sentence"][read]), "Trying other relations", PART):
-        here, chosen = dict(zip(part.tolist(), sentences)), read[np.isin(items["sentence"][read], part)]
-        # Where the other direction is a relation of its own, it is a rival and not a reversal.
-        turn = [item for item in chosen if items["label"][item] > 0 and turned(stated[asked[item]]) not in stated]
-        items["turned"][turn] = reader.odds([(here[items["sentence"][i]], turned(stated[asked[i]])) for i in turn])
-        part = part[survey.sentences["rivals"][part, 0] > 0]
-        questions = [(here[row], stated[survey.sentences["rivals"][row, 0]]) for row in part.tolist()]
-        survey.sentences["rival_entailed"][part] = reader.odds(questions)

@@ -11,7 +11,6 @@ from core.engine.tasks import ranking
 from core.events import Reporter
 from core.jobs.specs import RankJob
 from core.store.project import Project
-from core.suspects import entailment as reading
 from core.suspects.features import Premise
 from core.suspects.signals import load_signals
 from tests.helpers import decide, import_records, noisy, record
@@ -102,7 +101,7 @@ def test_a_name_that_points_the_other_way_is_turned(folder, rank):
 
 
 def test_reading_resumes_and_an_edit_reads_only_its_own_relation(folder, rank, monkeypatch):
-    monkeypatch.setattr(reading, "PART", 20)
+    monkeypatch.setattr("core.suspects.entailment.PART", 20)
     import_records(folder, noisy(300))
     with pytest.raises(Stopped):
         rank(folder, stop_after=300)

@@ -1,7 +1,7 @@
 """What is known of each distant label before any decision. It is a cache, mapped from disk."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
@@ -49,7 +49,15 @@ ITEM = np.dtype(
         ("vector", "<i4"),  # row of `item_vectors`; -1 if not read, when `entailed` is distilled or NaN
     ]
 )
+FINDING = np.dtype(
+    [
+        ("score", "<f4"),  # a plug-in's, against the item's label
+        ("reason_start", "<i8"),  # into `reason_bytes`
+        ("reason_end", "<i8"),
+    ]
+)
 ARRAYS = "sentences", "items", "words", "sentence_vectors", "item_vectors"
+PLUGIN_ARRAYS = "findings", "reason_bytes"
 FOLDER = "signals-1"
 """Its number goes up when the arrays change their meaning."""
 
@@ -82,6 +90,17 @@ class About(Struct):
     """What the queue lacks, for the user."""
     failed: bool = False
     """Whether the entailment model was wanted and could not be had."""
+    plugins_installed: list[str] = []
+    """From `registry.installed`, so with those that failed."""
+    plugin_weights: dict[str, float] = {}
+    """The plug-ins that gave their scores, in the order of the columns of `findings`."""
+    plugin_faults: list[str] = []
+    """For the user."""
+
+    @property
+    def arrays(self) -> tuple[str, ...]:
+        """The names of those that are stored."""
+        return ARRAYS + PLUGIN_ARRAYS if self.plugin_weights else ARRAYS
 
 
 @dataclass(frozen=True)
@@ -95,10 +114,15 @@ class Signals:
     """Each sentence's hashed features, end to end."""
     sentence_vectors: np.ndarray
     item_vectors: np.ndarray
+    findings: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), FINDING))
+    """[item, plug-in]"""
+    reason_bytes: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
+    """The plug-ins' reasons in UTF-8, end to end."""
     folder: Path = Path()
 
     @cached_property
     def checked(self) -> np.ndarray:
+        """For each relation, whether it has enough sentences for its labels to be checked."""
         return np.array(self.about.examples) >= MIN_EXAMPLES
 
     @cached_property
@@ -119,10 +143,13 @@ class Signals:
         first = int(self.sentences["first_item"][row])
         return range(first, first + int(self.sentences["items"][row]))
 
+    def reason_of(self, finding: np.void) -> str:
+        return self.reason_bytes[finding["reason_start"] : finding["reason_end"]].tobytes().decode()
+
     def publish(self, project: Project, staging: Path) -> None:
         """Readers may have the last generation mapped, so each gets a new folder and two are kept."""
         staging.mkdir(parents=True)
-        for name in ARRAYS:
+        for name in self.about.arrays:
             np.save(staging / f"{name}.npy", getattr(self, name), allow_pickle=False)
         (staging / "about.json").write_bytes(json.encode(self.about))
         older = _generations(project)
@@ -139,19 +166,24 @@ def spans_digest(project: Project) -> str:
 
 
 def _generations(project: Project) -> list[Path]:
-    found = (path for path in (project.folder / CACHE / FOLDER).glob("*") if path.name.isdecimal())
-    return sorted(found, key=lambda path: int(path.name))
+    folders = [path for path in (project.folder / CACHE / FOLDER).glob("*") if path.name.isdecimal()]
+    return sorted(folders, key=lambda path: int(path.name))
 
 
 def load_signals(project: Project, known: Signals | None = None) -> Signals | None:
     """The newest signals, unless they are damaged or older than the corpus. `known` is kept if it is those."""
-    if not (found := _generations(project)):
+    generations = _generations(project)
+    if not generations:
         return None
+    newest = generations[-1]
     try:
-        if known is None or known.folder != found[-1]:
-            about = json.decode((found[-1] / "about.json").read_bytes(), type=About)
-            arrays = {name: mapped(found[-1] / f"{name}.npy") for name in ARRAYS}
-            known = Signals(about, folder=found[-1], **arrays)
+        signals = known if known and known.folder == newest else _read(newest)
     except OSError, ValueError, EOFError, MsgspecError:
         return None
-    return known if known.about.revision == project.corpus.summary().revision else None
+    return signals if signals.about.revision == project.corpus.summary().revision else None
+
+
+def _read(folder: Path) -> Signals:
+    about = json.decode((folder / "about.json").read_bytes(), type=About)
+    arrays = {name: mapped(folder / f"{name}.npy") for name in about.arrays}
+    return Signals(about, folder=folder, **arrays)
