@@ -1,11 +1,11 @@
 """The `bagwise` command. Qt is loaded only to open the window."""
 
 import sys
-from difflib import get_close_matches
 from pathlib import Path
+lazy from difflib import get_close_matches
 
+from core.api.commands import COMMANDS
 from core.cli import main as cli
-from core.cli.options import COMMANDS
 from core.domain.paths import typed_path
 lazy from core.config import log
 lazy from reviewer_app import app
@@ -25,6 +25,6 @@ def main() -> int:
 def _is_command(arguments: list[str]) -> bool:
     """A mistyped command gets the command line's message and not a window."""
     first = arguments[0]
-    if len(arguments) > 1 or first in COMMANDS or first.startswith("-"):
+    if len(arguments) > 1 or first in (*COMMANDS, cli.COMPLETE) or first.startswith("-"):
         return True
     return not Path(first).exists() and bool(get_close_matches(first, [*COMMANDS, "help"], cutoff=0.75))

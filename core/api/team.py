@@ -1,75 +1,127 @@
-"""Working as a team: packets, merging, agreement and adjudication."""
+"""The commands for working as a team: packets, merging, agreement and adjudication."""
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
 
-from msgspec import Struct
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated
 
-from core.api.common import Location, several
-from core.domain.paths import typed_path
-from core.domain.records import Choice
-from core.domain.text import marked
-from core.events import Listener, Notice, Reporter
-from core.formats.delivery import Delivery
-from core.formats.grid import deliver_grids
-from core.review.deciding import DecideResult, decide_from_file
-from core.review.queue import Filter
-from core.store.consensus import choices_by_name
-from core.store.project import Project
-from core.team import merging, packets
-from core.team.agreement import TeamReport, grids, team_report
-from core.team.clashes import clashes
-from core.team.merging import Merged
-from core.team.packets import Cut, Written
-
-
-class Dispute(Struct, frozen=True):
-    id: str
-    text: str
-    distant: tuple[str, ...]
-    choices: dict[str, Choice]
+from core.api.commands import Group, Option, command
+from core.api.common import several
+from core.api.parameters import Annotator, Force, Location, PoolDepth, ProjectFolder, Split
+lazy from core.api import wording
+lazy from core.api.results import Dispute
+lazy from core.domain.paths import typed_path
+lazy from core.domain.text import marked
+lazy from core.events import Listener, Notice, Reporter
+lazy from core.formats.delivery import Delivery
+lazy from core.formats.grid import deliver_grids
+lazy from core.review.deciding import DecideResult, decide_from_file
+lazy from core.review.queue import Filter
+lazy from core.store.consensus import choices_by_name
+lazy from core.store.project import Project
+lazy from core.team import merging, packets
+lazy from core.team.agreement import TeamReport, grids, team_report
+lazy from core.team.clashes import clashes
+lazy from core.team.merging import Merged
+lazy from core.team.packets import Cut, Written
 
 
+@command(
+    Group.TEAMS,
+    lines=lambda written: [wording.packet_summary(each) for each in written],
+    fields="A line each: `file`, `items`, `shared`",
+    manual="team.md",
+)
 def packet(
-    project: Location,
-    out: Location,
-    annotators: str | Sequence[str],
+    project: ProjectFolder,
+    out: Annotated[Location, Option("OUT", "a folder, or for one annotator a .bagwise file")],
+    annotators: Annotated[str | Sequence[str], Option("NAME", flag="--for")],
     *,
-    size: int | None = None,
-    overlap: float = 0.2,
-    suspects: bool = False,
-    split: str | None = None,
-    label: str | None = None,
-    search: str = "",
-    runs: Sequence[str] = (),
-    top: int = 300,
-    seed: int = 0,
+    size: Annotated[int | None, Option("N", "items in all (default: every open one)")] = None,
+    overlap: Annotated[float, Option("SHARE", "judged by more than one")] = 0.2,
+    suspects: Annotated[bool, Option(help="take the top of the queue, and not a random sample")] = False,
+    split: Split = None,
+    label: Annotated[str | None, Option("RELATION")] = None,
+    search: Annotated[str, Option("WORDS")] = "",
+    runs: Annotated[Sequence[str], Option("RUN", "judge these runs' top facts, in place of sentences")] = (),
+    top: PoolDepth = 300,
+    seed: Annotated[int, Option("N")] = 0,
 ) -> list[Written]:
-    """Cut a packet for each annotator: of random sentences, the top `suspects`, or the `runs`' top facts."""
-    wanted = Filter("suspects" if suspects else "all", split, label, search)
-    cut = Cut(several(annotators), size, overlap, wanted, several(runs), top, seed)
+    """Cut a file of work for each annotator.
+
+    It holds random sentences, the top `suspects`, or the `runs`' top facts.
+    """
+    cut = Cut(
+        annotators=several(annotators),
+        size=size,
+        overlap=overlap,
+        wanted=Filter("suspects" if suspects else "all", split, label, search),
+        runs=several(runs),
+        top=top,
+        seed=seed,
+    )
     with Project(project) as opened:
         return packets.cut_packets(opened, typed_path(out), cut)
 
 
-def unpack(packet: Location) -> str:
-    """Open a packet as a small project beside it, and return that folder."""
+@command(
+    Group.TEAMS,
+    lines=lambda folder: [folder],
+    json=lambda folder: {"project": folder},
+    fields="`project`",
+    manual="team.md",
+)
+def unpack(packet: Annotated[Location, Option("PACKET")]) -> str:
+    """Open a packet as a small project beside it.
+
+    Returns that folder.
+    """
     return str(packets.unpack(typed_path(packet)))
 
 
-def pack(project: Location) -> str:
-    """Put an opened packet's decisions back into its file, and return that."""
+@command(
+    Group.TEAMS, lines=lambda file: [file], json=lambda file: {"packet": file}, fields="`packet`", manual="team.md"
+)
+def pack(project: ProjectFolder) -> str:
+    """Put an opened packet's decisions back into its file.
+
+    Returns that file.
+    """
     with Project(project) as opened:
         return str(packets.repack(opened))
 
 
-def merge(project: Location, sources: Location | Iterable[Location]) -> Merged:
-    """Add the decisions and verdicts of packets, or of whole copies of the project."""
+@command(
+    Group.TEAMS,
+    lines=lambda merged: [wording.merge_summary(merged)],
+    fields="`added`, `decisions`, `sentences`, `shared`, `disputed`",
+    manual="team.md",
+)
+def merge(
+    project: ProjectFolder,
+    sources: Annotated[Location | Iterable[Location], Option("SOURCE", "a packet, or a copy's folder")],
+) -> Merged:
+    """Add the decisions and verdicts of packets, or of copies of the project."""
     with Project(project) as opened:
-        return merging.merge(opened, list(map(typed_path, several(sources))))
+        return merging.merge(opened, [typed_path(source) for source in several(sources)])
 
 
-def agreement(project: Location, *, export: Location | None = None, force: bool = False) -> TeamReport:
-    """Agreement on sentences and on facts. `export` names a folder for the tables, as CSV and LaTeX."""
+@command(
+    Group.TEAMS,
+    lines=lambda report: [wording.tables_text(grids(report))],
+    fields="`agreement`, `kappa`, `alpha`, `relations`, `facts`, `annotators`",
+    manual="team.md",
+)
+def agreement(
+    project: ProjectFolder,
+    *,
+    export: Annotated[Location | None, Option("FOLDER", "write the tables as CSV and LaTeX")] = None,
+    force: Force = False,
+) -> TeamReport:
+    """Show how far the annotators agree, and each one's habits.
+
+    It covers sentences and facts. `export` names a folder for the tables, as CSV and LaTeX.
+    """
     with Project(project) as opened:
         report = team_report(opened)
         if export:
@@ -78,15 +130,35 @@ def agreement(project: Location, *, export: Location | None = None, force: bool 
     return report
 
 
+def _adjudication_lines(result: list[Dispute] | DecideResult) -> Iterator[str]:
+    if not isinstance(result, list):
+        yield wording.decided_summary(result)
+        return
+    for dispute in result:
+        yield f"{dispute.id}  {dispute.text}"
+        yield from wording.choice_lines(dispute.choices)
+
+
+@command(Group.TEAMS, lines=_adjudication_lines, fields="A line each: `id`, `choices`; or `applied`", manual="team.md")
 def adjudicate(
-    project: Location, file: Location | None = None, *, annotator: str | None = None, listener: Listener | None = None
+    project: ProjectFolder,
+    file: Annotated[Location | None, Option("FILE", "decisions that settle them, as for `decide`")] = None,
+    *,
+    annotator: Annotator = None,
+    listener: Listener | None = None,
 ) -> list[Dispute] | DecideResult:
-    """The sentences that annotators disagree on; or, given a file of decisions, settle those that it names."""
+    """List or settle the annotators' disagreements.
+
+    Given a `file` of decisions, it settles the sentences that the file names.
+    """
     with Project(project, annotator=annotator) as opened:
         if file:
             return decide_from_file(opened, typed_path(file), blind=False, adjudicate=True)
         for clash in clashes(opened):
             Reporter(listener).send(Notice(clash))
         disputes = opened.decisions.disputes()
-        found = {each.key: each for each in opened.corpus.with_keys(disputes)}
-        return [Dispute(key, marked(each), each.labels, choices_by_name(disputes[key])) for key, each in found.items()]
+        sentences = {sentence.key: sentence for sentence in opened.corpus.with_keys(disputes)}
+        return [
+            Dispute(key, marked(sentence), sentence.labels, choices_by_name(disputes[key]))
+            for key, sentence in sentences.items()
+        ]

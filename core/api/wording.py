@@ -1,20 +1,27 @@
 """Figures and results in words, the same in the window and on the command line."""
 
-from core.corpus.importing import ImportResult
-from core.corpus.labelling import Labelled
+from collections.abc import Mapping
+
+from core.domain.labels import choice_text
 from core.domain.plurals import counted
-from core.domain.records import SPLITS, Tally
-from core.evaluation.scoring import BeforeAndAfter
+from core.domain.records import SPLITS, Choice, Tally
 from core.events import Epoch
-from core.runs.predictions import PredictionsResult
-from core.team.merging import Merged
-from core.team.packets import Written
+lazy from core.corpus.importing import ImportResult
+lazy from core.corpus.labelling import Labelled
+lazy from core.evaluation.scoring import BeforeAndAfter
+lazy from core.formats.grid import Grid
+lazy from core.review.deciding import DecideResult
+lazy from core.runs.predictions import PredictionsResult
+lazy from core.team.merging import Merged
+lazy from core.team.packets import Written
 
 
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(round(seconds), 1)} s"
-    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    if seconds < 90 * 60:
+        return f"{round(seconds / 60)} min"
+    return f"{seconds / 3600:.1f} h"
 
 
 def figure(value: float | None) -> str:
@@ -38,8 +45,9 @@ def predictions_summary(result: PredictionsResult) -> str:
 
 def labelling_summary(result: Labelled) -> str:
     pairs = ", ".join(f"{result.pairs[split]:,} {split}" for split in SPLITS if split in result.pairs)
+    read = f"{result.read:,}" if result.is_whole else f"The first {result.read:,}"
     return (
-        f"{'The first ' * (not result.is_whole)}{result.read:,} sentences mention {result.found_facts:,} of "
+        f"{read} sentences mention {result.found_facts:,} of "
         f"{counted(result.facts, 'fact')}, and give {counted(sum(result.rows.values()), 'row')}. "
         f"Entity pairs: {pairs or 'none'}."
     )
@@ -57,6 +65,18 @@ def merge_summary(merged: Merged) -> str:
     )
 
 
+def decided_summary(result: DecideResult) -> str:
+    return f"Saved {counted(result.applied, 'decision')}."
+
+
+def choice_lines(choices: Mapping[str, Choice]) -> list[str]:
+    return [f"    {annotator}: {choice_text(choice)}" for annotator, choice in choices.items()]
+
+
+def tables_text(grids: Mapping[str, Grid]) -> str:
+    return "\n\n".join(grid.text() for grid in grids.values())
+
+
 def outcomes(tally: Tally) -> str:
     return f"{tally.accepted:,} accepted · {tally.corrected:,} corrected · {tally.kept:,} kept"
 
@@ -71,7 +91,8 @@ def epoch_line(epoch: Epoch) -> str:
 
 
 def comparison(compared: BeforeAndAfter) -> str:
-    before, after = compared.before, compared.after
+    before = compared.before
+    after = compared.after
     low, high = compared.interval
     sentences = [
         f"Before ({before.run}) and after ({after.run}), against gold on {after.scored:,} {after.split} "

@@ -5,12 +5,14 @@ from time import monotonic
 from typing import Any, Self
 
 from msgspec import json
+lazy import rich.console
+lazy import rich.progress
 
 from core.api import wording
-from core.cli.results import LISTED, lines_of
+from core.api.commands import Command
 from core.events import Epoch, Event, Notice, Progress
 
-COUNTS = {"parse": "parsed", "facts": "facts", "pack": "packet", "unpack": "project"}
+SECONDS_BETWEEN_LINES = 2
 
 
 def _note(text: str) -> None:
@@ -21,7 +23,7 @@ class Console:
     """Shows a live bar on a terminal, and a line every few seconds anywhere else."""
 
     def __init__(self) -> None:
-        self._bar: Any = None
+        self._bar: rich.progress.Progress | None = None
         self._last_line = monotonic()
         self._said: set[str] = set()
 
@@ -49,42 +51,34 @@ class Console:
     def _progress(self, event: Progress) -> None:
         left = "" if event.seconds_left is None else f"{wording.duration(event.seconds_left)} left"
         if sys.stderr.isatty():
-            if not self._bar:
-                from rich import console, progress
-
-                columns = "{task.description}", progress.BarColumn(), "{task.fields[left]}"
-                self._bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True)
-                self._bar.add_task("", total=1, left="")
-                self._bar.start()
-            self._bar.update(0, description=event.stage, completed=event.fraction or 0, left=left)
-        elif monotonic() - self._last_line > 2:
+            if self._bar is None:
+                self._bar = _started_bar()
+            (task,) = self._bar.task_ids
+            self._bar.update(task, description=event.stage, completed=event.fraction or 0, left=left)
+        elif monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
             self._last_line = monotonic()
-            _note(", ".join(filter(None, [event.stage, f"{event.fraction:.0%}" if event.fraction else "", left])))
+            done = f"{event.fraction:.0%}" if event.fraction else ""
+            _note(", ".join(part for part in (event.stage, done, left) if part))
 
-    def show(self, command: str, result: Any, as_json: bool) -> None:
-        if command == "import":
-            rejected = [problem for problem in result.problems if not problem.kept]
-            remarks = [f"{problem} (not rejected)" for problem in result.problems if problem.kept]
-            for line in (*map(str, rejected), *remarks[:LISTED]):
-                _note(line)
-            if result.rejected > len(rejected) or len(remarks) > LISTED:
-                _note("There are more such lines; the Data workspace lists them.")
-        if command == "predictions":
-            for title, found in (("Unmatched", result.unmatched_entries), ("No score", result.missing_pairs)):
-                for line in [*found[:LISTED], *["and more; --json lists up to 1,000"] * (len(found) > LISTED)]:
-                    _note(f"{title}: {line}")
+    def show(self, command: Command, result: Any, as_json: bool) -> None:
+        if command.remarks:
+            for remark in command.remarks(result):
+                _note(remark)
         for notice in getattr(result, "notices", ()):
             self._notice(notice)
         if as_json:
-            result = result.result() if command == "compare" else result
-            result = {COUNTS[command]: result} if command in COUNTS else result
-            if command == "undo":
-                result = {"sentences": int(result), "message": result.message}
-            records = result if isinstance(result, list) else [result]
+            printed = command.json(result) if command.json else result
+            records = printed if isinstance(printed, list) else [printed]
             sys.stdout.buffer.write(json.Encoder().encode_lines(records))
         else:
-            encoding = sys.stdout.encoding
-            sys.stdout.buffer.write(
-                "".join(f"{line}\n" for line in lines_of(command, result)).encode(encoding, "replace")
-            )
+            text = "".join(f"{line}\n" for line in command.lines(result))
+            sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "replace"))
         sys.stdout.flush()
+
+
+def _started_bar() -> rich.progress.Progress:
+    columns = ("{task.description}", rich.progress.BarColumn(), "{task.fields[left]}")
+    bar = rich.progress.Progress(*columns, console=rich.console.Console(stderr=True), transient=True)
+    bar.add_task("", total=1, left="")
+    bar.start()
+    return bar

@@ -1,14 +1,15 @@
 """The manual's commands and code run as they are printed, and it names everything."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
 
 from core import api
+from core.api.commands import COMMANDS
 from core.cli import main as cli
-from core.cli.options import COMMANDS
 from core.config.settings import Settings
 from core.formats.writing import writers
 from tests.helpers import ROOT, births, import_records
@@ -64,6 +65,13 @@ def test_every_command_setting_and_writer_is_named():
     assert [name for name in COMMANDS if f"`{name} " not in text_of("command-line.md")] == []
     assert [name for name in Settings.__struct_fields__ if f"`{name}`" not in text_of("settings.md")] == []
     assert [name for name in writers() if f"`{name}`" not in text_of("formats.md")] == []
+
+
+def test_the_table_of_commands_is_current():
+    script = runpy.run_path(str(ROOT / ".ci" / "command_table.py"))
+    page = text_of("command-line.md")
+    assert script["with_current_table"](page) == page, "run .ci/command_table.py"
+    assert script["with_current_table"](page.replace("| `info PROJECT`", "| `gone`")) == page
 
 
 def test_every_link_leads_somewhere():
