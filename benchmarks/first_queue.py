@@ -17,7 +17,8 @@ from core.suspects.signals import load_signals
 
 def main(size: int) -> None:
     with tempfile.TemporaryDirectory() as name:
-        project, file = Path(name) / "project", Path(name) / "decisions.jsonl"
+        project = Path(name) / "project"
+        file = Path(name) / "decisions.jsonl"
         steps = {"Import": bagwise("import", project, *write_corpus(Path(name), size))}
         steps["First queue"] = bagwise("suspects", project, "--top", 20, "--quick")
         steps["Refined queue"] = bagwise("suspects", project, "--top", 20)

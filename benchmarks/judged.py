@@ -26,7 +26,8 @@ from core.formats import opennre
 from core.formats.corpus_file import CorpusFile
 from core.suspects.listing import Suspect
 
-SEED, NOISE = 2027, 0.25
+SEED = 2027
+NOISE = 0.25
 
 
 class Judged(NamedTuple):
@@ -49,13 +50,19 @@ class Judged(NamedTuple):
         return "test" if self.draws[0] % 2 else "train"
 
 
-def _merged(found: list[Judged]) -> list[Judged]:
+def _joined(*groups: tuple[str, ...]) -> tuple[str, ...]:
+    """All their relations, or NA if there is none."""
+    return tuple(sorted(set().union(*groups) - {NA})) or (NA,)
+
+
+def _merged(sentences: list[Judged]) -> list[Judged]:
     """One entry for each sentence, with all its labels."""
     merged: dict[str, Judged] = {}
-    for each in found:
+    for each in sentences:
         first = merged.get(each.key, each)
-        labels, truth = (tuple(sorted({*a, *b} - {NA})) or (NA,) for a, b in zip(first[2:], each[2:]))
-        merged[each.key] = Judged(each.text, each.mentions, labels, truth)
+        merged[each.key] = each._replace(
+            labels=_joined(first.labels, each.labels), truth=_joined(first.truth, each.truth)
+        )
     return list(merged.values())
 
 
@@ -64,20 +71,29 @@ def nyt() -> list[Judged]:
     rows = {row.line: row for row in CorpusFile(DATA / "nyt10/test.txt") if isinstance(row, Row)}
     with (DATA / "nyt10/verdicts.tsv").open(encoding="utf-8") as stream:
         lines = [(rows[int(line["line"])], line["verdict"]) for line in csv.DictReader(stream, delimiter="\t")]
-    return _merged([Judged(r.text, r.mentions, (r.label,), (r.label,) * (said == "right")) for r, said in lines])
+    return _merged(
+        [Judged(row.text, row.mentions, (row.label,), (row.label,) if said == "right" else ()) for row, said in lines]
+    )
 
 
 def pgr() -> list[Judged]:
     """Sousa et al.'s expert verdicts, less the unsure ones. The relation is just `True`, as in their files."""
-    found = []
+    sentences = []
     for line in (DATA / "pgr/expert.tsv").read_text("utf-8").splitlines()[1:]:
         _, text, gene, phenotype, gene_id, phenotype_id, *spans, label, verdict = line.split("\t")[:12]
-        a, b, c, d = map(int, spans)
-        if verdict[:1].upper() in ("C", "I") and (text[a:b], text[c:d]) == (gene, phenotype):
-            holds = (label == "1") == (verdict[0].upper() == "C")
-            mentions = Mention(a, b, gene_id, gene), Mention(c, d, phenotype_id, phenotype)
-            found.append(Judged(text, mentions, ("True",) * (label == "1"), ("True",) * holds))
-    return _merged(found)
+        gene_start, gene_end, phenotype_start, phenotype_end = map(int, spans)
+        verdict = verdict[:1].upper()
+        spans_fit = text[gene_start:gene_end] == gene and text[phenotype_start:phenotype_end] == phenotype
+        if verdict not in ("C", "I") or not spans_fit:
+            continue
+        is_labelled = label == "1"
+        holds = is_labelled == (verdict == "C")
+        mentions = (
+            Mention(gene_start, gene_end, gene_id, gene),
+            Mention(phenotype_start, phenotype_end, phenotype_id, phenotype),
+        )
+        sentences.append(Judged(text, mentions, ("True",) if is_labelled else (), ("True",) if holds else ()))
+    return _merged(sentences)
 
 
 def semeval() -> list[Judged]:
@@ -93,31 +109,21 @@ def semeval() -> list[Judged]:
     words = TfidfVectorizer(ngram_range=(1, 2)).fit_transform(
         c.text[c.mentions[0].start : c.mentions[1].end] for c in clean
     )
-    confusions = confusion_matrix(
-        true,
-        cross_val_predict(
-            LinearSVC(random_state=SEED),
-            words,
-            true,
-            cv=[
-                (np.flatnonzero(np.arange(len(true)) % 4 != n), np.flatnonzero(np.arange(len(true)) % 4 == n))
-                for n in range(4)
-            ],
-        ),
-    )
+    folds = np.arange(len(true)) % 4
+    splits = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(4)]
+    confusions = confusion_matrix(true, cross_val_predict(LinearSVC(random_state=SEED), words, true, cv=splits))
     np.fill_diagonal(confusions, -1)
     rng = np.random.default_rng(SEED)
-    draws, uniform = (
-        rng.permutation(len(true)) / len(true),
-        (true + rng.integers(1, len(names), size=len(true))) % len(names),
-    )
+    draws = rng.permutation(len(true)) / len(true)
+    uniform = (true + rng.integers(1, len(names), size=len(true))) % len(names)
     noisy = np.select([draws < NOISE / 2, draws < NOISE], [uniform, confusions.argmax(1)[true]], true)
     return [each._replace(labels=(str(names[label]),)) for each, label in zip(clean, noisy)]
 
 
 def arnor() -> list[Judged]:
     """Jia et al.'s sentence labels, with each pair's labels spread over all its sentences."""
-    found, of_pair = [], defaultdict(set)
+    sentences = []
+    of_pair = defaultdict(set)
     for entry in json.loads((DATA / "nyt10/arnor-dev.json").read_bytes()):
         words = entry["sentence"].split(" ")
         edges = np.cumsum([0, *(len(word) + 1 for word in words)]).tolist()
@@ -126,8 +132,10 @@ def arnor() -> list[Judged]:
             for e in (entry["head"], entry["tail"])
         )
         of_pair[mentions[0].id, mentions[1].id].add(entry["relation"])
-        found.append(Judged(entry["sentence"], mentions, (), (entry["relation"],)))
-    return _merged([each._replace(labels=tuple(of_pair[each.mentions[0].id, each.mentions[1].id])) for each in found])
+        sentences.append(Judged(entry["sentence"], mentions, (), (entry["relation"],)))
+    return _merged(
+        [each._replace(labels=tuple(of_pair[each.mentions[0].id, each.mentions[1].id])) for each in sentences]
+    )
 
 
 CORPORA: dict[str, Callable[[], list[Judged]]] = {"NYT": nyt, "PGR": pgr, "SemEval": semeval, "ARNOR": arnor}

@@ -20,7 +20,9 @@ from core import api
 from core.store.project import Project
 from core.suspects.listing import Suspect
 
-RECALL, SPLIT = 0.8, "test"
+RECALL = 0.8
+SPLIT = "test"
+TOLD_MOST = "(Told 95% of the verdicts)"
 Scores = dict[tuple[str, str], float]
 
 
@@ -30,10 +32,14 @@ def wrong_labels(sentence: Judged) -> int:
 
 def wasted(order: Iterable[Judged], total: int) -> int:
     """Sentences with no wrong label that are read before 80% of the wrong labels are found."""
-    found = waste = 0
+    caught = 0
+    waste = 0
     for sentence in order:
-        found, waste = found + wrong_labels(sentence), waste + (not wrong_labels(sentence))
-        if found >= RECALL * total:
+        wrong = wrong_labels(sentence)
+        caught += wrong
+        if not wrong:
+            waste += 1
+        if caught >= RECALL * total:
             break
     return waste
 
@@ -55,30 +61,32 @@ def told_most(name: str, sentences: list[Judged], kept: Path, scratch: Path) -> 
 def finding(name: str, kept: Path, scratch: Path) -> tuple[list[tuple], tuple]:
     sentences = load(name)
     half = [sentence for sentence in sentences if sentence.split == SPLIT]
-    total, project = sum(map(wrong_labels, half)), fresh_copy(name, kept, scratch / "live")
+    total = sum(map(wrong_labels, half))
+    project = fresh_copy(name, kept, scratch / "live")
     quick = fresh_copy(name, kept, scratch / "quick", with_cache=False)
     fixed = {
         "cleanlab": cleanlab_scores(sentences, scratch),
         "DCRE's own ranking": scores_of(api.suspects(project, split=SPLIT, run="dcre")),
         "Queue, cheap signals": scores_of(api.suspects(quick, split=SPLIT, quick=True)),
         "Queue, cold": scores_of(api.suspects(project, split=SPLIT)),
-        "(Told 95% of the verdicts)": told_most(name, sentences, kept, scratch),
+        TOLD_MOST: told_most(name, sentences, kept, scratch),
     }
-    items, found = [(s, label) for s in half for label in s.labels], {}
+    items = [(s, label) for s in half for label in s.labels]
+    results = {}
     for title, scores in fixed.items():
         precision = average_precision_score(
             [label not in s.truth for s, label in items], [scores[s.key, label] for s, label in items]
         )
         order = sorted(half, key=lambda s, scores=scores: -max(scores[s.key, label] for label in s.labels))
-        found[title] = precision, wasted(order, total)
-    found["Queue, live"] = None, wasted((s for s, _ in review(project, sentences, SPLIT)), total)
+        results[title] = precision, wasted(order, total)
+    results["Queue, live"] = None, wasted((s for s, _ in review(project, sentences, SPLIT)), total)
     audited = fresh_copy(name, kept, scratch / "audited")
-    found["Queue, live, with random checks"] = (
+    results["Queue, live, with random checks"] = (
         None,
         wasted((s for s, _ in review(audited, sentences, SPLIT, audit=True)), total),
     )
-    found["(Told 95% of the verdicts)"] = found.pop("(Told 95% of the verdicts)")
-    peer_precision, peer_waste = found["cleanlab"]
+    results[TOLD_MOST] = results.pop(TOLD_MOST)  # it goes last
+    peer_precision, peer_waste = results["cleanlab"]
     rows = [
         (
             name,
@@ -86,7 +94,7 @@ def finding(name: str, kept: Path, scratch: Path) -> tuple[list[tuple], tuple]:
             f"{precision:.3f} ({precision / peer_precision:.2f}x)" if precision else "",
             f"{waste} ({waste / peer_waste:.2f}x)",
         )
-        for title, (precision, waste) in found.items()
+        for title, (precision, waste) in results.items()
     ]
     progress = api.progress(audited, split=SPLIT)
     left = sum(s.labels != s.truth for s in half) - progress.found
@@ -99,36 +107,43 @@ def finding(name: str, kept: Path, scratch: Path) -> tuple[list[tuple], tuple]:
 
 
 def suggesting(name: str, kept: Path, scratch: Path) -> tuple:
-    sentences, project = load(name), fresh_copy(name, kept, scratch / "suggesting")
-    truth, lines = {s.key: s.truth for s in sentences}, api.suspects(project, split=SPLIT)
+    sentences = load(name)
+    project = fresh_copy(name, kept, scratch / "suggesting")
+    truth = {sentence.key: sentence.truth for sentence in sentences}
+    lines = api.suspects(project, split=SPLIT)
     wrong = [line for line in lines if line.label not in truth[line.id]]
     with Project(project) as opened:
         items = opened.runs.get("dcre").outputs.items
         relabelled = len(set(items["sentence"][items["relabelled"]])) / len(sentences)
 
-    def right(found: list[Suspect], field: str = "suggestion") -> str:
-        share = np.mean(
-            [getattr(line, field) in truth[line.id] and not (line.reversed and field == "suggestion") for line in found]
-        )
-        return f"{share:.0%} of {len(found):,}" if found else "none"
+    def right(suspects: list[Suspect], field: str = "suggestion") -> str:
+        if not suspects:
+            return "none"
+        is_right = [
+            getattr(line, field) in truth[line.id] and not (line.reversed and field == "suggestion")
+            for line in suspects
+        ]
+        return f"{np.mean(is_right):.0%} of {len(suspects):,}"
 
     live = [
         (line, line.suggestion in s.truth and not line.reversed)
         for s, line in review(project, sentences, SPLIT, limit=len(wrong))
     ]
     stated, met = np.mean([(line.confidence, is_right) for line, is_right in live], axis=0)
-    cold = right(lines), right(lines, "generated"), right(wrong), right(wrong, "generated")
-    return name, *cold, f"{relabelled:.1%}", f"{stated:.0%} / {met:.0%}", right([line for line, _ in live if line.sure])
+    undecided = right(lines), right(lines, "generated"), right(wrong), right(wrong, "generated")
+    on_accept_key = right([line for line, _ in live if line.sure])
+    return name, *undecided, f"{relabelled:.1%}", f"{stated:.0%} / {met:.0%}", on_accept_key
 
 
 def main(kept: str = "") -> None:
     with tempfile.TemporaryDirectory() as name:
-        scratch, folder = Path(name), Path(kept or name) / "kept"
-        found = [finding(corpus, folder, scratch / corpus) for corpus in ("NYT", "PGR", "SemEval")]
-        table(("Corpus", "Ranking", "Average precision", "Wasted reads"), [row for rows, _ in found for row in rows])
+        scratch = Path(name)
+        folder = Path(kept or name) / "kept"
+        results = [finding(corpus, folder, scratch / corpus) for corpus in ("NYT", "PGR", "SemEval")]
+        table(("Corpus", "Ranking", "Average precision", "Wasted reads"), [row for rows, _ in results for row in rows])
         table(
             ("Corpus", "Sentences", "Wrong labels", "Random checks", "Estimated left", "Truly left"),
-            [row for _, row in found],
+            [row for _, row in results],
         )
         headers = (
             "Corpus",

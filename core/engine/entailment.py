@@ -37,8 +37,10 @@ class Entailment:
             )
         except (OSError, ValueError, SafetensorError) as error:
             raise ModelUnavailable(f"it cannot be loaded ({str(error).splitlines()[0][:120]})") from None
-        config = self.model.to(self.device).eval().config
-        self.entails = torch.tensor([config.id2label[n].lower().startswith("entail") for n in range(config.num_labels)])
+        self.model.to(self.device).eval()
+        config = self.model.config
+        classes = [config.id2label[number] for number in range(config.num_labels)]
+        self.entails = torch.tensor([name.lower().startswith("entail") for name in classes])
         if self.entails.sum() != 1:
             raise ModelUnavailable("none of its classes is named entailment")
         self.layers = next(
@@ -48,8 +50,10 @@ class Entailment:
         )
 
     def _batched(self, encoded: Any, compute: Callable[[Any, np.ndarray], Tensor]) -> np.ndarray:
+        """`compute` gets a padded batch of texts of like length, and their numbers."""
         sizes = np.array(list(map(len, encoded["input_ids"])))
-        order, parts = np.argsort(sizes), []
+        order = np.argsort(sizes)
+        parts: list[np.ndarray] = []
         for part in chunks(sizes[order], TOKENS_PER_BATCH[self.device.type]):
             rows = {name: [encoded[name][n] for n in order[part]] for name in self.tokenizer.model_input_names}
             with torch.inference_mode():
@@ -59,13 +63,16 @@ class Entailment:
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         def compute(batch: Any, _: np.ndarray) -> Tensor:
-            found = self.model(**batch, output_hidden_states=True)
-            logits, states = found.logits.float(), found.hidden_states
+            output = self.model(**batch, output_hidden_states=True)
+            logits = output.logits.float()
             odds = logits[:, self.entails] - logits[:, ~self.entails].logsumexp(1, keepdim=True)
-            mean = _pooled(batch.attention_mask[:, None], states[len(self.layers) * 3 // 4])
-            return torch.cat([odds, states[-1][:, 0].float(), mean], 1)
+            first_token = output.hidden_states[-1][:, 0].float()
+            mean = _pooled(batch.attention_mask[:, None], output.hidden_states[len(self.layers) * 3 // 4])
+            return torch.cat([odds, first_token, mean], 1)
 
-        return self._batched(self.tokenizer(*map(list, zip(*pairs)), truncation=True, max_length=MAX_TOKENS), compute)
+        premises = [premise for premise, _ in pairs]
+        hypotheses = [hypothesis for _, hypothesis in pairs]
+        return self._batched(self.tokenizer(premises, hypotheses, truncation=True, max_length=MAX_TOKENS), compute)
 
     def embed(self, premises: Sequence[Premise]) -> np.ndarray:
         """The middle layer's mean over the head, the tail and the words between. Later layers know less of them."""
@@ -80,16 +87,23 @@ class Entailment:
         def compute(batch: Any, rows: np.ndarray) -> Tensor:
             with suppress(_FarEnough):
                 self.model(**batch)
-            ends = np.zeros(batch.input_ids.shape)
-            for line, row in zip(ends, rows):
-                line[: len(encoded["offset_mapping"][row])] = [end for _, end in encoded["offset_mapping"][row]]
-            spans = np.array([premises[row].entities for row in rows])
-            spans = np.concatenate([spans, np.c_[spans[:, :, 1].min(1), spans[:, :, 0].max(1)][:, None]], 1)
-            inside = (ends[:, None] > spans[..., :1]) & (ends[:, None] <= spans[..., 1:])
+            token_ends = np.zeros(batch.input_ids.shape)
+            for line, row in zip(token_ends, rows):
+                offsets = encoded["offset_mapping"][row]
+                line[: len(offsets)] = [end for _, end in offsets]
+            inside = _parts(np.array([premises[row].entities for row in rows]), token_ends)
             return _pooled(torch.from_numpy(inside).to(self.device), states.pop())
 
         with self.layers[(len(self.layers) - 1) // 2].register_forward_hook(stop):
             return self._batched(encoded, compute)
+
+
+def _parts(entities: np.ndarray, token_ends: np.ndarray) -> np.ndarray:
+    """[text, part, token] masks of the head, the tail and what lies between, from [text, entity] character spans."""
+    starts, ends = np.unstack(entities, axis=-1)
+    part_starts = np.column_stack([starts, ends.min(1)])
+    part_ends = np.column_stack([ends, starts.max(1)])
+    return (token_ends[:, None] > part_starts[..., None]) & (token_ends[:, None] <= part_ends[..., None])
 
 
 def _pooled(masks: Tensor, states: Tensor) -> Tensor:

@@ -8,7 +8,11 @@ from msgspec import Struct
 
 from core.domain.records import Decision
 
-EVERY, FEWEST, RECENT = 20, 5, 50
+EVERY = 20
+"""One sentence in so many is a random check."""
+FEWEST = 5
+"""With fewer checks there is no estimate."""
+RECENT = 50
 ALL = "all"
 
 
@@ -35,62 +39,89 @@ def _order(count: int) -> np.ndarray:
 
 def shuffled(is_open: np.ndarray) -> np.ndarray:
     """The open rows in the order of the random checks. It never depends on the ranking."""
-    return (order := _order(len(is_open)))[is_open[order]]
+    order = _order(len(is_open))
+    return order[is_open[order]]
 
 
 def with_audits(ranked: Iterable[int], random: Iterable[int], since: int) -> Iterator[tuple[int, bool]]:
     """Each sentence once, and whether it is a random check. The last check was `since` decisions ago."""
     seen: set[int] = set()
-    by_rank, by_chance = ((row for row in rows if row not in seen) for rows in (ranked, random))
+    by_rank = (row for row in ranked if row not in seen)
+    at_random = (row for row in random if row not in seen)
+    start = min(since, EVERY - 1)
     while True:
-        is_audit = (min(since, EVERY - 1) + len(seen)) % EVERY == EVERY - 1
-        if (row := next(by_chance if is_audit else by_rank, None)) is None:
+        is_check = (start + len(seen)) % EVERY == EVERY - 1
+        row = next(at_random if is_check else by_rank, None)
+        if row is None:
             return
         seen.add(row)
-        yield row, is_audit
+        yield row, is_check
 
 
 def progress(decisions: Sequence[Decision], size: int, scope: str) -> Progress:
     """`decisions` are those on the `size` sentences of a split or of the corpus, oldest first."""
     hits = np.array([decision.changed for decision in decisions], dtype=bool)
-    usable = np.array([decision.choice.labels is not None for decision in decisions], dtype=bool)
-    audits = np.flatnonzero(usable & np.array([d.audit in (ALL, scope) for d in decisions], dtype=bool))
-    read = hits[usable & np.array([d.mode in ("single", "file") and not d.audit for d in decisions], dtype=bool)]
-    rates = [
-        float(part.mean()) if len(part) else None for part in (read, read[-RECENT:] if len(read) > RECENT else read[:0])
-    ]
-    left, since = size - len(decisions), hits[::-1].cumsum()[::-1]
-    best, bounds = None, None
-    if len(audits) >= FEWEST or not left:
-        best, bounds = _remaining(left, size - audits, since[audits], hits[audits])
-    gap = next((n for n, decision in enumerate(reversed(decisions)) if decision.audit), len(decisions) + EVERY // 2)
-    return Progress(left, int(hits.sum()), rates[0], rates[1], len(audits), gap, best, bounds)
+    is_sure = np.array([decision.choice.labels is not None for decision in decisions], dtype=bool)
+    is_check = np.array([decision.audit in (ALL, scope) for decision in decisions], dtype=bool)
+    is_ordinary = np.array([each.mode in ("single", "file") and not each.audit for each in decisions], dtype=bool)
+    checks = np.flatnonzero(is_sure & is_check)
+    ordinary_hits = hits[is_sure & is_ordinary]
+    undecided = size - len(decisions)
 
-
-def hit_rates(found: Progress) -> str:
-    rates = (found.hit_rate, "hit"), (found.recent_hit_rate, "lately")
-    return " · ".join(f"{rate:.0%} {name}" for rate, name in rates if rate is not None)
-
-
-def statement(found: Progress) -> str:
-    if found.remaining is None or found.interval is None:
-        return f"Wrong labels left: unknown until {FEWEST} random checks ({found.audits} so far)"
-    low, high = found.interval
-    return (
-        f"Wrong labels left: about {found.remaining:,} (95%: {low:,} to {high:,}, from {found.audits:,} random checks)"
+    remaining = None
+    interval = None
+    if len(checks) >= FEWEST or not undecided:
+        hits_since = hits[::-1].cumsum()[::-1]
+        remaining, interval = _remaining(undecided, size - checks, hits_since[checks], hits[checks])
+    return Progress(
+        undecided=undecided,
+        found=int(hits.sum()),
+        hit_rate=float(ordinary_hits.mean()) if len(ordinary_hits) else None,
+        recent_hit_rate=float(ordinary_hits[-RECENT:].mean()) if len(ordinary_hits) > RECENT else None,
+        audits=len(checks),
+        since_audit=_since_last_check(decisions),
+        remaining=remaining,
+        interval=interval,
     )
 
 
-def _remaining(left: int, pools: np.ndarray, since: np.ndarray, hits: np.ndarray) -> tuple[int, tuple[int, int]]:
+def _since_last_check(decisions: Sequence[Decision]) -> int:
+    """The first check comes after half the usual gap."""
+    for count, decision in enumerate(reversed(decisions)):
+        if decision.audit:
+            return count
+    return len(decisions) + EVERY // 2
+
+
+def _remaining(
+    undecided: int, pools: np.ndarray, hits_since: np.ndarray, hits: np.ndarray
+) -> tuple[int, tuple[int, int]]:
     """The median and the interval under a flat prior; 0 if nothing was wrong since the first check.
 
-    A check drawn from `pool` undecided sentences was wrong with chance (remaining + found since) / pool. That
-    holds whatever order the others were read in, so the estimate owes nothing to the learner.
+    A check drawn from a pool of undecided sentences was wrong with probability (remaining + hits since) / pool.
+    That holds whatever order the others were read in, so the estimate owes nothing to the learner.
     """
-    counts = np.unique(np.square(np.linspace(0, np.sqrt(left), 2000)).round())
-    chances = ((counts[:, None] + since) / pools).clip(1e-9, 1 - 1e-9)
-    likelihood = np.log(np.where(hits, chances, 1 - chances)).sum(1)
-    edges = np.concatenate([[0], (counts[1:] + counts[:-1] + 1) / 2, [left + 1]]) / (left + 1)
-    mass = (np.exp(likelihood - likelihood.max()) * np.diff(edges)).cumsum()
-    low, middle, high = counts[np.searchsorted(mass, np.array([0.025, 0.5, 0.975]) * mass[-1])]
-    return int(middle * since.any()), (int(min(low, counts[likelihood.argmax()])), int(high))
+    counts = np.unique(np.square(np.linspace(0, np.sqrt(undecided), 2000)).round())
+    probabilities = ((counts[:, None] + hits_since) / pools).clip(1e-9, 1 - 1e-9)
+    log_likelihood = np.log(np.where(hits, probabilities, 1 - probabilities)).sum(1)
+    edges = np.concatenate([[0], (counts[1:] + counts[:-1] + 1) / 2, [undecided + 1]]) / (undecided + 1)
+    mass = (np.exp(log_likelihood - log_likelihood.max()) * np.diff(edges)).cumsum()
+    low, median, high = counts[np.searchsorted(mass, np.array([0.025, 0.5, 0.975]) * mass[-1])]
+    likeliest = counts[log_likelihood.argmax()]
+    estimate = int(median) if hits_since.any() else 0
+    return estimate, (int(min(low, likeliest)), int(high))
+
+
+def hit_rates(progress: Progress) -> str:
+    rates = {"hit": progress.hit_rate, "lately": progress.recent_hit_rate}
+    return " · ".join(f"{rate:.0%} {name}" for name, rate in rates.items() if rate is not None)
+
+
+def statement(progress: Progress) -> str:
+    if progress.remaining is None or progress.interval is None:
+        return f"Wrong labels left: unknown until {FEWEST} random checks ({progress.audits} so far)"
+    low, high = progress.interval
+    return (
+        f"Wrong labels left: about {progress.remaining:,} "
+        f"(95%: {low:,} to {high:,}, from {progress.audits:,} random checks)"
+    )

@@ -10,6 +10,7 @@ from core.metrics.trees import entity_path, tree_fault
 
 MARGIN = 6
 """Words kept on the outside of each entity. Whole sentences rank no better, and take twice as long."""
+_NO_SPACE_BEFORE = (",", ".", ";", ":", ")", "'s")
 
 
 def between(tokens: Tokens) -> list[str]:
@@ -32,32 +33,32 @@ def pattern_hash(pattern: str, sentence: Sentence) -> int:
 
 def context_features(tokens: Tokens) -> list[str]:
     (start, _), (_, end) = sorted(tokens.ends)
-    order, middle = _order(tokens), between(tokens)
-    before, after = (
-        [word.lower() for word in tokens.words[a:b]] for a, b in ((max(start - 3, 0), start), (end, end + 3))
-    )
+    order = _order(tokens)
+    middle = between(tokens)
+    before = [word.lower() for word in tokens.words[max(start - 3, 0) : start]]
+    after = [word.lower() for word in tokens.words[end : end + 3]]
     words = middle if len(middle) <= 16 else [*middle[:8], "…", *middle[-8:]]
-    return [
-        order,
-        f"{order}d {((len(middle) + 1) ** 2).bit_length()}",
-        *[f"{order}= {' '.join(middle)}"] * (len(middle) <= 5),
-        *words,
-        *[f"{order} {word}" for word in words],
-        *[f"{order} {a} {b}" for a, b in pairwise(["^", *words, "$"])],
-        *[f"{order}L {word}" for word in before],
-        *[f"{order}R {word}" for word in after],
-        f"{order}l {before[-1:]}",
-        f"{order}r {after[:1]}",
-    ]
+    distance_band = ((len(middle) + 1) ** 2).bit_length()
+
+    features = [order, f"{order}d {distance_band}"]
+    if len(middle) <= 5:
+        features.append(f"{order}= {' '.join(middle)}")
+    features += words
+    features += [f"{order} {word}" for word in words]
+    features += [f"{order} {first} {second}" for first, second in pairwise(["^", *words, "$"])]
+    features += [f"{order}L {word}" for word in before]
+    features += [f"{order}R {word}" for word in after]
+    features += [f"{order}l {before[-1:]}", f"{order}r {after[:1]}"]
+    return features
 
 
 def entity_features(sentence: Sentence, tokens: Tokens) -> list[str]:
     """Each name's words and ending, and the entity types if the file gave them."""
-    found = [f"T {[mention.type for mention in sentence.mentions]}"]
+    features = [f"T {[mention.type for mention in sentence.mentions]}"]
     for role, mention, (start, end) in zip("htm", sentence.mentions, tokens.entities):
-        found += [f"{role} {word.lower()}" for word in tokens.words[start:end]]
-        found += [f"{role}s {tokens.words[end - 1][-3:]}", f"{role}T {mention.type}"]
-    return found
+        features += [f"{role} {word.lower()}" for word in tokens.words[start:end]]
+        features += [f"{role}s {tokens.words[end - 1][-3:]}", f"{role}T {mention.type}"]
+    return features
 
 
 class Path(NamedTuple):
@@ -75,9 +76,12 @@ class Path(NamedTuple):
 
 
 def path_of(tokens: Tokens, tree: Tree) -> Path | None:
-    if tree_fault(tree.heads) or not (found := entity_path(tree.heads, tokens.ends)):
+    if tree_fault(tree.heads):
         return None
-    up, top, down = found
+    steps = entity_path(tree.heads, tokens.ends)
+    if not steps:
+        return None
+    up, top, down = steps
     edges = [f"←{tree.labels[token]}" for token in up] + [f"{tree.labels[token]}→" for token in down]
     return Path(edges, [tokens.words[token].lower() for token in [*up, top, *down][1:-1]])
 
@@ -94,13 +98,19 @@ class Premise(NamedTuple):
 
 def premise(sentence: Sentence | Row) -> Premise:
     """The words near the entities, as a person would write them."""
-    words, entities = (tokens := as_read(sentence)).words, tokens.ends
-    (start, first_end), (second_start, _) = sorted(entities)
-    gap = range(first_end + MARGIN + 2, second_start - MARGIN - 2)
-    text, spans = "", {}
-    for place in range(max(start - MARGIN, 0), min(max(end for _, end in entities) + MARGIN, len(words))):
-        word = words[place] if place not in gap else "..." * (place == gap.start)
-        text += " " * bool(text and word and word not in (",", ".", ";", ":", ")", "'s"))
+    tokens = as_read(sentence)
+    entities = tokens.ends
+    (first_start, first_end), (second_start, second_end) = sorted(entities)
+    kept = range(max(first_start - MARGIN, 0), min(max(first_end, second_end) + MARGIN, len(tokens.words)))
+    left_out = range(first_end + MARGIN + 2, second_start - MARGIN - 2)
+    text = ""
+    spans: dict[int, Span] = {}
+    for place in kept:
+        word = tokens.words[place]
+        if place in left_out:
+            word = "..." if place == left_out.start else ""
+        if text and word and word not in _NO_SPACE_BEFORE:
+            text += " "
         spans[place] = len(text), len(text) + len(word)
         text += word
-    return Premise(text, [(spans[a][0], spans[b - 1][1]) for a, b in entities])
+    return Premise(text, [(spans[start][0], spans[end - 1][1]) for start, end in entities])

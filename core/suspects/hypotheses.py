@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from core.domain.errors import BagwiseError
 from core.store.project import Project
 
-HEAD, TAIL = "{head}", "{tail}"
+HEAD = "{head}"
+TAIL = "{tail}"
 GENERIC = f"{HEAD} is associated with {TAIL}."
 MAX_LENGTH = 300
 
@@ -16,6 +17,7 @@ _EMPTY = {"true", "yes", "positive", "pos", "relation", "related", "rel", "label
 _PLACES = {"place", "location", "city", "country", "state", "year", "date"}
 _HOLDING = {"contain", "include", "comprise", "enclose"}
 _ROLES = (("head", "tail"), ("subject", "object"), ("e1", "e2"), ("first entity", "second entity"), ("X", "Y"))
+_SEMEVAL_NAME = re.compile(r"(?P<first>\w+)-(?P<second>\w+)\((?P<first_entity>e[12]),\s*e[12]\)")
 _SLOT = re.compile(r"\{(head|tail)\}", re.IGNORECASE)
 
 
@@ -41,7 +43,8 @@ def checked(hypothesis: str) -> str:
 
 def offered(project: Project) -> dict[str, list[str]]:
     """The wordings to choose from, for each relation that has sentences. The user's own has no rival."""
-    written, guidelines = project.decisions.hypotheses(), project.decisions.guidelines()
+    written = project.decisions.hypotheses()
+    guidelines = project.decisions.guidelines()
     return {
         name: [written[name]] if name in written else candidates(name, guidelines.get(name, ""))
         for name, counts in list(project.corpus.summary().relations.items())[1:]
@@ -53,15 +56,21 @@ def candidates(relation: str, guideline: str = "") -> list[str]:
     """The likeliest wording first. A name rarely says which way round it goes, so both ways are offered."""
     if stated := _from_guideline(guideline):
         return [stated]
-    if roles := re.fullmatch(r"(\w+)-(\w+)\((e[12]),\s*e[12]\)", relation):
-        first, second = (HEAD, TAIL) if roles[3] == "e1" else (TAIL, HEAD)
-        a, b = roles[1].lower(), roles[2].lower()
-        return [f"{first} is the {a} of {second}.", f"{second} is the {b} of {first}."]
-    words = _words(re.split(r"[/:#.](?=\w)", relation)[-1])
+    if roles := _SEMEVAL_NAME.fullmatch(relation):
+        first, second = (HEAD, TAIL) if roles["first_entity"] == "e1" else (TAIL, HEAD)
+        return [
+            f"{first} is the {roles['first'].lower()} of {second}.",
+            f"{second} is the {roles['second'].lower()} of {first}.",
+        ]
+    last_part = re.split(r"[/:#.](?=\w)", relation)[-1]
+    words = _words(last_part)
     if set(words) <= _EMPTY:
-        words = _words(re.split(r"[.;,(]", guideline)[0])[:10]
-    wordings = _wordings(words) if words else [GENERIC]
-    return list(dict.fromkeys([*wordings, *map(turned, wordings)])) if words else wordings
+        first_clause = re.split(r"[.;,(]", guideline)[0]
+        words = _words(first_clause)[:10]
+    if not words:
+        return [GENERIC]
+    wordings = _wordings(words)
+    return list(dict.fromkeys([*wordings, *map(turned, wordings)]))
 
 
 def _words(name: str) -> list[str]:
@@ -79,7 +88,9 @@ def _singular(noun: str) -> str:
 
 
 def _wordings(words: Sequence[str]) -> list[str]:
-    first, last, phrase = words[0], words[-1], " ".join(words)
+    first = words[0]
+    last = words[-1]
+    phrase = " ".join(words)
     if first in ("is", "was", "has", "can") and len(words) > 1:
         return [f"{HEAD} {phrase} {TAIL}."]
     if last in _PREPOSITIONS or _PREPOSITIONS.intersection(words[1:2]) - {"of"}:
@@ -97,13 +108,13 @@ def _wordings(words: Sequence[str]) -> list[str]:
     if _singular(phrase) in _HOLDING:
         return [f"{TAIL} is in {HEAD}.", f"{HEAD} {phrase} {TAIL}."]
     noun = " ".join([*words[:-1], _singular(last)])
-    as_verb = [f"{HEAD} {phrase} {TAIL}."] * (first.endswith("s") and _singular(first) != first)
-    return [
-        f"{TAIL} is the {noun} of {HEAD}.",
-        *as_verb,
-        f"{HEAD} is in the {noun} {TAIL}.",
-        f"{TAIL} is a{'n' * (last[0] in 'aeio')} {_singular(last)} in {HEAD}.",
-    ]
+    article = "an" if last[0] in "aeio" else "a"
+    wordings = [f"{TAIL} is the {noun} of {HEAD}."]
+    if first.endswith("s") and _singular(first) != first:  # it may be a verb
+        wordings.append(f"{HEAD} {phrase} {TAIL}.")
+    wordings.append(f"{HEAD} is in the {noun} {TAIL}.")
+    wordings.append(f"{TAIL} is {article} {_singular(last)} in {HEAD}.")
+    return wordings
 
 
 def _from_guideline(guideline: str) -> str | None:

@@ -52,10 +52,8 @@ def rank(monkeypatch, tmp_path, tiny_entailment):
 def test_a_batch_gives_what_each_text_gives_alone(tiny_entailment, device):
     model = entailment.Entailment(tiny_entailment, choose_hardware(Settings(device=device, precision="float32")))
     texts = ["A was born in B", "A once visited once visited B", "A died B", "A " + "in " * 400 + "B"]
-    pairs, premises = (
-        [(text, "A died in B") for text in texts],
-        [Premise(t, [(0, 1), (len(t) - 1, len(t))]) for t in texts],
-    )
+    pairs = [(text, "A died in B") for text in texts]
+    premises = [Premise(text, [(0, 1), (len(text) - 1, len(text))]) for text in texts]
     for ask, questions in ((model.entail, pairs), (model.embed, premises)):
         assert ask(questions) == pytest.approx(np.concatenate([ask([each]) for each in questions]), abs=1e-3)
     plain = model.model(**model.tokenizer(*pairs[0], return_tensors="pt").to(device)).logits.softmax(1)[0, 1].item()
@@ -87,10 +85,10 @@ def test_entailment_finds_unstated_reversed_and_missed_relations(folder, rank):
     )
     import_records(folder, lines)
     rank(folder)
-    found = {s.id: s for s in api.suspects(folder, top=3)}
-    assert found["60-0"].suggestion == "NA" and "Does not say “P60 was born in C60.”" in found["60-0"].reason
-    assert found["61-0"].reversed and "the other way round" in found["61-0"].reason
-    assert found["62-0"].suggestion == "born_in" and "Says “P62 was born in C62.”" in found["62-0"].reason
+    by_id = {s.id: s for s in api.suspects(folder, top=3)}
+    assert by_id["60-0"].suggestion == "NA" and "Does not say “P60 was born in C60.”" in by_id["60-0"].reason
+    assert by_id["61-0"].reversed and "the other way round" in by_id["61-0"].reason
+    assert by_id["62-0"].suggestion == "born_in" and "Says “P62 was born in C62.”" in by_id["62-0"].reason
 
 
 def test_a_name_that_points_the_other_way_is_turned(folder, rank):
@@ -115,7 +113,8 @@ def test_reading_resumes_and_an_edit_reads_only_its_own_relation(folder, rank, m
 
 
 def test_what_there_is_no_time_to_read_is_distilled(folder, rank):
-    import_records(folder, records := noisy(1500))
+    records = noisy(1500)
+    import_records(folder, records)
     rank(folder, read=600)
     with Project(folder) as project:
         signals = load_signals(project)
@@ -138,7 +137,7 @@ def test_soft_weights_carry_decisions_to_undecided_sentences_and_nothing_held_ou
     ]
     for split, part in (("train", lines[:300]), ("dev", lines[300:330]), ("test", lines[330:])):
         import_records(folder, part, split)
-    truth = [{"id": n, "relations": ["born_in"] * (n % 3 == 0)} for n in range(420)]
+    truth = [{"id": n, "relations": ["born_in"] if n % 3 == 0 else []} for n in range(420)]
     decide(folder, truth[:60])
     options = {"labels": "corrected", "epochs": 4, "device": "cpu"}
     first = api.train(folder, "pcnn-att", "soft", control=True, **options)
