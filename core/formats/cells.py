@@ -13,14 +13,21 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from msgspec import DecodeError, json
+lazy from pyarrow import ArrowException
+lazy from pyarrow.parquet import ParquetFile
+lazy from python_calamine import CalamineError, CalamineWorkbook
 
 from core.domain.errors import BadRow, FileError
 from core.formats.lines import SEPARATORS, Line, TextFile
 from core.formats.readers import Entry
 
-SHEETS, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
-MOST_LINES_IN_A_CELL, MOST_CELLS, MOST_UNPACKED = 200, 50_000_000, 10**9
+SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+MOST_LINES_IN_A_CELL = 200
+MOST_CELLS = 50_000_000
+MOST_UNPACKED = 10**9
 _FILLED = re.compile(rb'c r="([A-Z]+)([0-9]+)"[^>]*(?<!/)>')
+_NOT_A_ZIP = (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError)
 
 
 def _quoted(text: str, separator: str) -> list[str] | None:
@@ -41,22 +48,32 @@ def delimited(file: TextFile, separator: str, after: int = 0, width: int = 0) ->
 
     Tab-separated corpora hold bare quotation marks, so quoting applies only where a row obeys it.
     """
-    lines, ahead = (line for line in file.lines(with_blank=True) if line.number > after), deque[Line]()
-    while line := ahead.popleft() if ahead else next(lines, None):
-        text, cells, last = line.text, None, line
+    lines = (line for line in file.lines(with_blank=True) if line.number > after)
+    ahead = deque[Line]()
+    while True:
+        line = ahead.popleft() if ahead else next(lines, None)
+        if line is None:
+            return
+        text = line.text
+        cells = None
+        last = line
         if '"' in text:
             cells = _quoted(text, separator)
             if cells is None and width and (separator != "\t" or text.count("\t") < width - 1):
                 ahead.extend(islice(lines, MOST_LINES_IN_A_CELL - len(ahead)))
                 for last in ahead:
                     text += "\n" + last.text
-                    if '"' in last.text and (cells := _quoted(text, separator)) is not None:
-                        break
+                    if '"' in last.text:
+                        cells = _quoted(text, separator)
+                        if cells is not None:
+                            break
                 if cells and len(cells) == width:
                     for _ in range(last.number - line.number):
                         ahead.popleft()
                 else:
-                    text, cells, last = line.text, None, line
+                    text = line.text
+                    cells = None
+                    last = line
         try:
             Line(0, text, True).check()
             if cells is None and separator != "\t" and (text.startswith('"') or f'{separator}"' in text):
@@ -77,10 +94,7 @@ def _text(cell: Any) -> str:
 
 def _check_extent(path: Path) -> None:
     """calamine fills a sheet's whole rectangle, and ends the process if that does not fit in memory."""
-    with (
-        suppress(BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError),
-        ZipFile(path) as book,
-    ):
+    with suppress(*_NOT_A_ZIP), ZipFile(path) as book:
         if sum(each.file_size for each in book.infolist()) > MOST_UNPACKED:
             raise FileError(path, "it unpacks to over 1 GB. Save it as CSV")
         for name in (name for name in book.namelist() if "worksheets/" in name):
@@ -95,19 +109,17 @@ def _check_extent(path: Path) -> None:
 
 def sheets(file: TextFile) -> dict[str, list[Entry]]:
     """Each sheet's rows as text. Formulas give their stored values."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
         _check_extent(file.path)
         with file.path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
-        found = {
+        values = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in book.sheet_names
         }
     except CalamineError:
         raise FileError(file.path, "this is not a spreadsheet, or it is cut short") from None
-    texts = {name: [list(map(_text, row)) for row in rows] for name, rows in found.items()}
+    texts = {name: [list(map(_text, row)) for row in rows] for name, rows in values.items()}
     return {
         name: [Entry(n, row) for n, row in enumerate(rows, 1) if any(map(str.strip, row))]
         for name, rows in texts.items()
@@ -116,12 +128,10 @@ def sheets(file: TextFile) -> dict[str, list[Entry]]:
 
 def parquet(file: TextFile) -> Iterator[Entry]:
     """Each row as a record. Class numbers get the names that Hugging Face's `datasets` stored for them."""
-    from pyarrow import ArrowException
-    from pyarrow.parquet import ParquetFile
-
     try:
         with file.path.open("rb") as stream:
-            table, number = ParquetFile(stream), 0
+            table = ParquetFile(stream)
+            number = 0
             columns = table.schema_arrow.names
             try:
                 features = json.decode((table.schema_arrow.metadata or {})[b"huggingface"])["info"]["features"]
@@ -134,7 +144,8 @@ def parquet(file: TextFile) -> Iterator[Entry]:
                     for name, names in classes.items():
                         if type(record.get(name)) is int:
                             record[name] = names.get(record[name])
-                    yield Entry(number := number + 1, record)
+                    number += 1
+                    yield Entry(number, record)
                 file.fraction_read = number / table.metadata.num_rows
     except (ArrowException, UnicodeError) as error:
         raise FileError(file.path, "this is not a Parquet file, or it is cut short") from error

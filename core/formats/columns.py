@@ -40,7 +40,7 @@ def usual_columns(header: Sequence[str]) -> dict[str, int]:
     """The roles that a header's names suggest."""
     places = {plain(name): place for place, name in reversed(list(enumerate(header)))}
 
-    def found(wanted: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    def places_of(wanted: Mapping[str, Sequence[str]]) -> dict[str, int]:
         options = {
             role: [places[plain(name)] for name in names if plain(name) in places] for role, names in wanted.items()
         }
@@ -49,11 +49,13 @@ def usual_columns(header: Sequence[str]) -> dict[str, int]:
     entities: dict[str, int] = {}
     for names in map(str.split, _NAMES.split(",")):
         roles = product(zip(ENTITIES, names), _SUFFIXES.items())
-        some = found({role + part: [name + suffix for suffix in suffixes] for (role, name), (part, suffixes) in roles})
+        some = places_of(
+            {role + part: [name + suffix for suffix in suffixes] for (role, name), (part, suffixes) in roles}
+        )
         if names[0] == "term1" and some:
-            some = found({role: [name] for role, name in _TERM_OFFSETS.items()}) | some
+            some = places_of({role: [name] for role, name in _TERM_OFFSETS.items()}) | some
         entities = max(entities, some, key=len)
-    return found({role: names.split() for role, names in _PLAIN.items()}) | entities
+    return places_of({role: names.split() for role, names in _PLAIN.items()}) | entities
 
 
 def check_choices(choices: Mapping[str, str]) -> None:
@@ -65,7 +67,8 @@ def check_choices(choices: Mapping[str, str]) -> None:
 
 def chosen_columns(header: Sequence[str], choices: Mapping[str, str]) -> dict[str, int] | None:
     """The usual roles, overridden by choices of a name, a number from 1, or nothing. None if one is not there."""
-    names, chosen = [plain(name) for name in header], {}
+    names = [plain(name) for name in header]
+    chosen: dict[str, int] = {}
     for role, name in choices.items():
         if role in ROLES and name:
             if plain(name) in names and not name.isdecimal():

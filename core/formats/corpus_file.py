@@ -71,7 +71,8 @@ class CorpusFile:
 
     def __init__(self, path: Path, columns: Mapping[str, str] | None = None, unlabelled: bool = False) -> None:
         """`columns` says which column of a table is which. `unlabelled` lets JSON records lack their relation."""
-        self.path, self.text = path, TextFile(path)
+        self.path = path
+        self.text = TextFile(path)
         recognition = Recognition(self.text)
         self.format, self._records, self.sample = _recognise(recognition, columns or {}, unlabelled)
         self.notices = list(recognition.failures.values())

@@ -44,7 +44,8 @@ def _entry(line: int, fields: dict[str, Any]) -> Entry | None:
     if relations is None and verdict == "relations":
         raise BadRow('"relations" is missing; write [] for no relation')
     choice = Choice(verdict, _relations(relations or []), str(fields.get("note") or "").strip())
-    if (audit := str(fields.get("audit") or "").strip().lower() or None) not in (None, "all", *SPLITS):
+    audit = str(fields.get("audit") or "").strip().lower() or None
+    if audit not in (None, "all", *SPLITS):
         raise BadRow('"audit" must be left as `suspects --audit` gave it: all, train, dev or test')
     return Entry(line, str(fields["id"]).strip(), choice, audit, str(fields.get("annotator") or "").strip())
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from core.config import plugins
 from core.formats.lines import TextFile
 from core.formats.opennre import Remark
-from core.formats.readers import Found, Reader
+from core.formats.readers import Parsed, Reader
 
 if TYPE_CHECKING:
     from core.formats.writing import Writer
@@ -24,7 +24,7 @@ class Layout(NamedTuple):
 
     name: str
     matches: Callable[[dict[str, Any]], bool]
-    convert: Callable[[dict[str, Any], Remark], Iterable[Found]]
+    convert: Callable[[dict[str, Any], Remark], Iterable[Parsed]]
 
 
 def having(*names: str) -> Callable[[dict[str, Any]], bool]:

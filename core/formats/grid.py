@@ -25,7 +25,9 @@ _LATEX = str.maketrans(
 def shown(cell: Cell) -> str:
     if isinstance(cell, str):
         return cell
-    return UNAVAILABLE if cell is None else f"{cell:.3f}" if isinstance(cell, float) else f"{cell:,}"
+    if cell is None:
+        return UNAVAILABLE
+    return f"{cell:.3f}" if isinstance(cell, float) else f"{cell:,}"
 
 
 def guarded(text: str) -> str:
@@ -49,9 +51,8 @@ class Grid(NamedTuple):
         stream = io.StringIO()
         writer = csv.writer(stream, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
         for row in (self.headers, *self.rows):
-            writer.writerow(
-                guarded(cell) if isinstance(cell, str) else UNAVAILABLE if cell is None else cell for cell in row
-            )
+            cells = (guarded(cell) if isinstance(cell, str) else cell for cell in row)
+            writer.writerow(UNAVAILABLE if cell is None else cell for cell in cells)
         return stream.getvalue()
 
     def latex(self) -> str:

@@ -12,7 +12,7 @@ from core.domain.records import NA
 from core.formats.format import Layout
 from core.formats.lines import Line, TextFile, json_value
 from core.formats.opennre import Remark, fields_of
-from core.formats.readers import Entry, Found, Reader, parsed
+from core.formats.readers import Entry, Parsed, Reader, parsed
 
 MAX_WHOLE = 1_000_000_000
 _LIST = re.compile(r"\s*\[\s*\{")
@@ -29,7 +29,8 @@ def shaped[Shape](value: Any, shape: type[Shape]) -> Shape:
 
 def _elements(file: TextFile, by_relation: bool) -> Iterator[Line]:
     """Each record of a file that is one JSON value, as if it stood on a line of its own."""
-    if len(text := file.read(MAX_WHOLE + 1)) > MAX_WHOLE:
+    text = file.read(MAX_WHOLE + 1)
+    if len(text) > MAX_WHOLE:
         raise FileError(file.path, "a single JSON list may not exceed 1 GB; write one record a line instead")
     data = text.encode("utf-8", "surrogateescape")
     del text
@@ -43,11 +44,15 @@ def _elements(file: TextFile, by_relation: bool) -> Iterator[Line]:
         byte = re.search(r"byte (\d+)", str(error))
         cause = "the JSON is cut short" if "truncated" in str(error) else f"this is not valid JSON ({error})"
         raise FileError(file.path, cause, data.count(b"\n", 0, int(byte[1]) if byte else None) + 1) from None
-    at, line, number = 0, 1, 0
+    at = 0
+    line = 1
+    number = 0
     for relation, records in lists.items():
         for record in map(bytes, records):
-            start, number = data.index(record, at), number + 1
-            line, at = line + data.count(b"\n", max(at - 1, 0), start), start + 1
+            number += 1
+            start = data.index(record, at)
+            line += data.count(b"\n", max(at - 1, 0), start)
+            at = start + 1
             file.fraction_read = at / len(data)
             if by_relation:
                 record = b'{"relation":%b,%b' % (msgspec.json.encode(relation), record[1:])
@@ -73,27 +78,29 @@ def _printed(file: TextFile) -> Iterator[Line]:
         if line.text.startswith("}"):
             yield Line(lines[0].number, "\n".join(each.text for each in lines).rstrip(", "), True)
             lines = []
-    yield from [Line(lines[0].number, "\n".join(each.text for each in lines), False)] if lines else []
+    if lines:
+        yield Line(lines[0].number, "\n".join(each.text for each in lines), ended=False)
 
 
 def json_records(file: TextFile) -> Callable[[], Iterator[Entry]] | None:
     """Each record, or why it is none. None if the file is not JSON."""
     start = file.read(4000)
-    if (by_relation := bool(_BY_RELATION.match(start))) or _LIST.match(start):
+    by_relation = bool(_BY_RELATION.match(start))
+    if by_relation or _LIST.match(start):
         return lambda: map(_record, _elements(file, by_relation))
     if _PRINTED.match(start):
         return lambda: map(_record, _printed(file))
-    found = [_record(line) for line in file.head if line.text.lstrip().startswith("{")]
-    is_json = any(isinstance(entry.value, dict) for entry in found)
-    if not is_json and found and file.head[0].text.startswith('{"') and file.head[0].text.rstrip().endswith("}"):
-        raise FileError(file.path, str(found[0].value), found[0].number)
+    entries = [_record(line) for line in file.head if line.text.lstrip().startswith("{")]
+    is_json = any(isinstance(entry.value, dict) for entry in entries)
+    if not is_json and entries and file.head[0].text.startswith('{"') and file.head[0].text.rstrip().endswith("}"):
+        raise FileError(file.path, str(entries[0].value), entries[0].number)
     return (lambda: map(_record, file)) if is_json else None
 
 
 def reader_of(path: Path, records: Callable[[], Iterable[Entry]], layout: Layout, unlabelled: bool) -> Reader:
     """`unlabelled` lets records lack their relation."""
 
-    def parse(entry: Entry, remark: Remark) -> Iterable[Found]:
+    def parse(entry: Entry, remark: Remark) -> Iterable[Parsed]:
         return layout.convert({"relation": NA, **entry.value} if unlabelled else entry.value, remark)
 
     return Reader(layout.name, lambda: parsed(path, records(), parse))

@@ -9,7 +9,7 @@ from typing import Any
 
 from core.domain.accents import Spellings
 from core.domain.errors import BadRow, FileError
-from core.formats.record_file import RecordFile, at_line
+from core.formats.record_file import RecordFile
 from core.formats.relation_list import means_no_relation
 
 _ALIASES = {
@@ -56,15 +56,16 @@ class KnowledgeBase:
         required = [{"head", "relation", "tail"}, {"head_id", "relation", "tail_id"}]
         file = RecordFile(path, _ALIASES, required, lambda cells: ["head", "?", "??"] if len(cells) == 3 else None)
         first = [fields for _, fields in islice(file, 1000)]
-        kinds = (
-            [len({fields.get(name) for fields in first}) for name in ("?", "??")] if first and "?" in first[0] else []
-        )
-        if kinds and min(kinds) * 2 > max(kinds):
+        if not first or "?" not in first[0]:
+            return iter(file)
+        in_middle, in_last = (len({fields.get(name) for fields in first}) for name in ("?", "??"))
+        if min(in_middle, in_last) * 2 > max(in_middle, in_last):
             raise FileError(path, "it is not clear which column is the relation. Add a header: head, relation, tail", 1)
-        names = {"head": "head"} | dict(
-            zip(("?", "??"), ("relation", "tail")[:: 1 if kinds and kinds[0] < kinds[1] else -1])
-        )
-        return ((number, {names[k]: v for k, v in fields.items()}) for number, fields in file) if kinds else iter(file)
+        if in_middle < in_last:
+            names = {"head": "head", "?": "relation", "??": "tail"}
+        else:
+            names = {"head": "head", "?": "tail", "??": "relation"}
+        return ((number, {names[column]: cell for column, cell in fields.items()}) for number, fields in file)
 
     def _cell(self, fields: dict[str, Any], name: str) -> str:
         return "" if fields.get(name) is None else self._spellings.of(str(fields[name]).strip())
@@ -73,18 +74,22 @@ class KnowledgeBase:
         pair = []
         for role in ("head", "tail"):
             name = self._cell(fields, role)
-            if not (id_ := self._cell(fields, f"{role}_id") or name):
+            id_ = self._cell(fields, f"{role}_id") or name
+            if not id_:
                 raise BadRow(f"the {role} is empty")
             self._add_entity(id_, name, fields.get(f"{role}_aliases"), self._cell(fields, f"{role}_type"))
             pair.append(id_)
-        if not (relation := self._cell(fields, "relation")):
+        relation = self._cell(fields, "relation")
+        if not relation:
             raise BadRow("the relation is empty")
         if not means_no_relation(relation):
             self.facts[pair[0], pair[1]].add(relation)
 
     def _add_entity(self, id_: str, name: str, aliases: Any, kind: str) -> None:
         names = self.names[id_]
-        given = [] if not aliases else aliases if isinstance(aliases, list) else re.split("[|;]", str(aliases))
+        given = aliases or []
+        if not isinstance(given, list):
+            given = re.split("[|;]", str(aliases))
         names += [
             each
             for each in dict.fromkeys([name, *(str(alias).strip() for alias in given)])
@@ -94,20 +99,27 @@ class KnowledgeBase:
             self.types.setdefault(id_, kind)
 
     def _read_entities(self, path: Path) -> None:
-        by_name, matched = defaultdict(list), 0
+        by_name: dict[str, list[str]] = defaultdict(list)
+        matched = False
         for id_, names in self.names.items():
             by_name[names[0] if names else id_].append(id_)
         required = [{who, what} for who in ("id", "name") for what in ("aliases", "type")] + [{"id", "name"}]
         for number, fields in RecordFile(path, _ENTITY_ALIASES, required):
-            with at_line(path, number):
-                if not (id_ := self._cell(fields, "id")) and not self._cell(fields, "name"):
-                    raise BadRow("the entity has neither an id nor a name")
+            id_ = self._cell(fields, "id")
             name = self._cell(fields, "name")
-            known = [id_] if id_ in self.names else [name] * (name in self.names) if id_ else by_name.get(name, [])
+            if not id_ and not name:
+                raise FileError(path, "the entity has neither an id nor a name", number)
+            if id_ in self.names:
+                known = [id_]
+            elif id_:  # the facts may know it by its name alone
+                known = [name] if name in self.names else []
+            else:
+                known = by_name.get(name, [])
             for each in known or [id_ or name]:
                 if self.names.get(each) == [each] and id_ == each and name:  # the facts gave only its id
                     self.names[each] = []
                 self._add_entity(each, name, fields.get("aliases"), self._cell(fields, "type"))
-            matched += bool(known)
+            if known:
+                matched = True
         if not matched:
             raise FileError(path, "none of its entities is in the facts")

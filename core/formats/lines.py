@@ -112,16 +112,16 @@ def cells(text: str, separator: str) -> list[str]:
 
     Tab-separated corpora hold bare quotation marks, so quoting applies only where the line obeys it.
     """
-    found = None
+    row = None
     if '"' in text:
         try:
-            found = next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
+            row = next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
         except csv.Error:
-            found = None
-    found = [cell.strip() for cell in found or text.split(separator)]
-    while found and not found[-1]:
-        found.pop()
-    return found
+            row = None
+    row = [cell.strip() for cell in row or text.split(separator)]
+    while row and not row[-1]:
+        row.pop()
+    return row
 
 
 def json_value(text: str) -> Any:
@@ -143,8 +143,8 @@ def _decode(text: str) -> Any:
             with warnings.catch_warnings(action="ignore"):  # about escapes that Python does not know
                 return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(text.strip())))
         except SyntaxError, ValueError, TypeError, OverflowError, msgspec.MsgspecError:
-            if found := re.search(r"[:,\[]\s*(-?(?:NaN|Infinity))\s*[,}\]]", text):
-                raise BadRow(f"{found[1]} is not a finite number") from None
+            if number := re.search(r"[:,\[]\s*(-?(?:NaN|Infinity))\s*[,}\]]", text):
+                raise BadRow(f"{number[1]} is not a finite number") from None
             raise BadRow(f"not valid JSON ({str(error).removeprefix('JSON is malformed: ')})") from None
 
 

@@ -16,18 +16,28 @@ def has_marks(text: str) -> bool:
 
 def unmark(marked: str) -> tuple[str, list[Span]]:
     """The text without its marks, and the entities' spans in the order of their roles."""
-    parts, edges, spans = iter(TAG.split(marked)), [-1] * 6, []
+    parts = iter(TAG.split(marked))
+    edges = [-1, -1, -1, -1, -1, -1]  # the start and end of the head, the tail and the third entity
     text = rest = next(parts)
     follows_space = text[-1:] in ("", " ")
     for closes, role, rest in zip(parts, parts, parts):
-        if edges[edge := 2 * _NUMBER[role.lower()] + len(closes)] >= 0:
+        edge = 2 * _NUMBER[role.lower()] + len(closes)
+        if edges[edge] >= 0:
             raise BadRow(f"the mark <{closes}{role}> occurs twice")
-        edges[edge], is_token = len(text.rstrip() if closes else text), follows_space and rest[:1] == " "
-        follows_space, rest = rest[-1:] == " ", rest[is_token:]
+        edges[edge] = len(text.rstrip() if closes else text)
+        is_token = follows_space and rest[:1] == " "
+        follows_space = rest[-1:] == " "
+        if is_token:  # a mark between two spaces leaves just one
+            rest = rest[1:]
         text += rest
-    text = text if rest else text.rstrip()
-    for edge in (0, 2) if edges[4] == edges[5] == -1 else (0, 2, 4):
-        if not 0 <= (start := edges[edge]) < (end := edges[edge + 1]):
+    if not rest:
+        text = text.rstrip()
+    has_third = edges[-2] >= 0 or edges[-1] >= 0
+    spans = []
+    for edge in (0, 2, 4) if has_third else (0, 2):
+        start = edges[edge]
+        end = edges[edge + 1]
+        if not 0 <= start < end:
             raise BadRow("each entity must be marked once, as in <e1>Curie</e1> and <e2>Warsaw</e2>")
         spans.append((end - len(text[start:end].lstrip()), end))
     return text, spans

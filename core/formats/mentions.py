@@ -23,7 +23,8 @@ def check_text(text: str) -> None:
 
 def locate(text: str, head: str, tail: str) -> tuple[tuple[Span, Span], bool]:
     """The spans of two names, and whether there was a choice: the two that lie closest without overlapping."""
-    best, apart = None, 0
+    best = None
+    apart = 0
     for finder in (_whole_tokens, _whole_words):
         pairs = list(product(finder(text, head), finder(text, tail)))
         if pairs:
@@ -37,13 +38,15 @@ def locate(text: str, head: str, tail: str) -> tuple[tuple[Span, Span], bool]:
     return best, apart > 1 or _recurs(text, best)
 
 
-def _recurs(text: str, found: tuple[Span, Span]) -> bool:
+def _recurs(text: str, chosen: tuple[Span, Span]) -> bool:
     """Whether a name also stands elsewhere against punctuation, where a search for whole tokens does not look."""
-    return any(
-        text.count(name := text[start:end]) > 1
-        and any(all(a >= to or b <= at for at, to in found) for a, b in _whole_words(text, name))
-        for start, end in found
-    )
+    for start, end in chosen:
+        name = text[start:end]
+        if text.count(name) > 1:
+            for other_start, other_end in _whole_words(text, name):
+                if all(other_start >= to or other_end <= at for at, to in chosen):
+                    return True
+    return False
 
 
 def _closeness(pair: tuple[Span, Span]) -> tuple[bool, int]:
@@ -52,7 +55,8 @@ def _closeness(pair: tuple[Span, Span]) -> tuple[bool, int]:
 
 
 def _whole_tokens(text: str, name: str) -> list[Span]:
-    padded, target = f" {text} ", f" {name} "
+    padded = f" {text} "
+    target = f" {name} "
     spans: list[Span] = []
     start = padded.find(target) if has_token(name) else -1
     while start >= 0 and len(spans) < _MAX_OCCURRENCES:
@@ -115,5 +119,6 @@ def same_name(marked: str, name: str) -> bool:
 
 def part_of_name(marked: str, name: str) -> bool:
     """Whether one holds all the words of the other, as "Curie" and "Marie Curie" do."""
-    a, b = set(_words(marked)), set(_words(name))
+    a = set(_words(marked))
+    b = set(_words(name))
     return bool(a and b) and (a <= b or b <= a)

@@ -54,19 +54,33 @@ def mention_at(text: str, span: Span, kind: str = "") -> Mention:
 
 
 def sentence_of(passage: Passage, mentions: Sequence[Mention]) -> Sentence:
-    found = tuple(mentions)
-    return Sentence(0, sentence_key(passage.text, found), 0, "", passage.text, found, passage.token_lengths, ())
+    entities = tuple(mentions)
+    return Sentence(
+        id=0,
+        key=sentence_key(passage.text, entities),
+        bag=0,
+        split="",
+        text=passage.text,
+        mentions=entities,
+        token_lengths=passage.token_lengths,
+        labels=(),
+    )
 
 
 def passage_of(text: str, line: int = 1) -> Passage:
     """`<e1>…</e1>` and `<e2>…</e2>` fix the roles. Two or more `[names]` in brackets are tried in every order."""
-    check_text(text := text.strip())
-    spans, is_ordered = list[Span](), has_marks(text)
+    text = text.strip()
+    check_text(text)
+    spans: list[Span] = []
+    is_ordered = has_marks(text)
     if is_ordered:
-        text, spans = unmark(found[2] if (found := NUMBERED.fullmatch(text)) else text)
-    elif len(names := list(_BRACKETED.finditer(text))) > 1:
-        spans = [(name.start() - 2 * n, name.end() - 2 * n - 2) for n, name in enumerate(names)]
-        text = _BRACKETED.sub(r"\1", text)
+        numbered = NUMBERED.fullmatch(text)
+        text, spans = unmark(numbered[2] if numbered else text)
+    else:
+        names = list(_BRACKETED.finditer(text))
+        if len(names) > 1:
+            spans = [(name.start() - 2 * n, name.end() - 2 * n - 2) for n, name in enumerate(names)]
+            text = _BRACKETED.sub(r"\1", text)
     if len(spans) > MOST_ENTITIES or not all(has_token(text[start:end]) for start, end in spans):
         raise BadRow(f"mark at most {MOST_ENTITIES} entities, each of at least one word")
     return Passage(line, text, [mention_at(text, span) for span in spans], is_ordered)
@@ -77,7 +91,8 @@ def read_passages(path: Path) -> Iterator[Passage]:
     try:
         corpus = CorpusFile(path, unlabelled=True)
     except FileError:
-        if (file := TextFile(path)).read(200).lstrip().startswith(("{", "[{")) or not file.head:
+        file = TextFile(path)
+        if file.read(200).lstrip().startswith(("{", "[{")) or not file.head:
             raise
         for line in file:
             with at_line(path, line.number):

@@ -18,7 +18,8 @@ PACKED = "fields_json"
 ROLES = ("h", "t", "third")
 _OWN_TEXT = "\0own text"
 
-GOLD, TRAINING_GOLD = "anno_relation_list", "gold_relations"
+GOLD = "anno_relation_list"
+TRAINING_GOLD = "gold_relations"
 _TREE_FIELDS = (("stanford_head", "stanford_deprel"), ("heads", "deprels"))
 _KNOWN = {"text", "token", "h", "t", "relation", "split", "name", "pos", "type", GOLD, *ID_FIELDS}
 
@@ -37,7 +38,17 @@ def row_of(line: int, fields: dict[str, Any], remark: Remark) -> Row:
     if any(entities):
         fields.update({role: rest for role, rest in zip(roles, entities) if rest})
     split = fields.pop("split") if fields.get("split") in SPLITS else None
-    row = Row(line, text, mentions, label, lengths, _gold(fields), split, None, fields, guessed)
+    row = Row(
+        line=line,
+        text=text,
+        mentions=mentions,
+        label=label,
+        token_lengths=lengths,
+        gold=_gold(fields),
+        split=split,
+        extra=fields,
+        guessed=guessed,
+    )
     row.tree = _tree(row, remark)
     return row
 
@@ -65,7 +76,8 @@ def _unpack(fields: dict[str, Any], packed: dict[str, Any]) -> None:
 def _name(value: Any, what: str) -> str:
     if type(value) not in (str, int):
         raise BadRow(f"the {what} is missing" if value is None else f"the {what} is not text")
-    if not (name := str(value).strip()):
+    name = str(value).strip()
+    if not name:
         raise BadRow(f"the {what} is empty")
     return name
 
@@ -80,7 +92,8 @@ def _text(fields: dict[str, Any]) -> tuple[str, tuple[int, ...] | None]:
         tokens = fields.pop("token")
         if not isinstance(tokens, list) or set(map(type, tokens)) - {str}:
             raise BadRow('"token" is not a list of strings')
-        text, lengths = " ".join(tokens), tuple(map(len, tokens))
+        text = " ".join(tokens)
+        lengths = tuple(map(len, tokens))
     else:
         raise BadRow('the line has neither "text" nor "token"')
     check_text(text)
@@ -91,18 +104,22 @@ def _mentions(
     entities: list[dict[str, Any]], text: str, lengths: tuple[int, ...] | None, remark: Remark, is_local: bool
 ) -> tuple[tuple[Mention, ...], bool]:
     """Take the known keys out of the entities and make mentions of them. Also says if a span had to be chosen."""
-    names, given, guessed = [], list[Any](), False
+    names = []
+    given = list[Any]()
+    guessed = False
     for entity in entities:
-        name, pos = entity.pop("name", None), entity.pop("pos", None)
+        name = entity.pop("name", None)
+        pos = entity.pop("pos", None)
         name = None if name is None or name == "" else _name(name, "name")
         if name is None and pos is None:
             raise BadRow('an entity has neither "pos" nor "name"')
-        given.append(span := None if pos is None else _span(pos, name, text, lengths, remark))
+        span = None if pos is None else _span(pos, name, text, lengths, remark)
+        given.append(span)
         names.append(name or text[slice(*span or ())])
     if None in given:
         marked = [text[slice(*span)] if span else name for name, span in zip(names, given)]
         located, guessed = locate(text, *marked[:2])
-        given[:2] = [span or _widen(found, lengths) for span, found in zip(given, located)]
+        given[:2] = [span or _widen(guess, lengths) for span, guess in zip(given, located)]
     mentions = []
     for entity, name, (start, end) in zip(entities, names, given):
         own_id = entity.pop("id", None)
@@ -124,7 +141,8 @@ def _characters(start: int, end: int, text: str, lengths: tuple[int, ...] | None
     if not 0 <= start < end <= len(text if lengths is None else lengths):
         return None
     if lengths is not None:
-        start, end = sum(lengths[:start]) + start, sum(lengths[:end]) + end - 1
+        start += sum(lengths[:start])  # a space follows each token
+        end += sum(lengths[:end]) - 1
     return (start, end) if has_token(text[start:end]) else None
 
 
@@ -138,9 +156,12 @@ def _span(pos: Any, name: str | None, text: str, lengths: tuple[int, ...] | None
     if name and lengths is None and not text.isascii():
         start, end = recounted(text, (start, end), name) or (start, end)
     span = _characters(start, end, text, lengths)
-    if span and (name is None or (marked := text[span[0] : span[1]]) == name or same_name(marked, name)):
-        return span
-    pos, inclusive = [start, end], _characters(start, end + 1, text, lengths)
+    if span:
+        marked = text[span[0] : span[1]]
+        if name is None or marked == name or same_name(marked, name):
+            return span
+    pos = [start, end]
+    inclusive = _characters(start, end + 1, text, lengths)
     if name and inclusive and same_name(text[slice(*inclusive)], name):
         remark('"pos" ends inside the name, so its end was read as inclusive')
         return inclusive
@@ -166,9 +187,11 @@ def _tree(row: Row, remark: Remark) -> Tree | None:
             continue
         try:
             heads = msgspec.convert(row.extra[heads_field], tuple[int, ...], strict=False)
-            labels = msgspec.convert(row.extra.get(labels_field, [""] * len(heads)), tuple[str, ...])
+            unlabelled = ("",) * len(heads)
+            labels = msgspec.convert(row.extra.get(labels_field, unlabelled), tuple[str, ...])
         except msgspec.ValidationError:
-            heads, labels = (), ()
+            heads = ()
+            labels = ()
         if not len(heads) == len(labels) == len(tokenize(row).words):
             remark("the dependency parse is ignored: it needs one head and one label for each token")
             return None
@@ -191,7 +214,8 @@ def write(row: Row, for_training: bool) -> bytes:
     extra = dict(row.extra)
     record: dict[str, Any] = {"id": extra.pop("id")} if type(extra.get("id")) in (str, int) else {}
     if row.token_lengths is None:
-        record["text"], spans = row.text, [(m.start, m.end) for m in row.mentions]
+        record["text"] = row.text
+        spans = [(m.start, m.end) for m in row.mentions]
     else:
         record["token"], spans = tokenize(row)
     packed = {}
@@ -210,7 +234,10 @@ def write(row: Row, for_training: bool) -> bytes:
     if row.gold is not None:
         record[TRAINING_GOLD if for_training else GOLD] = row.gold
     for key, value in extra.items():
-        (record if key not in record and _is_python(value) else packed)[key] = value
+        if key not in record and _is_python(value):
+            record[key] = value
+        else:
+            packed[key] = value
     if packed:
         record[PACKED] = msgspec.json.encode(packed).decode()
     # Not ASCII-escaped: Python would read an escaped emoji as two characters and shift the offsets.

@@ -12,7 +12,7 @@ from core.formats import opennre
 from core.formats.opennre import Remark
 
 Record = Row | Problem | Document
-Found = dict[str, Any] | Row | Document | BadRow
+Parsed = dict[str, Any] | Row | Document | BadRow
 """A dictionary holds OpenNRE's fields, and is checked as such. A `BadRow` rejects one of a line's several rows."""
 
 
@@ -49,31 +49,33 @@ class Reader(NamedTuple):
 
 
 def parsed[AnyUnit: Unit](
-    path: Path, lines: Iterable[AnyUnit], parse: Callable[[AnyUnit, Remark], Iterable[Found]]
+    path: Path, lines: Iterable[AnyUnit], parse: Callable[[AnyUnit, Remark], Iterable[Parsed]]
 ) -> Iterator[Record]:
     remarks: list[str] = []
 
     def problem(line: Unit, cause: object, kept: bool = False) -> Problem:
-        told = f"record {line.record}: " * bool(line.record) + str(cause)
-        return Problem(
-            str(path), line.number, told + "; the file may be cut short" * (not line.ended and not kept), kept
-        )
+        told = f"record {line.record}: {cause}" if line.record else str(cause)
+        if not line.ended and not kept:
+            told += "; the file may be cut short"
+        return Problem(str(path), line.number, told, kept)
 
     for line in lines:
         remarks.clear()
         try:
             line.check()
-            found = list(parse(line, remarks.append))
+            results = list(parse(line, remarks.append))
         except BadRow as cause:
             yield problem(line, cause)
             continue
-        for each in found:
+        for each in results:
             try:
-                each = opennre.row_of(line.number, each, remarks.append) if type(each) is dict else each
+                if type(each) is dict:
+                    each = opennre.row_of(line.number, each, remarks.append)
             except BadRow as cause:
                 each = cause
             if type(each) is Row:
                 each.line = line.number
             yield problem(line, each) if isinstance(each, BadRow) else each  # type: ignore[misc]
-        for remark in dict.fromkeys(remarks) if remarks else ():
-            yield problem(line, remark, kept=True)
+        if remarks:
+            for remark in dict.fromkeys(remarks):
+                yield problem(line, remark, kept=True)

@@ -38,7 +38,8 @@ class RecordFile:
         required: Sequence[set[str]],
         unheaded: Callable[[list[str]], list[str] | None] = lambda cells: None,
     ) -> None:
-        self.path, self.text = path, TextFile(path)
+        self.path = path
+        self.text = TextFile(path)
         self._aliases = aliases
         self._required = required
         self._unheaded = unheaded

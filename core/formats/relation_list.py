@@ -52,12 +52,12 @@ def split_relations(cell: str) -> list[str]:
 def read_descriptions(path: Path) -> dict[str, str]:
     """What DocRED's `rel_info.json` and FewRel's `pid2name.json` say of each relation. Other lists say nothing."""
     try:
-        found = convert(json_value(TextFile(path).read_checked(MOST_DESCRIBED)), dict[str, str | list[str]])
+        described = convert(json_value(TextFile(path).read_checked(MOST_DESCRIBED)), dict[str, str | list[str]])
     except BadRow, ValidationError:
         return {}
     return {
         name: text if isinstance(text, str) else ": ".join(text)
-        for name, text in found.items()
+        for name, text in described.items()
         if not str(text).isdecimal()
     }
 

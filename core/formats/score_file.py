@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,12 +63,14 @@ def _unheaded(cells: list[str]) -> list[str] | None:
 
 class ScoreFile:
     def __init__(self, path: Path) -> None:
-        self.path, self.records = path, RecordFile(path, _ALIASES, _REQUIRED, _unheaded)
+        self.path = path
+        self.records = RecordFile(path, _ALIASES, _REQUIRED, _unheaded)
 
     def __iter__(self) -> Iterator[Score]:
         is_dump = self._is_dump()
         word = "entry" if is_dump else "line"
-        for number, fields in enumerate(self._dump(), 1) if is_dump else self.records:
+        records: Iterable[tuple[int, Any]] = enumerate(self._dump(), 1) if is_dump else self.records
+        for number, fields in records:
             try:
                 yield from _scores(f"{word} {number}", self.records.fields(fields) if is_dump else fields)
             except BadRow as cause:
@@ -85,9 +87,9 @@ class ScoreFile:
         try:
             entries = json_value(_NUMPY_SCALAR.sub(r"\1", text))
         except BadRow as cause:
-            if found := re.search(r"""["']score["']: (?:np\.\w+\()?(-?(?:nan|inf))""", text, re.IGNORECASE):
-                line = text.count("\n", 0, found.start()) + 1
-                raise FileError(self.path, f"the score {found[1]} is not a finite number", line) from None
+            if match := re.search(r"""["']score["']: (?:np\.\w+\()?(-?(?:nan|inf))""", text, re.IGNORECASE):
+                line = text.count("\n", 0, match.start()) + 1
+                raise FileError(self.path, f"the score {match[1]} is not a finite number", line) from None
             raise FileError(self.path, str(cause), 1) from None
         return entries
 
@@ -99,20 +101,22 @@ def _entity(fields: dict[str, Any], role: str) -> str:
 
 
 def _scores(place: str, fields: dict[str, Any]) -> Iterator[Score]:
-    if isinstance(pair := fields.get("entpair"), list) and len(pair) >= 2:
+    pair = fields.get("entpair")
+    if isinstance(pair, list) and len(pair) >= 2:
         fields["head"], fields["tail"] = pair[:2]
     own_id = "" if fields.get("id") is None else str(fields["id"])
     subject = Subject(_entity(fields, "head"), _entity(fields, "tail"), own_id, str(fields.get("text") or ""))
     if not subject.id and not (subject.head and subject.tail):
         raise BadRow(f'"{"tail" if subject.head else "head"}" is missing')
     given = {fields["answer"]: 1} if fields.keys() == {"id", "answer"} else fields.get("scores")
-    for relation, value in (
-        given.items()
-        if isinstance(given, dict)
-        else [(fields.get("relation", fields.get("label")), fields.get("score"))]
-    ):
+    if isinstance(given, dict):
+        scores: Iterable[tuple[Any, Any]] = given.items()
+    else:
+        scores = [(fields.get("relation", fields.get("label")), fields.get("score"))]
+    for relation, value in scores:
         if relation in (None, "") or value in (None, ""):
             raise BadRow(f'"{"score" if relation else "relation"}" is missing')
-        if not math.isfinite(number := _number(value)):
+        number = _number(value)
+        if not math.isfinite(number):
             raise BadRow(f"the score {value!r:.40} is not a finite number")
         yield Score(place, subject, str(relation).strip(), number)

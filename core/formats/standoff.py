@@ -9,7 +9,7 @@ from core.domain.errors import BadRow
 from core.formats.corpora.named_pairs import NO_RELATION_GIVEN
 from core.formats.mentions import MAX_TEXT, from_utf16
 from core.formats.opennre import ROLES, Remark, in_own_text
-from core.formats.readers import Found
+from core.formats.readers import Parsed
 
 LONG = 1000
 _SENTENCE_END = re.compile(r"\n+|[。!?]+|[.!?][\"”’')]*\s+(?=[^a-z])")
@@ -40,7 +40,8 @@ def checked(text: str, marked: Marked) -> Marked:
     """Offsets are taken as code points, or else as UTF-16 units if only those mark what the file says."""
     if marked.text is None or _words(text[marked.start : marked.end]) == _words(marked.text):
         return marked
-    start, end = from_utf16(text, marked.start), from_utf16(text, marked.end)
+    start = from_utf16(text, marked.start)
+    end = from_utf16(text, marked.end)
     if _words(text[start:end]) != _words(marked.text.replace("\\n", "\n")):
         raise BadRow(
             f"the entity {marked.text!r:.60} is not at its offsets, which mark {text[marked.start : marked.end]!r:.60}"
@@ -49,8 +50,8 @@ def checked(text: str, marked: Marked) -> Marked:
 
 
 def _passage(text: str, start: int, end: int, ends: re.Pattern[str]) -> tuple[int, int]:
-    before = [found.end() for found in ends.finditer(text, max(start - MAX_TEXT, 0), start + 1) if found.end() <= start]
-    after = ends.search(text, end - (ends is _SENTENCE_END))
+    before = [match.end() for match in ends.finditer(text, max(start - MAX_TEXT, 0), start + 1) if match.end() <= start]
+    after = ends.search(text, end - 1 if ends is _SENTENCE_END else end)  # an entity may end with the full stop
     last = len(text) if not after else max(after.start() + len(after[0].rstrip()), end)
     return before[-1] if before else max(start - MAX_TEXT, 0), last
 
@@ -62,7 +63,7 @@ def rows_of_links(
     fields: Mapping[str, Any],
     remark: Remark,
     by_line: bool = False,
-) -> Iterator[Found]:
+) -> Iterator[Parsed]:
     """A row for each link. Pairs that nobody linked are not taken as NA.
 
     In a long text with several pairs, each gets the sentences that span it; `by_line` always cuts at line ends.
@@ -75,17 +76,20 @@ def rows_of_links(
             if any(each not in spans for each in link.entities):
                 raise BadRow(f"the relation {link.label!r} names a span that is not there")
             marked = [checked(text, spans[each]) for each in link.entities]
-            first, last = min(each.start for each in marked), max(each.end for each in marked)
+            first = min(each.start for each in marked)
+            last = max(each.end for each in marked)
             if first < 0 or last > len(text):
                 raise BadRow(f"a span of the relation {link.label!r} lies outside the text")
         except BadRow as cause:
             yield cause
             continue
-        start, end = (
-            _passage(text, first, last, _LINE_END if by_line else _SENTENCE_END)
-            if by_line or is_long
-            else (0, len(text))
-        )
+        if by_line:
+            start, end = _passage(text, first, last, _LINE_END)
+        elif is_long:
+            start, end = _passage(text, first, last, _SENTENCE_END)
+        else:
+            start = 0
+            end = len(text)
         row = {**fields, **(link.fields or {}), "text": text[start:end], "relation": link.label}
         for role, each in zip(ROLES, marked):
             row[role] = {
@@ -94,4 +98,6 @@ def rows_of_links(
                 "id": each.id,
                 "name": each.name,
             }
-        yield in_own_text(row | ({"offset_in_document": start} if is_long and not by_line else {}))
+        if is_long and not by_line:
+            row["offset_in_document"] = start
+        yield in_own_text(row)

@@ -16,7 +16,9 @@ from core.formats.marks import has_marks
 from core.formats.readers import Entry, Reader, parsed
 from core.formats.table_row import RowParser
 
-TITLE_ROWS, SAMPLE, SHEET = 20, 30, "Sheet "
+TITLE_ROWS = 20
+SAMPLE = 30
+SHEET = "Sheet "
 _INSIDE_WORD = re.compile(LETTER * 2)
 
 
@@ -54,11 +56,11 @@ def _cuts_words(parser: RowParser, rows: list[Entry]) -> bool:
     verdicts = []
     for entry in rows:
         try:
-            found: Any = next(parser(entry, lambda remark: None), {})
+            fields: Any = next(parser(entry, lambda remark: None), {})
         except BadRow:
             continue
-        text = found.get("text", "")
-        for start, end in (found[key]["pos"] for key in "ht" if "pos" in found.get(key, {})):
+        text = fields.get("text", "")
+        for start, end in (fields[key]["pos"] for key in "ht" if "pos" in fields.get(key, {})):
             inside = any(edge and _INSIDE_WORD.match(text, edge - 1) for edge in (start, end))
             verdicts.append(inside or text[start:end] != text[start:end].strip() or start == end)
     return 2 * sum(verdicts) > len(verdicts)
@@ -69,11 +71,11 @@ def reader_of(file: TextFile, tables: Iterable[SourceTable], choices: Mapping[st
     for table in tables:
         first = [entry for entry in table.first if isinstance(entry.value, list)]
         widths = [len(entry.value) for entry in first]
-        by_number = bool(chosen := [name for role, name in choices.items() if role in ROLES and name]) and all(
-            map(str.isdecimal, chosen)
-        )
+        chosen = [name for role, name in choices.items() if role in ROLES and name]
+        by_number = bool(chosen) and all(map(str.isdecimal, chosen))
         for place, entry in enumerate(first[:TITLE_ROWS]):
-            header, rows = entry.value, first[place + 1 :]
+            header = entry.value
+            rows = first[place + 1 :]
             columns = chosen_columns(header, choices)
             if not columns or not _is_enough(columns, [each.value for each in rows]):
                 continue
@@ -81,8 +83,10 @@ def reader_of(file: TextFile, tables: Iterable[SourceTable], choices: Mapping[st
                 continue
             after = entry.number
             if by_number and len(header[columns["sentence"]].split()) > 3:  # a sentence, and no column's name
-                header, after = [f"column {n + 1}" for n in range(len(header))], after - 1
-            unit, names = choices.get("offsets"), [plain(name) for name in header]
+                header = [f"column {n + 1}" for n in range(len(header))]
+                after -= 1
+            unit = choices.get("offsets")
+            names = [plain(name) for name in header]
             for role in ("sentence", "relation", "head", "tail"):
                 if role in columns and role not in choices and names.count(names[columns[role]]) > 1:
                     raise _needs(
@@ -104,9 +108,8 @@ def reader_of(file: TextFile, tables: Iterable[SourceTable], choices: Mapping[st
 
 
 def _sample(table: SourceTable, header: Sequence[str], rows: list[Entry]) -> Sample:
-    return Sample(
-        header, [entry.value for entry in rows], table.name.removeprefix(SHEET) * table.name.startswith(SHEET)
-    )
+    sheet = table.name.removeprefix(SHEET) if table.name.startswith(SHEET) else ""
+    return Sample(header, [entry.value for entry in rows], sheet)
 
 
 def _needs(file: TextFile, sample: Sample, cause: str, line: int) -> NeedsColumns:
@@ -145,21 +148,22 @@ def text_tables(file: TextFile) -> Iterator[SourceTable]:
 
 
 def sheet_tables(file: TextFile, choices: Mapping[str, str]) -> list[SourceTable]:
-    found = cells.sheets(file)
-    wanted = Spellings(found).of(choices.get("sheet") or "")
-    if wanted and wanted not in found:
-        raise FileError(file.path, f"it has no sheet {wanted!r}, only {', '.join(map(repr, found))}")
+    sheets = cells.sheets(file)
+    wanted = Spellings(sheets).of(choices.get("sheet") or "")
+    if wanted and wanted not in sheets:
+        raise FileError(file.path, f"it has no sheet {wanted!r}, only {', '.join(map(repr, sheets))}")
 
     def table(name: str, rows: list[Entry]) -> SourceTable:
         return SourceTable(
             SHEET + name, rows[: TITLE_ROWS + SAMPLE], lambda line, _: (e for e in rows if e.number > line)
         )
 
-    tables = [table(name, rows) for name, rows in found.items() if rows and wanted in ("", name)]
-    if len(usable := [each for each in tables if reader_of(file, [each], choices)]) > 1:
+    tables = [table(name, rows) for name, rows in sheets.items() if rows and wanted in ("", name)]
+    usable = [each for each in tables if reader_of(file, [each], choices)]
+    if len(usable) > 1:
         names = " and ".join(each.name for each in usable)
         raise FileError(
-            file.path, f"{names} each hold sentences. Choose one, as in --columns sheet={next(iter(found))}"
+            file.path, f"{names} each hold sentences. Choose one, as in --columns sheet={next(iter(sheets))}"
         )
     return usable or tables
 
@@ -172,11 +176,16 @@ def record_table(name: str, records: Callable[[], Iterable[Entry]]) -> SourceTab
     def as_cells(entry: Entry) -> Entry:
         if not isinstance(entry.value, dict):
             return entry
-        values = (entry.value.get(key) for key in header)
-        row = [
-            v if type(v) is str else "" if v is None else "|".join(map(str, v)) if type(v) is list else str(v)
-            for v in values
-        ]
+        row = []
+        for value in map(entry.value.get, header):
+            if type(value) is str:
+                row.append(value)
+            elif value is None:
+                row.append("")
+            elif type(value) is list:
+                row.append("|".join(map(str, value)))
+            else:
+                row.append(str(value))
         return Entry(entry.number, row, True, entry.record)
 
     return SourceTable(name, [Entry(0, header), *map(as_cells, first)], lambda *_: map(as_cells, records()), True)

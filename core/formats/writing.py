@@ -55,10 +55,12 @@ class Writer(ABC):
         return [self.path]
 
     def on_one_line(self, text: str) -> str:
-        if not text.isprintable() and (joined := text.translate(ONE_LINE)) != text:
+        if text.isprintable():
+            return text
+        joined = text.translate(ONE_LINE)
+        if joined != text:
             self.changes["had line breaks, which became spaces"] += 1
-            return joined
-        return text
+        return joined
 
 
 class ListWriter(Writer):

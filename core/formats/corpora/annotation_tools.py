@@ -12,7 +12,7 @@ from core.formats.format import Format, Layout, having
 from core.formats.json_file import shaped
 from core.formats.mentions import from_utf16
 from core.formats.opennre import Remark
-from core.formats.readers import Found
+from core.formats.readers import Parsed
 from core.formats.standoff import Link, Marked, rows_of_links
 from core.formats.writing import UNTYPED, ListWriter, carried
 
@@ -35,11 +35,13 @@ class _Arrow(Struct):
     label: str
 
 
-def _prodigy(record: dict[str, Any], remark: Remark) -> Iterator[Found]:
-    if (answer := record.get("answer", "accept")) != "accept":
+def _prodigy(record: dict[str, Any], remark: Remark) -> Iterator[Parsed]:
+    answer = record.get("answer", "accept")
+    if answer != "accept":
         remark(f"skipped, since its answer is {answer!r}")
         return
-    arrows, text = shaped(record.get("relations") or [], list[_Arrow]), shaped(record.get("text"), str)
+    arrows = shaped(record.get("relations") or [], list[_Arrow])
+    text = shaped(record.get("text"), str)
     named = {(each.start, each.end): each.text for each in shaped(record.get("spans") or [], list[_Named])}
     ends = {span for each in arrows for span in (each.head_span, each.child_span)}
     spans = {each: Marked(each.start, each.end, each.label or "", named.get((each.start, each.end))) for each in ends}
@@ -60,9 +62,10 @@ class _Relation(Struct):
     type: str
 
 
-def _doccano(record: dict[str, Any], remark: Remark) -> Iterator[Found]:
+def _doccano(record: dict[str, Any], remark: Remark) -> Iterator[Parsed]:
     """Its offsets count UTF-16 units."""
-    text, spans = shaped(record.pop("text", None), str), {}
+    text = shaped(record.pop("text", None), str)
+    spans: dict[int | str, Marked] = {}
     is_plain = text.isascii() or max(text) <= "\uffff"
     for each in shaped(record.pop("entities", None), list[_Entity]):
         start, end = (at if is_plain else from_utf16(text, at) for at in (each.start_offset, each.end_offset))
@@ -95,20 +98,31 @@ class _Annotation(Struct):
     was_cancelled: bool = False
 
 
-def _label_studio(record: dict[str, Any], remark: Remark) -> Iterator[Found]:
+def _label_studio(record: dict[str, Any], remark: Remark) -> Iterator[Parsed]:
     """Every annotation that was not cancelled counts. A model's predictions do not."""
-    data, spans, links, names = dict(shaped(record.get("data"), dict[str, Any])), {}, [], ["text"]
+    data = dict(shaped(record.get("data"), dict[str, Any]))
+    spans: dict[tuple[int, str | None], Marked] = {}
+    links: list[Link] = []
+    names = ["text"]
     for number, annotation in enumerate(shaped(record.get("annotations") or [], list[_Annotation])):
-        for each in () if annotation.was_cancelled else annotation.result:
+        if annotation.was_cancelled:
+            continue
+        for each in annotation.result:
             if each.type == "relation":
                 ends = (number, each.from_id), (number, each.to_id)
                 ways = {"left": [ends[::-1]], "bi": [ends, ends[::-1]]}.get(each.direction, [ends])
                 links += [Link(way, label) for way in ways for label in each.labels or [""]]
             elif each.value and type(each.value.start) is type(each.value.end) is int:
-                value, known = each.value, [*shaped(each.meta.get("text") or [], list[str]), None, None]
-                kind = next((label for label in value.labels if label != UNTYPED), "")
-                text = value.text if isinstance(value.text, str) else None
-                spans[number, each.id] = Marked(value.start, value.end, kind, text, known[0], known[1])
+                value = each.value
+                id_and_name = shaped(each.meta.get("text") or [], list[str])
+                spans[number, each.id] = Marked(
+                    start=value.start,
+                    end=value.end,
+                    type=next((label for label in value.labels if label != UNTYPED), ""),
+                    text=value.text if isinstance(value.text, str) else None,
+                    id=id_and_name[0] if id_and_name else None,
+                    name=id_and_name[1] if len(id_and_name) > 1 else None,
+                )
                 names.insert(0, each.to_name)
     texts = [name for name, value in data.items() if isinstance(value, str)]
     name = next((name for name in names if name in texts), max(texts, key=lambda name: len(data[name]), default=""))
@@ -123,12 +137,14 @@ class LabelStudioWriter(ListWriter):
 
     def begin(self) -> None:
         super().begin()
-        self.types, self.labels = {UNTYPED}, set[str]()
+        self.types = {UNTYPED}
+        self.labels = set[str]()
 
     def record(self, row: Row) -> dict[str, Any]:
         results: list[dict[str, Any]] = []
         for role, mention in zip("ht", row.mentions):
-            kind, text = mention.type or UNTYPED, row.text[mention.start : mention.end]
+            kind = mention.type or UNTYPED
+            text = row.text[mention.start : mention.end]
             value = {"start": mention.start, "end": mention.end, "text": text, "labels": [kind]}
             known = {"text": [mention.id] if mention.name == text else [mention.id, mention.name]}
             results.append(

@@ -14,50 +14,65 @@ from core.formats.format import Format
 from core.formats.json_file import MAX_WHOLE
 from core.formats.lines import Line, TextFile, json_value
 from core.formats.opennre import Remark, fields_of
-from core.formats.readers import Found, Reader, Record, parsed
+from core.formats.readers import Parsed, Reader, Record, parsed
 from core.formats.standoff import Link, Marked, rows_of_links
 from core.formats.writing import ONE_LINE, UNTYPED, Writer, carried
 
 PER_FILE = 200
 OWN = "bagwise"
-_SPAN = re.compile(r"(T\S+)\s+(\S+) (\d+) (?:\d+;\d+ )*(\d+)\s(.*)")
-_RELATION = re.compile(r"(R\S+)\s+(\S+) [^\s:]+:(\S+) [^\s:]+:(\S+)\s*")
-_REFERENCE = re.compile(r"N\S+\s+Reference (\S+) ([^\s:]+):(\S+)\s?(.*)")
-_NOTE = re.compile(r'#\S*\s+AnnotatorNotes (R\S+)\s(\{"relation":.*)')
+_SPAN = re.compile(r"(?P<id>T\S+)\s+(?P<type>\S+) (?P<start>\d+) (?:\d+;\d+ )*(?P<end>\d+)\s(?P<text>.*)")
+_RELATION = re.compile(r"(?P<id>R\S+)\s+(?P<label>\S+) [^\s:]+:(?P<head>\S+) [^\s:]+:(?P<tail>\S+)\s*")
+_REFERENCE = re.compile(r"N\S+\s+Reference (?P<span>\S+) (?P<source>[^\s:]+):(?P<id>\S+)\s?(?P<name>.*)")
+_NOTE = re.compile(r'#\S*\s+AnnotatorNotes (?P<relation>R\S+)\s(?P<json>\{"relation":.*)')
 _NUMBERED = re.compile(r"[0-9]{6}\.(txt|ann)")
 _UNFIT = re.compile(r"[^A-Za-z0-9_-]")
 
 
+def _spans(lines: list[Line]) -> dict[str, Marked]:
+    """By their ids, with the entities that references give them."""
+    spans = {}
+    for line in lines:
+        if match := _SPAN.fullmatch(line.text):
+            # A span in pieces is taken whole, so its text cannot be compared.
+            is_in_pieces = ";" in line.text[: match.start("text")]
+            kind = "" if match["type"] == UNTYPED else match["type"]
+            text = None if is_in_pieces else match["text"]
+            spans[match["id"]] = Marked(int(match["start"]), int(match["end"]), kind, text)
+    for line in lines:
+        match = _REFERENCE.fullmatch(line.text)
+        if match and match["span"] in spans:
+            span = spans[match["span"]]
+            if match["source"] == OWN:
+                spans[match["span"]] = span._replace(id=unquote(match["id"]), name=match["name"])
+            else:
+                spans[match["span"]] = span._replace(id=f"{match['source']}:{match['id']}", name=None)
+    return spans
+
+
 def _records(file: TextFile) -> Iterator[Record]:
     """Events are no relations between two entities, so they are reported and skipped."""
-    beside, lines = TextFile(file.path.with_suffix(".txt")), list(file)
+    lines = list(file)
     for line in lines:  # any line may describe another's entities
         file.require_text(line)
-    given = [found for line in lines if (found := _SPAN.fullmatch(line.text))]
-    # A span in pieces is taken whole, so its text cannot be compared.
-    spans = {
-        f[1]: Marked(int(f[3]), int(f[4]), f[2] * (f[2] != UNTYPED), None if ";" in f[0][: f.start(5)] else f[5])
-        for f in given
-    }
+    spans = _spans(lines)
+    beside = TextFile(file.path.with_suffix(".txt"))
     texts = [beside.read_checked(MAX_WHOLE, newline) for newline in ("", None)]  # line ends may have changed since
     text = max(texts, key=lambda each: sum(each[span.start : span.end] == span.text for span in spans.values()))
-    for found in filter(None, (_REFERENCE.fullmatch(line.text) for line in lines)):
-        if span := spans.get(found[1]):
-            is_own = found[2] == OWN
-            known = unquote(found[3]) if is_own else f"{found[2]}:{found[3]}"
-            spans[found[1]] = span._replace(id=known, name=found[4] if is_own else None)
-    notes = {found[1]: found[2] for line in lines if (found := _NOTE.fullmatch(line.text))}
+    notes = {note["relation"]: note["json"] for line in lines if (note := _NOTE.fullmatch(line.text))}
 
-    def parse(line: Line, remark: Remark) -> Iterator[Found]:
-        kind, links = line.text[0], []
-        if found := _RELATION.fullmatch(line.text):
-            fields = fields_of(json_value(notes[found[1]]), "the note") if found[1] in notes else {}
+    def parse(line: Line, remark: Remark) -> Iterator[Parsed]:
+        kind = line.text[0]
+        links = []
+        if match := _RELATION.fullmatch(line.text):
+            fields = fields_of(json_value(notes[match["id"]]), "the note") if match["id"] in notes else {}
             label = str(fields.pop("relation", ""))
-            ends, types = (found[3], found[4]), fields.pop("types", ())
-            for end, name in zip(ends, types):
+            ends = match["head"], match["tail"]
+            for end, name in zip(ends, fields.pop("types", ())):
                 if end in spans and _UNFIT.sub("_", str(name)) == spans[end].type:
                     spans[end] = spans[end]._replace(type=name)
-            links = [Link(ends, label if _UNFIT.sub("_", label) == found[2] else found[2], fields)]
+            if _UNFIT.sub("_", label) != match["label"]:  # changed in brat since the note was written
+                label = match["label"]
+            links = [Link(ends, label, fields)]
         elif kind == "*":
             label, *members = line.text[1:].split() or [""]
             links = [Link(pair, label) for pair in permutations(members[:50], 2)]
@@ -83,20 +98,27 @@ def by_name(file: TextFile) -> Reader | None:
 class BratWriter(Writer):
     """A folder of documents with a row on each line. A note on each relation holds its real name and other fields."""
 
-    suffix, lacks = "", "the files' own tokens and parses"
+    suffix = ""
+    lacks = "the files' own tokens and parses"
 
     def begin(self) -> None:
         if self.path.is_file():
             raise FileError(self.path, "this is a file, where a folder is to be written")
-        self._texts, self._notes, self._at, self._files = list[str](), list[str](), 0, 0
-        self._types, self._labels = dict[str, str](), dict[str, str]()
+        self._texts: list[str] = []
+        self._notes: list[str] = []
+        self._at = 0
+        self._files = 0
+        self._types: dict[str, str] = {}
+        self._labels: dict[str, str] = {}
 
     @staticmethod
     def _fitted(names: dict[str, str], name: str) -> str:
         return names.get(name) or names.setdefault(name, _UNFIT.sub("_", name))
 
     def write(self, row: Row) -> None:
-        text, number, at = self.on_one_line(row.text), len(self._texts) + 1, self._at
+        text = self.on_one_line(row.text)
+        number = len(self._texts) + 1
+        at = self._at
         for n, m in enumerate(row.mentions, 2 * number - 1):
             kind = self._fitted(self._types, m.type or UNTYPED)
             self._notes.append(
@@ -117,7 +139,9 @@ class BratWriter(Writer):
         self._files += 1
         for suffix, lines in ((".txt", self._texts), (".ann", self._notes)):
             self.delivery.write(self.path / f"{self._files:06}{suffix}", "".join(lines).encode())
-        self._texts, self._notes, self._at = [], [], 0
+        self._texts = []
+        self._notes = []
+        self._at = 0
 
     def finish(self) -> list[Path]:
         if self._texts:

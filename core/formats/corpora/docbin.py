@@ -5,6 +5,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+lazy from spacy.tokens import Doc, DocBin, Span
+lazy from spacy.vocab import Vocab
+
 from core.domain.errors import BadRow, FileError
 from core.domain.records import Row
 from core.domain.text import token_spans, tokenize
@@ -12,7 +15,7 @@ from core.formats.format import Format
 from core.formats.json_file import shaped
 from core.formats.lines import TextFile
 from core.formats.opennre import Remark
-from core.formats.readers import Entry, Found, Reader, parsed
+from core.formats.readers import Entry, Parsed, Reader, parsed
 from core.formats.standoff import Link, Marked, rows_of_links
 from core.formats.writing import UNTYPED, Writer, carried
 
@@ -23,9 +26,6 @@ SURE = 0.5
 
 
 def _docs(path: Path) -> Iterator[Entry]:
-    from spacy.tokens import DocBin
-    from spacy.vocab import Vocab
-
     try:
         for number, doc in enumerate(DocBin(store_user_data=True).from_bytes(path.read_bytes()).get_docs(Vocab()), 1):
             yield Entry(number, doc)
@@ -33,16 +33,21 @@ def _docs(path: Path) -> Iterator[Entry]:
         raise FileError(path, "this is not a spaCy DocBin, or it is cut short") from None
 
 
-def _parse(entry: Entry, remark: Remark) -> Iterator[Found]:
-    doc, links = entry.value, []
+def _parse(entry: Entry, remark: Remark) -> Iterator[Parsed]:
+    doc = entry.value
     fields = dict(shaped(doc.user_data.get(OWN, {}), dict[str, Any]))
-    pair, names = doc.spans.get(OWN), [*shaped(fields.pop("names", []), list[str]), None, None]
+    pair = doc.spans.get(OWN)
+    names = shaped(fields.pop("names", []), list[str])
+    links: list[Link] = []
     spans = {
         number if pair else each.start: Marked(
-            each.start_char, each.end_char, each.label_ * (each.label_ != UNTYPED), None, each.kb_id_ or None, name
+            start=each.start_char,
+            end=each.end_char,
+            type="" if each.label_ == UNTYPED else each.label_,
+            id=each.kb_id_ or None,
+            name=names[min(number, 2)] if min(number, 2) < len(names) else None,
         )
         for number, each in enumerate(pair or doc.ents)
-        for name in [names[min(number, 2)]]
     }
     try:
         for ends, labels in doc.user_data.get(RELATIONS, {}).items():
@@ -60,17 +65,20 @@ def by_name(file: TextFile) -> Reader | None:
 class DocBinWriter(Writer):
     """A Doc for each row. `doc.spans["bagwise"]` has the head and the tail even where they overlap."""
 
-    suffix, lacks = SUFFIX, "parses"
+    suffix = SUFFIX
+    lacks = "parses"
 
     def begin(self) -> None:
-        from spacy import tokens, vocab
-
         super().begin()
-        self._tokens, self._vocab = tokens, vocab.Vocab()
-        self._docs = tokens.DocBin(["ENT_IOB", "ENT_TYPE", "ENT_KB_ID"], store_user_data=True)
+        self._vocab = Vocab()
+        self._docs = DocBin(["ENT_IOB", "ENT_TYPE", "ENT_KB_ID"], store_user_data=True)
 
     def write(self, row: Row) -> None:
-        text, spans, words, spaces, first = row.text, token_spans(row), list[str](), list[bool](), dict[int, int]()
+        text = row.text
+        spans = token_spans(row)
+        words: list[str] = []
+        spaces: list[bool] = []
+        first: dict[int, int] = {}  # the word that starts at each offset
         starts = {start for start, _ in spans}
         for start, end in pairwise(sorted({0, len(text), *starts, *(end for _, end in spans)})):
             if text[start:end] == " " and start not in starts and spaces and not spaces[-1]:
@@ -79,9 +87,9 @@ class DocBinWriter(Writer):
                 first[start] = len(words)
                 words.append(text[start:end])
                 spaces.append(False)
-        doc = self._tokens.Doc(self._vocab, words, spaces)
+        doc = Doc(self._vocab, words, spaces)
         pair = [
-            self._tokens.Span(doc, first[spans[start][0]], first[spans[end - 1][0]] + 1, m.type or UNTYPED, kb_id=m.id)
+            Span(doc, first[spans[start][0]], first[spans[end - 1][0]] + 1, m.type or UNTYPED, kb_id=m.id)
             for m, (start, end) in zip(row.mentions, tokenize(row).entities)
         ]
         doc.spans[OWN] = pair

@@ -14,7 +14,7 @@ from core.domain.text import has_token
 from core.formats.format import Format, Layout, having
 from core.formats.json_file import shaped
 from core.formats.opennre import Remark
-from core.formats.readers import Found
+from core.formats.readers import Parsed
 
 
 class _Mention(Struct):
@@ -38,7 +38,7 @@ class _Record(Struct):
     title: str = ""
 
 
-def _convert(fields: dict[str, Any], remark: Remark) -> Iterator[Found]:
+def _convert(fields: dict[str, Any], remark: Remark) -> Iterator[Parsed]:
     record = shaped(fields, _Record)
     starts = list(accumulate(map(len, record.sents), initial=0))
     entities = []
@@ -69,7 +69,8 @@ def _convert(fields: dict[str, Any], remark: Remark) -> Iterator[Found]:
         for n in each.evidence
         if (each.h, each.t) in labels and 0 <= n < len(record.sents)
     }
-    yield (document := make_document(record.title, record.sents, entities, sorted(evidence)))
+    document = make_document(record.title, record.sents, entities, sorted(evidence))
+    yield document
     for pair, text, lengths, mentions_ in pairs_of(document):
         for name in sorted(labels.get(pair, [NA])):
             yield Row(0, text, mentions_, name, lengths)

@@ -7,6 +7,8 @@ from string import ascii_letters, digits
 from typing import Any
 
 from msgspec import json
+lazy import pyarrow
+lazy from pyarrow import parquet
 
 from core.domain.records import Row
 from core.formats.columns import ENTITIES, PARTS
@@ -16,6 +18,7 @@ from core.formats.opennre import PACKED
 from core.formats.writing import Writer, carried
 
 BATCH = 10_000
+_TEXT_COLUMN = 1
 _PLAIN = {"", "{", "/", *ascii_letters, *digits}
 """Starts that need no guard."""
 
@@ -36,12 +39,16 @@ def _cells(row: Row) -> list[Any]:
 class CsvWriter(Writer):
     """pandas, and so Hugging Face's `datasets`, would read the label NA as a missing value."""
 
-    suffix, most_entities, negative, lacks = ".csv", 3, "no_relation", "the files' own tokens"
+    suffix = ".csv"
+    most_entities = 3
+    negative = "no_relation"
+    lacks = "the files' own tokens"
 
     def begin(self) -> None:
         super().begin()
         self._text = io.TextIOWrapper(self.stream, "utf-8-sig", newline="")
-        self._write, self._is_new = csv.writer(self._text, quoting=csv.QUOTE_NONNUMERIC).writerow, True
+        self._write = csv.writer(self._text, quoting=csv.QUOTE_NONNUMERIC).writerow
+        self._is_new = True
 
     def write(self, row: Row) -> None:
         if self._is_new:
@@ -49,7 +56,7 @@ class CsvWriter(Writer):
             self._is_new = False
         cells = _cells(row)
         if "\r" in row.text:
-            cells[1] = self.on_one_line(row.text)
+            cells[_TEXT_COLUMN] = self.on_one_line(row.text)
         safe = [guarded(cell) if type(cell) is str and cell[:1] not in _PLAIN else cell for cell in cells]
         if safe != cells:
             self.changes["have a cell that a spreadsheet would run, and so starts with an added apostrophe"] += 1
@@ -61,7 +68,9 @@ class CsvWriter(Writer):
 
 
 class ParquetWriter(Writer):
-    suffix, most_entities, lacks = ".parquet", 3, "the files' own tokens"
+    suffix = ".parquet"
+    most_entities = 3
+    lacks = "the files' own tokens"
 
     def begin(self) -> None:
         super().begin()
@@ -74,13 +83,9 @@ class ParquetWriter(Writer):
             self._flush()
 
     def _flush(self) -> None:
-        import pyarrow
-        import pyarrow.parquet
-
         table = pyarrow.table(dict(zip(_header(self._rows[0]), zip(*map(_cells, self._rows)))))
-        self._writer = self._writer or self.stack.enter_context(
-            pyarrow.parquet.ParquetWriter(self.stream, table.schema)
-        )
+        if self._writer is None:
+            self._writer = self.stack.enter_context(parquet.ParquetWriter(self.stream, table.schema))
         self._writer.write_table(table)
         self._rows = []
 

@@ -10,12 +10,12 @@ from core.domain.errors import BadRow
 from core.formats.format import Format, Layout, having
 from core.formats.json_file import shaped
 from core.formats.opennre import Remark
-from core.formats.readers import Found
+from core.formats.readers import Parsed
 
 NO_RELATION_GIVEN = "it gives no relation, so it adds no sentence"
 
 
-def _old_opennre(record: dict[str, Any], remark: Remark) -> Iterator[Found]:
+def _old_opennre(record: dict[str, Any], remark: Remark) -> Iterator[Parsed]:
     """ARNOR adds `pos`: inclusive, in the sentence's space-separated tokens."""
     for role, name in (("h", "head"), ("t", "tail")):
         record[role] = entity = dict(shaped(record.pop(name, None), dict[str, Any]))
@@ -39,9 +39,10 @@ class _Typed(Struct):
     label: str = ""
 
 
-def _cotype(record: dict[str, Any], remark: Remark) -> Iterator[Found]:
+def _cotype(record: dict[str, Any], remark: Remark) -> Iterator[Parsed]:
     types = {composed(each.text): each.label for each in shaped(record.pop("entityMentions", []), list[_Typed])}
-    relations, text = shaped(record.pop("relationMentions", None), list[_Relation]), record.pop("sentText", None)
+    relations = shaped(record.pop("relationMentions", None), list[_Relation])
+    text = record.pop("sentText", None)
     if not relations:
         remark(NO_RELATION_GIVEN)
     for each in relations:
@@ -52,7 +53,7 @@ def _cotype(record: dict[str, Any], remark: Remark) -> Iterator[Found]:
 _TRIPLES = ("triple_list", "spo_list", "triples")
 
 
-def _triples(record: dict[str, Any], remark: Remark) -> Iterator[Found]:
+def _triples(record: dict[str, Any], remark: Remark) -> Iterator[Parsed]:
     triples = shaped(record.pop(next((name for name in _TRIPLES if name in record), ""), None), list[Any])
     if not triples:
         remark(NO_RELATION_GIVEN)

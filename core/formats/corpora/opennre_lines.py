@@ -7,7 +7,8 @@ from core.formats.writing import Writer
 
 
 class OpenNREWriter(Writer):
-    suffix, most_entities = ".jsonl", 3
+    suffix = ".jsonl"
+    most_entities = 3
 
     def write(self, row: Row) -> None:
         self.stream.write(opennre.write(row, for_training=row.split == "train"))

@@ -20,6 +20,8 @@ from core.formats.writing import ONE_LINE, Writer, carried
 NUMBERED = re.compile(r'\s*([^\s"]+)\s+"(.*)"\s*')
 _OPENS = re.compile(r'\s*\d+\s+"')
 _COMMENT = re.compile(r"comment:\s*(.*)", re.IGNORECASE)
+_DEPENDENT = 1
+"""Its place in an arc of head, dependent and label."""
 
 
 def dependencies_of(path: Path) -> Path:
@@ -40,23 +42,27 @@ def _blocks(file: TextFile) -> Iterator[Line]:
             block = line
         elif block:
             block = Line(block.number, f"{block.text}\n{line.text}", line.ended)
-    yield from [block] if block else []
+    if block:
+        yield block
 
 
 def _parse_block(block: Line, remark: Remark) -> Iterator[dict[str, Any]]:
     first, *rest = map(str.strip, block.text.split("\n"))
-    if not (found := NUMBERED.fullmatch(first)):
+    numbered = NUMBERED.fullmatch(first)
+    if not numbered:
         raise BadRow("expected an id and a sentence in quotation marks")
-    labels, comments = [], []
+    labels = []
+    comments = []
     for line in rest:
-        if not (comment := _COMMENT.match(line)):
+        comment = _COMMENT.match(line)
+        if not comment:
             labels.append(line)
         elif comment[1]:
             comments.append(comment[1])
     if len(labels) != 1 or (not block.ended and labels == rest and not re.search(r"\)$|^other$", labels[0], re.I)):
         raise BadRow("one line with the whole relation must follow the sentence")
-    text, spans = unmark(found[2])
-    fields: dict[str, Any] = {"id": found[1], "text": text, "relation": labels[0]}
+    text, spans = unmark(numbered[2])
+    fields: dict[str, Any] = {"id": numbered[1], "text": text, "relation": labels[0]}
     fields |= {role: {"pos": span} for role, span in zip(ROLES, spans)}
     if comments and comments[0].startswith('{"h":'):  # as `SemEvalWriter` leaves it
         known = fields_of(json_value(comments[0]), "the comment")
@@ -68,18 +74,21 @@ def _parse_block(block: Line, remark: Remark) -> Iterator[dict[str, Any]]:
 
 def _trees(path: Path) -> Iterator[list[list[str]]]:
     """Lines of head, dependent and label, with a blank line after each sentence."""
-    tree, last = list[list[str]](), 0
+    tree = list[list[str]]()
+    last = 0
     file = TextFile(path)
     for line in file:
         file.require_text(line)
         if tree and line.number > last + 1:
             yield tree
             tree = []
-        tree.append(cells := line.text.split())
+        cells = line.text.split()
+        tree.append(cells)
         if len(cells) != 3 or not (cells[0] + cells[1]).isdecimal():
             raise FileError(path, "expected a head, a dependent and a label", line.number)
         last = line.number
-    yield from [tree] if tree else []
+    if tree:
+        yield tree
 
 
 def _is_row(text: str) -> bool:
@@ -96,16 +105,21 @@ def _table(file: TextFile) -> Iterator[Record]:
         if line.number < first:
             remark("skipped as a title or header")
             return
-        if (tree := next(trees, None)) is None:
+        tree = next(trees, None)
+        if tree is None:
             raise FileError(beside, f"it has no tree for line {line.number} of {file.path.name}")
-        if len(cells := line.text.strip().split("\t")) != 4:
+        cells = line.text.strip().split("\t")
+        if len(cells) != 4:
             raise BadRow(f"expected 4 columns (head, tail, relation, sentence) but found {len(cells)}")
-        text, spans = unmark(cells[3])
-        fields: dict[str, Any] = {"token": text.split(" "), "relation": cells[2]}
+        _, _, relation, sentence = cells
+        text, spans = unmark(sentence)
+        fields: dict[str, Any] = {"token": text.split(" "), "relation": relation}
         for role, (start, end) in zip(ROLES, spans):
             fields[role] = {"pos": [text.count(" ", 0, start), text.count(" ", 0, end) + 1]}
-        if tree := sorted(tree, key=lambda arc: int(arc[1])):
-            fields |= {"heads": [int(arc[0]) for arc in tree], "deprels": [arc[2] for arc in tree]}
+        if tree:
+            arcs = sorted(tree, key=lambda arc: int(arc[_DEPENDENT]))
+            fields["heads"] = [int(head) for head, _, _ in arcs]
+            fields["deprels"] = [label for _, _, label in arcs]
         yield in_own_text(fields)
 
     return parsed(file.path, file, parse)
@@ -114,7 +128,9 @@ def _table(file: TextFile) -> Iterator[Record]:
 class SemEvalWriter(Writer):
     """Rows are numbered from 1, as its scorer needs. The comment holds the ids and other fields, as JSON."""
 
-    suffix, negative, lacks = ".txt", "Other", "the files' own tokens and parses"
+    suffix = ".txt"
+    negative = "Other"
+    lacks = "the files' own tokens and parses"
 
     def begin(self) -> None:
         super().begin()
@@ -125,7 +141,8 @@ class SemEvalWriter(Writer):
             self.changes["hold text that looks like an entity mark, and were left out"] += 1
             return
         self._count += 1
-        text, fields = mark(self.on_one_line(row.text), [(m.start, m.end) for m in row.mentions]), carried(row)
+        text = mark(self.on_one_line(row.text), [(m.start, m.end) for m in row.mentions])
+        fields = carried(row)
         known = {
             r: {"id": m.id, "name": m.name, "type": m.type} | fields.pop(r, {}) for r, m in zip("ht", row.mentions)
         }

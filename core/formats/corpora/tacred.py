@@ -32,7 +32,9 @@ def _convert(prefixes: Sequence[str], record: dict[str, Any], remark: Remark) ->
 
 class TacredWriter(ListWriter):
     lacks = "the spacing between tokens, or parses that neither the files nor `bagwise parse` gave"
-    most_entities, negative, wants_trees = 3, "no_relation", True
+    most_entities = 3
+    negative = "no_relation"
+    wants_trees = True
 
     def record(self, row: Row) -> dict[str, Any]:
         words, entities = tokenize(row)
