@@ -39,6 +39,7 @@ class LabelTable:
     def read(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         """Fill the table while passing the sentences on, followed by the swapped copies."""
         index = {name: self.relations.index(name) for name in self.relations}
+        has_two_classes = self.relations[-1] == RELATED
         ids, bag_ids, item_sentences, item_labels = (array("q") for _ in range(4))
         bags: dict[int, tuple[int, str]] = {}
         for number, sentence in enumerate(sentences):
@@ -46,7 +47,8 @@ class LabelTable:
             bag_ids.append(sentence.bag)
             if sentence.bag not in bags:
                 bags[sentence.bag] = SPLITS.index(sentence.split), sentence.pair
-            for label in sentence.labels if self.relations[-1] != RELATED else self.classes(sentence.labels):
+            labels = self.classes(sentence.labels) if has_two_classes else sentence.labels
+            for label in labels:
                 item_sentences.append(number)
                 item_labels.append(index.get(label, -1))
             choice = self._choices.get(sentence.key)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.config.settings import Settings
+from core.config.traits import OBJECTIVE_TRAITS
 from core.domain.errors import BagwiseError
 from core.domain.plurals import counted
 from core.domain.records import NA
@@ -28,7 +29,7 @@ def divide(table: HashedTable, settings: Settings) -> Division:
     if not train.any():
         raise BagwiseError("The project has no training sentences. Import a file into the train split.")
     notices = []
-    if settings.objective == "proto":
+    if OBJECTIVE_TRAITS.require(settings.objective).few_shot:
         if by_relation := _by_relation(table, settings):
             return by_relation
         notices.append("There are too few relations to set any aside, so few-shot accuracy is on relations seen.")
