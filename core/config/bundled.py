@@ -16,4 +16,9 @@ def copy_sample(folder: Path) -> list[Path]:
         if copy.exists() and copy.read_bytes() != source.read_bytes():
             raise FileError(copy, "another file of this name is already there. Choose a new folder")
     folder.mkdir(parents=True, exist_ok=True)
-    return [shutil.copyfile(source, copy) for source, copy in copies.items() if source.resolve() != copy.resolve()]
+    written = []
+    for source, copy in copies.items():
+        if source.resolve() != copy.resolve():
+            shutil.copyfile(source, copy)
+            written.append(copy)
+    return written

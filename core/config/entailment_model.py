@@ -5,7 +5,8 @@ import os
 from core.config.fingerprint import fingerprint
 from core.config.hub import local_folder
 
-DEFAULT_MODEL, DEFAULT_SIZE = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33", "150 MB"
+DEFAULT_MODEL = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
+DEFAULT_SIZE = "150 MB"
 MAX_TOKENS = 160
 
 

@@ -25,14 +25,18 @@ def local_folder(model: str) -> Path | None:
         if not isinstance(config, str):
             return None
         folder = Path(config).parent
-    return folder if any(folder.glob("*.safetensors")) and any(folder.glob("tokenizer*.json")) else None
+    has_weights = any(folder.glob("*.safetensors"))
+    has_tokenizer = any(folder.glob("tokenizer*.json"))
+    return folder if has_weights and has_tokenizer else None
 
 
 def download(model: str) -> Path:
     try:
         huggingface_hub.snapshot_download(model, allow_patterns=_FILES, ignore_patterns="*/*")
     except Exception as error:  # the hub's and its HTTP library's errors have no common base
-        raise ModelUnavailable(f"it could not be downloaded ({str(error).strip().splitlines()[0][:120]})") from None
-    if not (folder := local_folder(model)):
+        cause = str(error).strip().splitlines()[0][:120]
+        raise ModelUnavailable(f"it could not be downloaded ({cause})") from None
+    folder = local_folder(model)
+    if not folder:
         raise ModelUnavailable("it has no safetensors weights")
     return folder

@@ -49,6 +49,7 @@ def second_backup_of(project: Path) -> Path | None:
 
     It is the user's setting and not the project's, so that someone else's project cannot say where to write.
     """
-    if not (folder := load_preferences().backup_folder):
+    folder = load_preferences().backup_folder
+    if not folder:
         return None
     return Path(folder) / f"{project.name[:40]}-{blake2b(bytes(project), digest_size=4).hexdigest()}"

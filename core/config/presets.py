@@ -1,7 +1,7 @@
 """The named models, gathered from what the plug-ins declare, and their settings for each kind of corpus."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core.config import plugins
 from core.config.settings import Settings, with_changes
@@ -66,7 +66,7 @@ def preset(model: str, changes: Changes = frozendict(), by_sentence: bool = Fals
         raise BagwiseError(" ".join([refusal, *plugins.failures(part.group for part in PARTS)]))
     chosen = {**PRESETS[model].changes, **changes}
     encoder = ENCODER_TRAITS.require(with_changes(Settings(), chosen).encoder)
-    suited = {}
+    suited: dict[str, Any] = {}
     if by_sentence:
         suited = {**encoder.by_sentence, "aggregator": "sentence"}
         if typed:

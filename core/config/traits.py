@@ -160,7 +160,8 @@ def missing_plugin(settings: Settings) -> str | None:
 
 def check_settings(settings: Settings) -> None:
     """Refuse settings that name a missing part, or that one of the model's parts cannot train with."""
-    if missing := missing_plugin(settings):
+    missing = missing_plugin(settings)
+    if missing:
         raise BagwiseError(missing)
     traits = traits_of(settings)
     has_single_sentences = traits.aggregator.splits_bags and settings.classes == "all"

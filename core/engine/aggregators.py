@@ -78,11 +78,11 @@ class AtLeastOne(Aggregator):
 
 
 class Independent(AtLeastOne):
-    """A sigmoid for each relation against NA, so that any number may hold. NA is the chance that none does."""
+    """A sigmoid for each relation against NA, so that any number may hold. NA has the probability of none."""
 
     def probabilities(self, logits: Tensor) -> Tensor:
-        chances = (logits[:, 1:] - logits[:, :1]).sigmoid()
-        return torch.cat([(1 - chances).prod(1, keepdim=True), chances], 1)
+        positive = (logits[:, 1:] - logits[:, :1]).sigmoid()
+        return torch.cat([(1 - positive).prod(1, keepdim=True), positive], 1)
 
 
 class Attention(Aggregator):

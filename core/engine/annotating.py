@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import batched
 
 from msgspec.structs import replace
 
@@ -23,7 +23,9 @@ class Annotator:
 
     def __init__(self, project: Project, settings: Settings, uses_tags: bool | None = None) -> None:
         """`uses_tags` is a trained encoder's. A new one uses tags if there is a tagger."""
-        self.project, self.settings, has_tagger = project, settings, is_installed(parser_model())
+        self.project = project
+        self.settings = settings
+        has_tagger = is_installed(parser_model())
         self.traits = ENCODER_TRAITS[settings.encoder]
         self.wants_tags = bool(settings.tag_size) and (has_tagger if uses_tags is None else uses_tags)
         self.wants_types = self.traits.uses_side_information and (has_tagger or not settings.types)
@@ -36,12 +38,15 @@ class Annotator:
     def __call__(self, sentences: Iterable[Sentence], are_stored: bool = True) -> Iterator[Sentence]:
         stream = iter(sentences)
         if self.traits.reads_documents and are_stored:
-            while chunk := list(islice(stream, 16 * CHUNK)):
+            for chunk in batched(stream, 16 * CHUNK, strict=False):
                 documents = self.project.corpus.documents(map(key_of, chunk))
-                yield from (replace(each, document=documents.get(key_of(each) or "")) for each in chunk)
-        while self.parses and (chunk := list(islice(stream, CHUNK))):
-            yield from self._parsed(chunk, are_stored)
-        yield from stream
+                for sentence in chunk:
+                    yield replace(sentence, document=documents.get(key_of(sentence) or ""))
+        elif self.parses:
+            for chunk in batched(stream, CHUNK, strict=False):
+                yield from self._parsed(list(chunk), are_stored)
+        else:
+            yield from stream
 
     def _is_enough(self, sentence: Sentence, tree: Tree | None) -> bool:
         lacks_types = self.wants_types and not all(mention.type for mention in sentence.mentions)

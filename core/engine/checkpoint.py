@@ -16,7 +16,8 @@ from core.engine.model import Model
 from core.engine.training import Position, Trainer
 from core.store.runs import STATE, WEIGHTS, Run, damaged
 
-CLUSTERS, POSITION = "clusters.safetensors", "training.json"
+CLUSTERS = "clusters.safetensors"
+POSITION = "training.json"
 
 
 def save(folder: Path, trainer: Trainer, clusterings: list[Clustering], finished: bool) -> None:
@@ -47,7 +48,8 @@ def _read(path: Path, hardware: Hardware) -> dict[str, Tensor]:
 def load_model(run: Run, hardware: Hardware) -> Model:
     run.require_model()
     run.verify("")
-    settings, weights = run.info.settings, _read(run.folder / WEIGHTS, hardware)
+    settings = run.info.settings
+    weights = _read(run.folder / WEIGHTS, hardware)
     own = {name.removeprefix("encoder."): tensor for name, tensor in weights.items()}
     try:
         encoder = ENCODERS[settings.encoder].load(run.folder, own, settings, hardware)

@@ -11,8 +11,11 @@ from torch.nn import functional as F
 
 from core.metrics.segments import Groups
 
-MOST_PER_LABEL, FEWEST_PER_LABEL = 2000, 50
-MAX_PASSES, SETTLED, BATCH = 20, 0.001, 256
+MOST_PER_LABEL = 2000
+FEWEST_PER_LABEL = 50
+MAX_PASSES = 20
+SETTLED = 0.001
+BATCH = 256
 
 
 class Clustering(NamedTuple):
@@ -53,7 +56,8 @@ def fit_clustering(
 
     `valid_labels` is -1 for a noisy sentence. The encoder and the classifier do not change.
     """
-    weight, bias = classifier.weight.detach().clone(), classifier.bias.detach().clone()
+    weight = classifier.weight.detach().clone()
+    bias = classifier.bias.detach().clone()
     points = F.linear(vectors, weight, bias).cpu().numpy()
     count = min(count, len(np.unique(points.sum(1))))
     with warnings.catch_warnings(action="ignore"):  # a cluster may empty; it then names no relation
@@ -69,14 +73,16 @@ def fit_clustering(
 
 def _refine(clustering: Clustering, vectors: Tensor, rate: float, rng: np.random.Generator) -> Tensor:
     """Descend KL(target ‖ memberships) in place until the assignments settle, and return them."""
+    learnt = clustering.weight, clustering.bias, clustering.centres
     memberships = clustering.memberships(vectors)
     for _ in range(MAX_PASSES):
-        target, before = sharpened(memberships), memberships.argmax(1)
+        target = sharpened(memberships)
+        before = memberships.argmax(1)
         for rows in torch.from_numpy(rng.permutation(len(vectors))).to(vectors.device).split(BATCH):
-            trained = [tensor.detach().requires_grad_() for tensor in clustering[:3]]
-            found = Clustering(trained[0], trained[1], trained[2], clustering.relations).memberships(vectors[rows])
-            loss = F.kl_div(found.log(), target[rows], reduction="batchmean")
-            for tensor, gradient in zip(clustering, torch.autograd.grad(loss, trained)):
+            weight, bias, centres = (tensor.detach().requires_grad_() for tensor in learnt)
+            current = Clustering(weight, bias, centres, clustering.relations).memberships(vectors[rows])
+            loss = F.kl_div(current.log(), target[rows], reduction="batchmean")
+            for tensor, gradient in zip(learnt, torch.autograd.grad(loss, [weight, bias, centres])):
                 tensor.sub_(gradient, alpha=rate)
         memberships = clustering.memberships(vectors)
         if (memberships.argmax(1) != before).float().mean() < SETTLED:
@@ -90,8 +96,8 @@ def generate(clusterings: list[Clustering], vectors: Tensor) -> tuple[np.ndarray
     Each clustering votes for its nearest cluster's relation; the winners' memberships are averaged.
     """
     nearest = [clustering.memberships(vectors).max(1) for clustering in clusterings]
-    votes = torch.stack([c.relations[found.indices] for c, found in zip(clusterings, nearest)], 1)
-    confidences = torch.stack([found.values for found in nearest], 1)
+    votes = torch.stack([each.relations[best.indices] for each, best in zip(clusterings, nearest)], 1)
+    confidences = torch.stack([best.values for best in nearest], 1)
     agree = (votes[:, :, None] == votes[:, None, :]) & (votes[:, None, :] >= 0)
     support = agree.sum(2)
     mean = (agree * confidences[:, None, :]).sum(2) / support.clamp(min=1)

@@ -36,7 +36,8 @@ class Hardware(NamedTuple):
 def choose_hardware(settings: Settings) -> Hardware:
     """CUDA when present, and bfloat16 only where the processor computes it natively."""
     gpus = torch.cuda.device_count() if settings.device != "cpu" and torch.cuda.is_available() else 0
-    device = torch.device(settings.device if settings.device != "auto" else "cuda" if gpus else "cpu")
+    best = "cuda" if gpus else "cpu"
+    device = torch.device(best if settings.device == "auto" else settings.device)
     if device.type == "cuda" and device.index is None and is_parallel():
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
     if device.type == "cuda" and (device.index or 0) >= gpus:
@@ -57,6 +58,7 @@ def limit_kernel_caches() -> None:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or (
-        isinstance(error, RuntimeError) and any(s in str(error) for s in ("allocate memory", "not enough memory"))
-    )
+    if isinstance(error, MemoryError | torch.OutOfMemoryError):
+        return True
+    phrases = "allocate memory", "not enough memory"
+    return isinstance(error, RuntimeError) and any(phrase in str(error) for phrase in phrases)

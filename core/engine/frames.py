@@ -14,13 +14,15 @@ class FrameRecorder:
     """Runs between epochs, each of which seeds itself, so recording changes no weight."""
 
     def __init__(self, objective: BagObjective, table: LabelTable, parent: Path | None) -> None:
-        self.model, self.inputs, count = objective.model, objective.inputs, len(table.sentence_ids)
+        self.model = objective.model
+        self.inputs = objective.inputs
+        count = len(table.sentence_ids)
         size = min(objective.settings.map_sample, count)
         self.rows = np.sort(np.random.default_rng(SAMPLE_SEED).choice(count, size, replace=False))
         self.ids = table.sentence_ids[self.rows]
-        self.frames = (
-            list(np.load(parent / FRAMES, allow_pickle=False)) if parent and (parent / FRAMES).exists() else []
-        )
+        self.frames: list[np.ndarray] = []
+        if parent and (parent / FRAMES).exists():
+            self.frames = list(np.load(parent / FRAMES, allow_pickle=False))
 
     def record(self) -> None:
         """Keep the leading principal components, as t-SNE would."""

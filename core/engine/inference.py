@@ -18,6 +18,10 @@ from core.metrics.segments import Groups, offsets_of
 from core.runs.dataset import LabelTable
 from core.store.outputs import ITEM, Outputs
 
+FOR_LABEL = 0
+FOR_SUGGESTION = 1
+"""The two columns of the evidence."""
+
 
 @torch.no_grad()
 def apply_model(
@@ -30,16 +34,18 @@ def apply_model(
     reporter: Reporter,
 ) -> Outputs:
     """Score every bag and assess every label. This changes no weight, and scores never see a label."""
-    count, width = len(table.sentence_ids), len(table.relations)
+    count = len(table.sentence_ids)
+    width = len(table.relations)
     sentences, bags = table.blank_outputs(inputs.lengths, inputs.entities)
     sentences["items"] = np.bincount(table.item_sentences, minlength=count)
     sentences["first_item"] = offsets_of(sentences["items"])[:-1]
     sentences["first_token"] = offsets_of(sentences["tokens"])[:-1]
-    sentences["evidence_for"][:, 0] = table.item_labels[sentences["first_item"]]
+    sentences["evidence_for"][:, FOR_LABEL] = table.item_labels[sentences["first_item"]]
 
     evidence = np.zeros((int(sentences["tokens"].sum()), 2), dtype=np.int8)
     probabilities = np.zeros((count, width), dtype=np.float32)
-    logits, relevance = (torch.empty(count, width, device=model.hardware.device) for _ in range(2))
+    logits = torch.empty(count, width, device=model.hardware.device)
+    relevance = torch.empty_like(logits)
     extras: dict[str, np.ndarray] = {}
 
     def keep(name: str, values: np.ndarray | None, at: np.ndarray, length: int) -> None:
@@ -50,27 +56,42 @@ def apply_model(
 
     for done, part in _counted(chain.from_iterable(model.stretches(inputs, np.arange(count)))):
         reporter.progress("Scoring every sentence", done / count)
-        found, rows, on_device = model.encoder.explain(inputs.batch(part)), sentences[part], model.hardware.tensor(part)
-        logits[on_device], relevance[on_device] = model.read(found.vectors)
+        explanation = model.encoder.explain(inputs.batch(part))
+        on_device = model.hardware.tensor(part)
+        logits[on_device], relevance[on_device] = model.read(explanation.vectors)
         probabilities[part] = model.aggregator.probabilities(logits[on_device]).cpu().numpy()
-        _suggest(rows, probabilities[part], checked, generate(clusterings, found.vectors) if clusterings else None)
-        rows["evidence_for"][:, 1] = rows["suggestion"]
-        sentences[part], tokens = rows, rows["first_token"][found.owner] + found.place
-        directions = directions_of(
-            model.classifier.weight, model.hardware.tensor(rows["evidence_for"].astype(np.int64))
-        )
-        evidence[tokens] = scaled(found.amounts(directions).cpu().numpy(), found.owner)
-        keep("syntax", found.syntax, tokens, len(evidence))
-        keep("support", found.support, part, count)
-        keep("vectors", found.vectors.half().cpu().numpy() if model.traits.objective.few_shot else None, part, count)
 
-    scores, attention = _aggregate(model, Readings(logits, relevance), table.bags)
-    sampled = np.stack([_aggregate(model, Readings(logits, relevance), table.sampled(size))[0] for size in (1, 2)])
+        rows = sentences[part]
+        generated = generate(clusterings, explanation.vectors) if clusterings else None
+        _suggest(rows, probabilities[part], checked, generated)
+        rows["evidence_for"][:, FOR_SUGGESTION] = rows["suggestion"]
+        sentences[part] = rows
+
+        tokens = rows["first_token"][explanation.owner] + explanation.place
+        argued_for = model.hardware.tensor(rows["evidence_for"].astype(np.int64))
+        amounts = explanation.amounts(directions_of(model.classifier.weight, argued_for))
+        evidence[tokens] = scaled(amounts.cpu().numpy(), explanation.owner)
+        keep("syntax", explanation.syntax, tokens, len(evidence))
+        keep("support", explanation.support, part, count)
+        if model.traits.objective.few_shot:
+            keep("vectors", explanation.vectors.half().cpu().numpy(), part, count)
+
+    readings = Readings(logits, relevance)
+    scores, attention = _aggregate(model, readings, table.bags)
+    sampled = np.stack([_aggregate(model, readings, table.sampled(size))[0] for size in (1, 2)])
     threshold = model.settings.noise_threshold if model.traits.objective.detects_noise else None
     items = _items(table, sentences, relevance.cpu().numpy(), probabilities, checked, threshold)
     _rank_bags(bags, table, items, roles)
     return Outputs(
-        sentences, items, bags, scores, sampled, probabilities.astype(np.float16), attention, evidence, extras
+        sentences=sentences,
+        items=items,
+        bags=bags,
+        scores=scores,
+        sampled=sampled,
+        probabilities=probabilities.astype(np.float16),
+        attention=attention,
+        evidence=evidence,
+        extras=extras,
     )
 
 
@@ -98,7 +119,8 @@ def _suggest(
         generated = best, probabilities[every, best]
     relation, confidence = generated
     usable = (relation >= 0) & (probabilities[every, relation] > 0)
-    rows["suggestion"], rows["confidence"] = np.where(usable, relation, -1), np.where(usable, confidence, 0)
+    rows["suggestion"] = np.where(usable, relation, -1)
+    rows["confidence"] = np.where(usable, confidence, 0)
 
 
 def directions_of(classifier: Tensor, relations: Tensor) -> Tensor:
@@ -107,12 +129,14 @@ def directions_of(classifier: Tensor, relations: Tensor) -> Tensor:
 
 
 def _aggregate(model: Model, readings: Readings, bags: Groups) -> tuple[np.ndarray, np.ndarray]:
-    scores, attention = [readings.logits[:0]], np.zeros((len(readings.logits), 0), dtype=np.float32)
+    scores = [readings.logits[:0]]
+    attention = np.zeros((len(readings.logits), 0), dtype=np.float32)
     for members, segments in model.bag_chunks(bags):
         rows = model.hardware.tensor(members)
         part = Readings(readings.logits[rows], readings.relevance[rows])
         scores.append(model.aggregator.scores(part, segments))
-        if (weights := model.attention(part, segments)) is not None:
+        weights = model.attention(part, segments)
+        if weights is not None:
             if not attention.shape[1]:
                 attention = np.zeros(readings.logits.shape, dtype=np.float32)
             attention[members] = weights.cpu().numpy()
@@ -128,16 +152,20 @@ def _items(
     threshold: float | None,
 ) -> np.ndarray:
     """The detector runs if it has a `threshold`. A label that the run has never met (-1) is unchecked."""
-    rows, labels = table.item_sentences, table.item_labels
+    rows = table.item_sentences
+    labels = table.item_labels
     items = np.zeros(len(rows), ITEM)
-    items["sentence"], items["label"] = rows, labels
-    items["flag"], items["suspicion"] = noise.Flag.UNCHECKED, noise.UNKNOWN
+    items["sentence"] = rows
+    items["label"] = labels
+    items["flag"] = noise.Flag.UNCHECKED
+    items["suspicion"] = noise.UNKNOWN
     known = np.flatnonzero(labels >= 0)
     if len(known) == 0:
         return items
     if threshold is not None:
         groups = noise.label_bags(table.sentence_bags[rows[known]], labels[known])
-        order, positive = known[groups.members], labels[known[groups.firsts]] != NEGATIVE
+        order = known[groups.members]
+        positive = labels[known[groups.firsts]] != NEGATIVE
         detected = noise.detect(relevance[rows[order], labels[order]], groups.offsets, positive, threshold)
         items["attention"][order], items["status"][order] = detected
     assessed = noise.assess(probabilities, rows[known], labels[known], items["status"][known], checked)

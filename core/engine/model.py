@@ -25,14 +25,17 @@ SORTED_BATCHES = 50
 class Model(nn.Module):
     def __init__(self, encoder: Encoder[Any], relations: int, settings: Settings, hardware: Hardware) -> None:
         super().__init__()
-        self.encoder, self.settings, self.hardware = encoder, settings, hardware
+        self.encoder = encoder
+        self.settings = settings
+        self.hardware = hardware
         self.traits = traits_of(settings)
         self.classifier = nn.Linear(encoder.size, relations)
         self.aggregator = make_aggregator(settings, encoder.size)
         self.to(hardware.device)
 
     def read(self, vectors: Tensor) -> Readings:
-        weight, bias = self.classifier.weight, self.classifier.bias
+        weight = self.classifier.weight
+        bias = self.classifier.bias
         queries = self.aggregator.queries(weight)
         if queries is None:
             logits = F.linear(vectors, weight, bias)
@@ -48,11 +51,13 @@ class Model(nn.Module):
     def stretches(self, inputs: Inputs, sentences: np.ndarray) -> Iterator[list[np.ndarray]]:
         """Consecutive places in `sentences`, a stretch at a time, each cut into batches of about one length."""
         self.eval()
-        sizes, encoder = inputs.sizes[sentences], self.encoder
+        sizes = inputs.sizes[sentences]
+        encoder = self.encoder
         budget = encoder.tokens_per_batch * (GPU_BATCH if self.hardware.device.type == "cuda" else 1)
         for stretch in chunks(sizes, budget * (SORTED_BATCHES if encoder.pads else 1)):
             places = np.arange(stretch.start, stretch.stop)
-            places = places[np.argsort(sizes[stretch], kind="stable")] if encoder.pads else places
+            if encoder.pads:
+                places = places[np.argsort(sizes[stretch], kind="stable")]
             yield [places[part] for part in chunks(sizes[places], budget)]
 
     @torch.no_grad()
@@ -67,13 +72,17 @@ class Model(nn.Module):
     @torch.no_grad()
     def readings(self, inputs: Inputs, sentences: np.ndarray) -> Readings:
         parts = [self.read(vectors) for vectors in self.encode(inputs, sentences)]
-        return Readings(*map(torch.cat, zip(*parts)))
+        logits = torch.cat([part.logits for part in parts])
+        relevance = torch.cat([part.relevance for part in parts])
+        return Readings(logits, relevance)
 
     def bag_chunks(self, bags: Groups) -> Iterator[tuple[np.ndarray, Segments]]:
         """The sentences of whole bags, few enough at a time to mix them relation by relation."""
         sizes = bags.sizes
-        for part in chunks(sizes, int(np.clip(4_000_000 // self.classifier.out_features**2, 256, 4096))):
-            yield bags.members[bags.offsets[part.start] : bags.offsets[part.stop]], self.segments(sizes[part])
+        most_sentences = int(np.clip(4_000_000 // self.classifier.out_features**2, 256, 4096))
+        for part in chunks(sizes, most_sentences):
+            members = bags.members[bags.offsets[part.start] : bags.offsets[part.stop]]
+            yield members, self.segments(sizes[part])
 
     @torch.no_grad()
     def score(self, inputs: Inputs, bags: Groups) -> np.ndarray:

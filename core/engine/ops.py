@@ -21,12 +21,16 @@ class Segments(NamedTuple):
 
     @classmethod
     def of(cls, sizes: np.ndarray, hardware: Hardware) -> Segments:
-        return cls(*map(hardware.tensor, (np.repeat(np.arange(len(sizes)), sizes), offsets_of(sizes)[:-1], sizes)))
+        group = np.repeat(np.arange(len(sizes)), sizes)
+        starts = offsets_of(sizes)[:-1]
+        return cls(hardware.tensor(group), hardware.tensor(starts), hardware.tensor(sizes))
 
     def take(self, chosen: Tensor) -> tuple[Tensor, Segments]:
         """The rows of the groups that a mask chooses, and those groups on their own."""
-        rows, sizes = self.spread(chosen).nonzero()[:, 0], self.sizes[chosen]
-        return rows, Segments((chosen.cumsum(0) - 1)[self.group[rows]], sizes.cumsum(0) - sizes, sizes)
+        rows = self.spread(chosen).nonzero()[:, 0]
+        sizes = self.sizes[chosen]
+        renumbered = chosen.cumsum(0) - 1
+        return rows, Segments(group=renumbered[self.group[rows]], starts=sizes.cumsum(0) - sizes, sizes=sizes)
 
     def max(self, values: Tensor) -> Tensor:
         index = self.group[:, None].expand_as(values)
@@ -56,7 +60,11 @@ class Edges:
         hardware: Hardware,
         weights: np.ndarray | None = None,
     ) -> None:
-        self.sources, self.targets, self.count, self.hardware, self.weights = sources, targets, count, hardware, weights
+        self.sources = sources
+        self.targets = targets
+        self.count = count
+        self.hardware = hardware
+        self.weights = weights
         order = np.argsort(targets, kind="stable")
         self._rows = hardware.tensor(sources[order].astype(np.int64))
         self._offsets = hardware.tensor(offsets_of(np.bincount(targets, minlength=count))[:-1])
@@ -84,7 +92,8 @@ class _Propagate(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, values: Tensor, edges: Edges) -> Tensor:
-        ctx.edges, ctx.rows = edges, len(values)
+        ctx.edges = edges
+        ctx.rows = len(values)
         return edges.sum(values.detach())
 
     @staticmethod
@@ -98,7 +107,8 @@ def max_pool(values: Tensor, members: np.ndarray, sizes: np.ndarray, hardware: H
     rows = hardware.tensor(members[offsets_of(sizes)[:-1, None] + steps])
     with torch.no_grad():
         image = values[rows.view(-1)].view(len(rows), 1, -1, values.shape[1]).permute(0, 3, 1, 2)
-        winners = rows.gather(1, F.max_pool2d(image, (1, rows.shape[1]), return_indices=True)[1].flatten(1))
+        _, places = F.max_pool2d(image, (1, rows.shape[1]), return_indices=True)
+        winners = rows.gather(1, places.flatten(1))
     return values.gather(0, winners), winners
 
 

@@ -14,7 +14,8 @@ class LazyAdamW:
 
     def __init__(self, model: Model) -> None:
         self.parameters = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
-        self.settings, usual = model.settings, model.settings.learning_rate
+        self.settings = model.settings
+        usual = model.settings.learning_rate
         self.rates = {
             name: model.encoder.rate(name, self.settings) if name.startswith("encoder.") else usual
             for name in self.parameters
@@ -30,9 +31,11 @@ class LazyAdamW:
     @torch.no_grad()
     def step(self) -> None:
         """Apply and clear the gradients. A sparse one must not repeat a row."""
-        dense, excess = defaultdict(list), self._excess()
+        dense: dict[float, list[list[Tensor]]] = defaultdict(list)
+        excess = self._excess()
         for name, weight in self.parameters.items():
-            gradient, weight.grad = weight.grad, None
+            gradient = weight.grad
+            weight.grad = None
             if gradient is None:
                 continue
             tables = [weight, self.state[f"{name}.mean"], self.state[f"{name}.square"]]

@@ -15,11 +15,13 @@ class Team:
             if device.type == "cuda":
                 torch.cuda.set_device(device)
             distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
-        self.rank, self.size = (distributed.get_rank(), distributed.get_world_size()) if is_parallel() else (0, 1)
+        self.rank = distributed.get_rank() if is_parallel() else 0
+        self.size = distributed.get_world_size() if is_parallel() else 1
 
     def share[Value](self, steps: list[Value]) -> list[Value]:
         """All take equally many, so the first few may be taken twice."""
-        return [steps[n % len(steps)] for n in range(self.rank, len(steps) + -len(steps) % self.size, self.size)]
+        rounded_up = len(steps) + -len(steps) % self.size
+        return [steps[number % len(steps)] for number in range(self.rank, rounded_up, self.size)]
 
     def leaders[Value](self, value: Value) -> Value:
         """The first member's value, so that all decide alike."""
@@ -31,7 +33,8 @@ class Team:
     def any(self, said: bool) -> bool:
         if self.size == 1:
             return said
-        distributed.all_reduce(votes := torch.tensor(int(said), device=self.device))
+        votes = torch.tensor(int(said), device=self.device)
+        distributed.all_reduce(votes)
         return bool(votes)
 
     def average_gradients(self, model: nn.Module) -> None:

@@ -51,11 +51,11 @@ class Parser:
     def parse(self, sentences: Sequence[Sentence]) -> list[Tree]:
         return [
             Tree(
-                tuple(0 if token.head == token else token.head.i + 1 for token in doc),
-                tuple(token.dep_ for token in doc),
-                self.name,
-                tuple(token.tag_ for token in doc if self.tagged),
-                tuple(token.ent_type_ or "O" for token in doc if self.tagged),
+                heads=tuple(0 if token.head == token else token.head.i + 1 for token in doc),
+                labels=tuple(token.dep_ for token in doc),
+                parser=self.name,
+                tags=tuple(token.tag_ for token in doc if self.tagged),
+                kinds=tuple(token.ent_type_ or "O" for token in doc if self.tagged),
             )
             for doc in self.nlp.pipe(map(self._doc, sentences), batch_size=64)
         ]

@@ -38,10 +38,14 @@ class Trainer:
     """An epoch's randomness comes from the seed and its number alone, so a resumed run repeats exactly."""
 
     def __init__(self, objective: BagObjective, reporter: Reporter) -> None:
-        self.objective, self.reporter = objective, reporter
-        self.model, self.settings, self.plan = objective.model, objective.settings, objective.plan
-        self.team, self.position = Team(self.model.hardware.device), Position()
-        self.after_epoch: Callable[[], object] = bool
+        self.objective = objective
+        self.reporter = reporter
+        self.model = objective.model
+        self.settings = objective.settings
+        self.plan = objective.plan
+        self.team = Team(self.model.hardware.device)
+        self.position = Position()
+        self.after_epoch: Callable[[], object] | None = None
         self._begin_stage()
         self.best: dict[str, Tensor] = {}
 
@@ -57,7 +61,9 @@ class Trainer:
         return weights | self.optimizer.state | {f"{name}.average": each for name, each in self.averages.items()}
 
     def resume(self, position: Position, checkpoint: dict[str, Tensor], best: dict[str, Tensor]) -> None:
-        self.position, self.checkpoint, self.best = position, checkpoint, best
+        self.position = position
+        self.checkpoint = checkpoint
+        self.best = best
         for name, tensor in self._state().items():
             tensor.copy_(checkpoint[name])
 
@@ -70,14 +76,17 @@ class Trainer:
         return finished
 
     def _run_stages(self) -> bool:
-        position, stages = self.position, self.objective.stages()
+        position = self.position
+        stages = self.objective.stages()
         while len(position.epochs) < self.settings.epochs:
             stage = stages[position.stage]
             if position.stale < self.settings.patience and len(position.epochs) < stage.last_epoch:
                 if not self._epoch(stage):
                     return False
             elif position.stage + 1 < len(stages):
-                position.stage, position.best_auc, position.stale = position.stage + 1, -1.0, 0
+                position.stage = position.stage + 1
+                position.best_auc = -1.0
+                position.stale = 0
                 self.model.load_state_dict(self.best, strict=False)
                 self._begin_stage()
             else:
@@ -85,7 +94,8 @@ class Trainer:
         return True
 
     def _epoch(self, stage: Stage) -> bool:
-        position, began = self.position, perf_counter()
+        position = self.position
+        began = perf_counter()
         number = len(position.epochs) + 1
         rng = np.random.default_rng([self.settings.seed, number])
         torch.manual_seed(int(rng.integers(2**62)) + self.team.rank)
@@ -99,27 +109,56 @@ class Trainer:
         train_seconds = perf_counter() - began
 
         self.checkpoint = _copy(self._state())
-        suffix, names = ".average" * bool(self.averages), self.optimizer.parameters
-        scored = {name: self.checkpoint[name + suffix] for name in names}
-        self.model.load_state_dict(scored if suffix else {}, strict=False)
-        auc, accuracy = self.team.leaders(self.objective.dev_scores())
-        self.model.load_state_dict({name: self.checkpoint[name] for name in self.averages}, strict=False)
-        sentences, seconds = sum(len(step.bags.members) for step in steps), perf_counter() - began
-        position.epochs.append(
-            Epoch(number, stage.name, seconds, train_seconds, sentences, loss, auc, counts, accuracy)
+        suffix = ".average" if self.averages else ""
+        scored = {name: self.checkpoint[name + suffix] for name in self.optimizer.parameters}
+        auc, accuracy = self._dev_scores(scored)
+        epoch = Epoch(
+            epoch=number,
+            stage=stage.name,
+            seconds=perf_counter() - began,
+            train_seconds=train_seconds,
+            sentences=sum(len(step.bags.members) for step in steps),
+            loss=loss,
+            dev_auc=auc,
+            counts=counts,
+            dev_accuracy=accuracy,
         )
-        score = position.epochs[-1].dev_score
-        position.stale = 0 if score is None or score > position.best_auc else position.stale + 1
-        if score is None or score >= position.best_auc:
-            self.best, position.best_epoch, position.best_auc = scored, number, -1.0 if score is None else score
-        self.reporter.send(position.epochs[-1])
-        self.after_epoch()
+        position.epochs.append(epoch)
+        self._keep_if_best(epoch, scored)
+        self.reporter.send(epoch)
+        if self.after_epoch:
+            self.after_epoch()
         return True
+
+    def _dev_scores(self, scored: dict[str, Tensor]) -> tuple[float | None, float | None]:
+        """Moving averages stand in for the weights while dev is scored."""
+        if self.averages:
+            self.model.load_state_dict(scored, strict=False)
+        scores = self.team.leaders(self.objective.dev_scores())
+        if self.averages:
+            self.model.load_state_dict({name: self.checkpoint[name] for name in self.averages}, strict=False)
+        return scores
+
+    def _keep_if_best(self, epoch: Epoch, weights: dict[str, Tensor]) -> None:
+        """Without dev, the last epoch is the best. A tie is kept, but counts against patience."""
+        position = self.position
+        score = epoch.dev_score
+        if score is None or score > position.best_auc:
+            position.stale = 0
+        else:
+            position.stale += 1
+        if score is None or score >= position.best_auc:
+            self.best = weights
+            position.best_epoch = len(position.epochs)
+            position.best_auc = -1.0 if score is None else score
 
     def _pass(self, stage: Stage, steps: list[Examples]) -> float | None:
         """One pass over the steps. Returns the mean loss, or None if stopped."""
-        model, settings, before = self.model, self.settings, len(self.position.epochs) * len(steps)
-        total, began = torch.zeros((), device=model.hardware.device), perf_counter()
+        model = self.model
+        settings = self.settings
+        before = len(self.position.epochs) * len(steps)
+        total = torch.zeros((), device=model.hardware.device)
+        began = perf_counter()
         weights: list[Tensor] = [self.optimizer.parameters[name] for name in self.averages]
         model.train()
         for done, step in enumerate(steps, 1):
@@ -145,20 +184,25 @@ class Trainer:
 
         `adversarial` adds those with the word vectors pushed that far to raise the loss (Miyato et al. 2017).
         """
-        (loss := self.objective.loss(stage, step)).backward()
+        loss = self.objective.loss(stage, step)
+        loss.backward()
         words = next((each for each in self.model.parameters() if each.grad is not None and each.grad.is_sparse), None)
         if self.settings.adversarial and words is not None and words.grad is not None:
-            rows, slope = words.grad._indices()[0], words.grad._values()
+            rows = words.grad._indices()[0]
+            slope = words.grad._values()
             before = words.data[rows]
             words.data[rows] += slope * (self.settings.adversarial / slope.norm().clamp(min=1e-12))
             self.objective.loss(stage, step).backward()
-            words.data[rows], words.grad = before, words.grad.coalesce()
+            words.data[rows] = before
+            words.grad = words.grad.coalesce()
         return loss.detach()
 
     def _report(self, stage: Stage, fraction: float, loss: float, elapsed: float) -> None:
         """Time left supposes that all the epochs run; early stopping can only shorten it."""
-        epochs, most = self.position.epochs, self.settings.epochs
-        pace = sum(epoch.seconds for epoch in epochs[-3:]) / len(epochs[-3:]) if epochs else elapsed / fraction
+        epochs = self.position.epochs
+        most = self.settings.epochs
+        recent = epochs[-3:]
+        pace = sum(epoch.seconds for epoch in recent) / len(recent) if recent else elapsed / fraction
         done = len(epochs) + fraction
         if math.isfinite(loss):
             self.reporter.send(BatchLoss(done, loss))

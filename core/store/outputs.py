@@ -90,16 +90,24 @@ class Outputs:
     extras: dict[str, np.ndarray] = field(default_factory=dict)
     """What only some runs have: `SYNTAX` for each token; `SUPPORT`, a vector and `Seen` flags for each sentence."""
 
+    @classmethod
+    def _array_names(cls) -> list[str]:
+        """Those that every run has."""
+        return [each.name for each in fields(cls) if each.name != "extras"]
+
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)
-        for name, array in ({each.name: getattr(self, each.name) for each in fields(self)[:-1]} | self.extras).items():
+        arrays = {name: getattr(self, name) for name in self._array_names()}
+        for name, array in (arrays | self.extras).items():
             np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
     @classmethod
     def open(cls, folder: Path) -> Outputs:
         try:
-            extras = {name: mapped(path) for name in EXTRAS if (path := folder / f"{name}.npy").exists()}
-            return cls(**{each.name: mapped(folder / f"{each.name}.npy") for each in fields(cls)[:-1]}, extras=extras)
+            optional = {name: folder / f"{name}.npy" for name in EXTRAS}
+            extras = {name: mapped(path) for name, path in optional.items() if path.exists()}
+            arrays = {name: mapped(folder / f"{name}.npy") for name in cls._array_names()}
+            return cls(**arrays, extras=extras)
         except (OSError, ValueError, EOFError) as error:
             raise FileError(
                 folder, f"the run's outputs are damaged ({error}). Put back a copy, or train again"
@@ -130,7 +138,8 @@ class Outputs:
 
 def rows_of(table: np.ndarray, ids: np.ndarray | list[int]) -> np.ndarray:
     """The row of each id in `sentences` or `bags`, or -1 for one that was imported after the run."""
-    known, ids = table["id"], np.asarray(ids, dtype=np.int64)
+    known = table["id"]
+    ids = np.asarray(ids, dtype=np.int64)
     if len(known) and known[-1] - known[0] + 1 == len(known):
         rows = ids - known[0]
     elif len(ids) > 200:

@@ -23,7 +23,10 @@ from core.store.outputs import Outputs
 
 FORMAT = 3
 """Format 1 lacks some fields, whose defaults describe it. Formats 1 and 2 lack the record of what was learnt."""
-MANIFEST, DECISIONS, OUTPUTS, WEIGHTS = "run.json", "decisions.json", "outputs", "weights.safetensors"
+MANIFEST = "run.json"
+DECISIONS = "decisions.json"
+OUTPUTS = "outputs"
+WEIGHTS = "weights.safetensors"
 STATE = "training.safetensors"
 LEARNT = "learnt.npz"
 _NAME = re.compile(r"\w([\w.+=@ -]{0,78}[\w+=@-])?")
@@ -45,7 +48,7 @@ class RunInfo(Struct, frozen=True):
     unchecked: tuple[str, ...]
     """Relations with too few training sentences for the model to vouch for or suggest."""
     evidence: str
-    """The name of the method behind the word tints."""
+    """The name of the method behind the words' saliency."""
     revision: int
     """The revision of the corpus that it was trained on."""
     decisions: int
@@ -56,7 +59,7 @@ class RunInfo(Struct, frozen=True):
     control: str | None = None
     """The run with the same settings and seed that saw no decisions."""
     evidence_by_relation: bool = True
-    """False where the tints are the same whichever relation is asked, as with word attention."""
+    """False where the saliency is the same whichever relation is asked, as with word attention."""
     pretrained: str | None = None
     sample_keys: dict[int, str] = msgspec.field(default_factory=dict, name="witnesses")
     """A few sentences' keys by their ids. Outputs go by id, so these tell a run that was made for another corpus."""
@@ -72,7 +75,8 @@ class Run:
     """A run's record, and its outputs for the newest corpus that it was applied to."""
 
     def __init__(self, folder: Path, applied: Path, renames: Mapping[str, str]) -> None:
-        self.folder, self.applied = folder, applied
+        self.folder = folder
+        self.applied = applied
         try:
             content = json.decode((folder / MANIFEST).read_bytes(), type=dict)
             if content.get("format", FORMAT) not in range(1, FORMAT + 1):
@@ -80,7 +84,8 @@ class Run:
             self.info = msgspec.structs.replace(msgspec.convert(content, RunInfo, str_keys=True), name=folder.name)
         except (OSError, msgspec.MsgspecError, UnicodeError) as error:
             raise FileError(folder, damaged(error)) from None
-        self.name, self.relations = self.info.name, tuple(renames.get(name, name) for name in self.info.relations)
+        self.name = self.info.name
+        self.relations = tuple(renames.get(name, name) for name in self.info.relations)
         """Its classes under today's names. Two that were merged since have the same one."""
         unchecked = tuple(renames.get(name, name) for name in self.info.unchecked)
         self.info = msgspec.structs.replace(
@@ -106,7 +111,8 @@ class Run:
 
     def require_model(self) -> None:
         """Before predicting, resuming, or applying it to new sentences."""
-        if missing := missing_plugin(self.info.settings):
+        missing = missing_plugin(self.info.settings)
+        if missing:
             raise BagwiseError(f"The model of the run {self.name} cannot be loaded. {missing}")
 
     @property
@@ -141,13 +147,18 @@ class Run:
 
     def faults(self, within: str = "") -> list[str]:
         """Of its files whose paths start so, those that are not as they were published."""
-        return [
-            f"{path}: {damaged('this file has changed' if path.is_file() else 'this file is missing')}"
-            for name, checksum in self.info.checksums.items()
-            if name.startswith(within) and ".." not in name
-            if not (path := self.folder / name).is_file()
-            or _checksum(path, path.stat().st_size, path.stat().st_ctime_ns, path.stat().st_mtime_ns) != checksum
-        ]
+        faults = []
+        for name, checksum in self.info.checksums.items():
+            if not name.startswith(within) or ".." in name:
+                continue
+            path = self.folder / name
+            if not path.is_file():
+                faults.append(f"{path}: {damaged('this file is missing')}")
+                continue
+            status = path.stat()
+            if _checksum(path, status.st_size, status.st_ctime_ns, status.st_mtime_ns) != checksum:
+                faults.append(f"{path}: {damaged('this file has changed')}")
+        return faults
 
     def verify(self, within: str = OUTPUTS) -> None:
         """Before any figure rests on it. A file is read once, until it changes."""
@@ -174,13 +185,17 @@ def _checksums(folder: Path) -> Iterator[tuple[str, str]]:
 
 class Runs:
     def __init__(self, folder: Path, applied: Path, renames: Callable[[], Mapping[str, str]], corpus: Corpus) -> None:
-        self.folder, self._applied, self._renames, self._corpus = folder, applied, renames, corpus
+        self.folder = folder
+        self._applied = applied
+        self._renames = renames
+        self._corpus = corpus
 
     def names(self) -> list[str]:
         return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
 
     def get(self, name: str) -> Run:
-        if name not in (names := self.names()):
+        names = self.names()
+        if name not in names:
             raise BagwiseError(f"There is no run {name!r}. The project has: {', '.join(names) or 'no runs yet'}.")
         return self._open(name)
 
@@ -204,11 +219,14 @@ class Runs:
         """The run that the review queue follows: the newest DCRE run, else the newest; never a control."""
         runs = [run for run in self.all() if not run.is_imported]
         controls = {run.info.control for run in runs}
-        return max(reversed(runs), key=lambda run: (run.is_dcre, run.name not in controls), default=None)
+        return max(
+            reversed(runs), key=lambda run: (run.traits.objective.detects_noise, run.name not in controls), default=None
+        )
 
     def free_name(self, stem: str) -> str:
         taken = {name.casefold() for name in self.names()}
-        return next(name for n in count(1) if (name := f"{stem[:72]}-{n}").casefold() not in taken)
+        numbered = (f"{stem[:72]}-{number}" for number in count(1))
+        return next(name for name in numbered if name.casefold() not in taken)
 
     def check_new_name(self, name: str) -> None:
         if not _NAME.fullmatch(name):

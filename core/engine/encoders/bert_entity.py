@@ -19,9 +19,9 @@ class BertEntity(Pretrained):
     @cached_property
     def frame(self) -> tuple[list[int], list[int]]:
         """The special tokens that the tokenizer puts before a text, and after it."""
-        found = self.tokenizer("a", return_special_tokens_mask=True)
-        plain = np.flatnonzero(np.logical_not(found["special_tokens_mask"]))
-        return found["input_ids"][: plain[0]], found["input_ids"][plain[-1] + 1 :]
+        encoded = self.tokenizer("a", return_special_tokens_mask=True)
+        plain = np.flatnonzero(np.logical_not(encoded["special_tokens_mask"]))
+        return encoded["input_ids"][: plain[0]], encoded["input_ids"][plain[-1] + 1 :]
 
     def arrange(self, sequence: Sequence, entities: np.ndarray) -> Sequence:
         return with_markers(sequence, entities, self.limit, self.frame)

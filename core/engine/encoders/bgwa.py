@@ -6,7 +6,8 @@ from core.engine.ops import Segments
 
 
 class BGWA(WordEncoder):
-    evidence_method, tokens_per_batch = "word attention", 16_000
+    evidence_method = "word attention"
+    tokens_per_batch = 16_000
 
     def build(self, inputs: int) -> int:
         self.context = Recurrent(inputs, self.settings, self.hardware)

@@ -18,6 +18,9 @@ from core.engine.encoding.vectors import starting_vectors
 from core.engine.ops import dropout
 from core.metrics.segments import offsets_of
 
+SIDES = 3
+"""Before an entity, in it, and after it."""
+
 
 def _rounded(rows: int) -> int:
     """Round up by at most a sixteenth. A convolution is compiled for each length, so there must be few."""
@@ -28,16 +31,22 @@ def _rounded(rows: int) -> int:
 class CNN(Encoder[Words]):
     pieces = 1
     evidence_method = "gradient × input"
-    evidence_by_relation, pads, tokens_per_batch = True, False, 24_000
+    evidence_by_relation = True
+    pads = False
+    tokens_per_batch = 24_000
     read = staticmethod(read_words)
 
     def __init__(
         self, vocabulary: list[str], vectors: Tensor, arity: int, settings: Settings, hardware: Hardware
     ) -> None:
         super().__init__()
-        self.vocabulary, self.settings, self.hardware = vocabulary, settings, hardware
+        self.vocabulary = vocabulary
+        self.settings = settings
+        self.hardware = hardware
         self.pooled_size = self.pieces * settings.filters
-        self.size = self.pooled_size + settings.lexical * arity * 3 * vectors.shape[1]
+        self.size = self.pooled_size
+        if settings.lexical:
+            self.size += arity * SIDES * vectors.shape[1]
         self.words = nn.Parameter(vectors)
         self.positions = nn.Parameter(torch.randn(arity, 2 * settings.max_length, settings.position_size))
         self.positions.data *= min(5 / settings.position_size, 1)  # so that wider ones do not drown the words
@@ -67,9 +76,8 @@ class CNN(Encoder[Words]):
         table, layout = self._arrange(batch)
         if self.training:
             pooled = ConvolveAndPool.apply(table, self.weight, layout, self.hardware.dtype)
-            return dropout(
-                self._with_lexical(self._vectors(pooled, layout), batch, table, layout), self.settings.dropout
-            )
+            vectors = self._with_lexical(self._vectors(pooled, layout), batch, table, layout)
+            return dropout(vectors, self.settings.dropout)
         pooled = pool(convolve(table, self.weight, layout, self.hardware.dtype), layout)
         return self._with_lexical(self._vectors(pooled, layout), batch, table, layout)
 
@@ -81,7 +89,8 @@ class CNN(Encoder[Words]):
         """The tokens before, in and after each entity: the slot that each is averaged in, the token, and its share."""
         entity, token = np.nonzero(np.abs(batch.distances - self.settings.max_length) <= 1)
         side = batch.distances[entity, token] - self.settings.max_length + 1
-        slot = (np.repeat(np.arange(len(batch.sizes)), batch.sizes)[token] * len(batch.distances) + entity) * 3 + side
+        sentence = np.repeat(np.arange(len(batch.sizes)), batch.sizes)[token]
+        slot = (sentence * len(batch.distances) + entity) * SIDES + side
         tensor = self.hardware.tensor
         return (
             tensor(slot),
@@ -93,9 +102,10 @@ class CNN(Encoder[Words]):
         """Zeng et al.'s lexical features, less WordNet: the entities' own word vectors, and their neighbours'."""
         if not self.settings.lexical:
             return vectors
-        (slot, token, share), width = self._neighbourhoods(batch), self.words.shape[1]
+        slot, token, share = self._neighbourhoods(batch)
+        width = self.words.shape[1]
         words = table[:, :width].index_select(0, layout.rows[token, 0]) * share
-        lexical = words.new_zeros(len(vectors) * len(batch.distances) * 3, width).index_add_(0, slot, words)
+        lexical = words.new_zeros(len(vectors) * len(batch.distances) * SIDES, width).index_add_(0, slot, words)
         return torch.cat([vectors, lexical.view(len(vectors), -1)], 1)
 
     def explain(self, batch: Batch) -> Explanation:
@@ -111,23 +121,27 @@ class CNN(Encoder[Words]):
             pooling, lexical = direction.tensor_split([self.pooled_size], 1)
             total = (input_gradient(slope * pooling.reshape_as(slope), winners, self.weight, len(words)) * words).sum(1)
             if self.settings.lexical:
-                (slot, token, share), width = self._neighbourhoods(batch), self.words.shape[1]
+                slot, token, share = self._neighbourhoods(batch)
+                width = self.words.shape[1]
                 total.index_add_(0, token, (lexical.reshape(-1, width)[slot] * words[token, :width] * share).sum(1))
             return total[self.hardware.tensor(real + self.settings.window // 2)]
 
         return Explanation(
-            self._with_lexical(self._vectors(pooled.detach(), layout), batch, table, layout),
-            np.repeat(np.arange(len(batch.sizes)), batch.sizes)[real],
-            batch.source[real],
-            lambda directions: torch.stack([along(each) for each in directions.unbind(1)], 1),
+            vectors=self._with_lexical(self._vectors(pooled.detach(), layout), batch, table, layout),
+            owner=np.repeat(np.arange(len(batch.sizes)), batch.sizes)[real],
+            place=batch.source[real],
+            amounts=lambda directions: torch.stack([along(each) for each in directions.unbind(1)], 1),
         )
 
     def _arrange(self, batch: Batch) -> tuple[Tensor, Layout]:
         """A table of the batch's distinct words and of all positions, each in its own columns of the input."""
-        tensor, window, tokens = self.hardware.tensor, self.settings.window, len(batch.words)
+        tensor = self.hardware.tensor
+        window = self.settings.window
+        tokens = len(batch.words)
         present = np.zeros(len(self.words), dtype=bool)
         present[batch.words] = present[PAD] = True
-        used, row_of = np.flatnonzero(present), np.empty(len(self.words), dtype=np.int32)
+        used = np.flatnonzero(present)
+        row_of = np.empty(len(self.words), dtype=np.int32)
         row_of[used] = np.arange(len(used))
         # Each word is looked up once, so the optimiser gets a sparse gradient with no repeated rows.
         words = F.embedding(tensor(used), self.words, padding_idx=PAD, sparse=True)
@@ -141,7 +155,8 @@ class CNN(Encoder[Words]):
             [part[shift : shift + tokens] + shift for part in rows * window for shift in range(window)], 1
         )
 
-        count, first = len(batch.sizes) * self.pieces, offsets_of(batch.sizes)[:-1].astype(np.int32)
+        count = len(batch.sizes) * self.pieces
+        first = offsets_of(batch.sizes)[:-1].astype(np.int32)
         segment = np.repeat(np.arange(0, count, self.pieces), batch.sizes) + (batch.piece if self.pieces > 1 else 0)
         segment[batch.words == PAD] = count
         return table, Layout(

@@ -23,30 +23,44 @@ from core.engine.ops import Edges
 from core.metrics.segments import offsets_of, ranges
 from core.store.outputs import SUPPORT
 
-FEATURE_SIZE, BLOCK, DISTANCES = 20, 8, 12
+FEATURE_SIZE = 20
+BLOCK = 8
+DISTANCES = 12
 
 
 class Documents(NamedTuple):
     passages: Words
     documents: list[Document]
     words: Words
+    owners: np.ndarray
+    """Each sentence's document."""
     pairs: np.ndarray
-    """[sentence, 3]: its document, its head and its tail."""
+    """[sentence, 2]: its head and its tail."""
 
 
 def read_documents(sentences: Iterable[Sentence], settings: Settings) -> Documents:
-    documents: dict[str, tuple[int, Document]] = {}
-    pairs = []
+    documents: list[Document] = []
+    numbers: dict[str, int] = {}
+    owners: list[int] = []
+    pairs: list[tuple[int, ...]] = []
 
     def noted() -> Iterator[Sentence]:
         for sentence in sentences:
-            if not (document := sentence.document):
+            document = sentence.document
+            if not document:
                 raise BagwiseError(f"This model reads documents, and a sentence has none: {sentence.text[:60]}…")
-            pairs.append((documents.setdefault(document.key, (len(documents), document))[0], *entities_of(sentence)))
+            if document.key not in numbers:
+                numbers[document.key] = len(documents)
+                documents.append(document)
+            owners.append(numbers[document.key])
+            pairs.append(entities_of(sentence))
             yield sentence
 
-    passages, found = read_words(noted(), settings), [document for _, document in documents.values()]
-    return Documents(passages, found, pack_words(Tokens(list(d.words), [(0, 0)]) for d in found), np.array(pairs))
+    passages = read_words(noted(), settings)
+    words = pack_words(Tokens(list(document.words), [(0, 0)]) for document in documents)
+    return Documents(
+        passages=passages, documents=documents, words=words, owners=np.array(owners), pairs=np.array(pairs)
+    )
 
 
 class Unit(NamedTuple):
@@ -74,19 +88,25 @@ class Pairs(NamedTuple):
 
 class DocumentInputs:
     def __init__(self, text: Documents, vocabulary: Vocabulary) -> None:
-        self.lengths, self.entities = np.diff(text.passages.offsets), text.passages.entities
-        self.pairs, self.sizes = text.pairs, np.ones(len(text.pairs), dtype=np.int64)
-        self.groups: np.ndarray | None = text.pairs[:, 0]
+        self.lengths = np.diff(text.passages.offsets)
+        self.entities = text.passages.entities
+        self.pairs = text.pairs
+        self.sizes = np.ones(len(text.pairs), dtype=np.int64)
+        self.groups: np.ndarray | None = text.owners
+        self.owners = text.owners
         ids = np.split(lookup_of(text.words, vocabulary.words)[text.words.ids], text.words.offsets[1:-1])
         self.units = [_unit(document, words, vocabulary.types) for document, words in zip(text.documents, ids)]
 
     def batch(self, sentences: np.ndarray) -> Pairs:
-        used, unit = np.unique(self.pairs[sentences, 0], return_inverse=True)
-        return Pairs([self.units[number] for number in used], unit, self.pairs[sentences, 1:])
+        used, unit = np.unique(self.owners[sentences], return_inverse=True)
+        return Pairs([self.units[number] for number in used], unit, self.pairs[sentences])
 
 
 def _unit(document: Document, words: np.ndarray, types: list[str]) -> Unit:
-    count, marks, members, shares = len(document.entities), np.zeros((len(words), 2), dtype=np.int64), [], []
+    count = len(document.entities)
+    marks = np.zeros((len(words), 2), dtype=np.int64)
+    members: list[tuple[int, int]] = []
+    shares: list[float] = []
     first = np.array([entity.mentions[0][0] for entity in document.entities])
     mentioned = np.zeros((count, len(document.starts)), dtype=bool)
     for number, (entity, rank) in enumerate(zip(document.entities, first.argsort().argsort())):
@@ -98,13 +118,23 @@ def _unit(document: Document, words: np.ndarray, types: list[str]) -> Unit:
     evidence = np.zeros((count, *mentioned.shape), dtype=bool)
     evidence[tuple(np.array(document.evidence, dtype=int).reshape(-1, 3).T)] = True
     sentence = np.searchsorted(document.starts, np.arange(len(words)), side="right") - 1
-    return Unit(words, marks, sentence, np.array(members), np.array(shares), first, mentioned, evidence)
+    return Unit(
+        words=words,
+        marks=marks,
+        sentence=sentence,
+        members=np.array(members),
+        shares=np.array(shares),
+        first=first,
+        mentioned=mentioned,
+        evidence=evidence,
+    )
 
 
 class DocumentEncoder(WithWords[Documents]):
     """A pair's vector holds the products of blocks of its entities' vectors, so a linear classifier is bilinear."""
 
-    evidence_method, pads = "", False
+    evidence_method = ""
+    pads = False
     read = staticmethod(read_documents)
 
     def __init__(self, vocabulary: Vocabulary, vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
@@ -114,29 +144,38 @@ class DocumentEncoder(WithWords[Documents]):
         self.context = Recurrent(vectors.shape[1] + 2 * FEATURE_SIZE, settings, hardware)
         self.roles = nn.Linear(self.context.size + vectors.shape[1] + 2 * FEATURE_SIZE, 2 * size)
         self.distances = EmbeddingTable(2 * (2 * DISTANCES + 1), 2 * size)
-        self.asking, self.keys = nn.Linear(2 * size, 32), nn.Linear(self.context.size, 32)
+        self.asking = nn.Linear(2 * size, 32)
+        self.keys = nn.Linear(self.context.size, 32)
         self.presence = nn.Parameter(torch.tensor([-3.0, -1, -1, 1]))  # a sentence names neither, one or both
         self.size = size * BLOCK + 2 * size
 
     @classmethod
     def create(cls, text: Documents, start: Start) -> Self:
-        training = np.unique(text.pairs[start.training, 0])
+        training = np.unique(text.owners[start.training])
         words, vectors = starting_vectors(text.words, training, start.settings, start.reporter)
         types = sorted({"", *(entity.type for number in training for entity in text.documents[number].entities)})
-        return cls(Vocabulary(words, 2, [], types), torch.from_numpy(vectors), start.settings, start.hardware)
+        return cls(
+            Vocabulary(words, arity=2, tags=[], types=types), torch.from_numpy(vectors), start.settings, start.hardware
+        )
 
     def prepare(self, text: Documents) -> DocumentInputs:
         return DocumentInputs(text, self.vocabulary)
 
     def _encode(self, batch: Pairs) -> tuple[Tensor, Tensor, np.ndarray]:
         """The pairs' vectors; the [pair, sentence] logits of being evidence; and the file's evidence."""
-        units, hardware, tensor = batch.units, self.hardware, self.hardware.tensor
-        sizes, (counts, lengths) = (
-            np.array([len(u.words) for u in units]),
-            np.array([u.mentioned.shape for u in units]).T,
-        )
-        words, marks, sentence, members, shares, first = (np.concatenate(part) for part in list(zip(*units))[:6])
-        token_at, entity_at = offsets_of(sizes)[:-1], offsets_of(counts)[:-1]
+        units = batch.units
+        hardware = self.hardware
+        tensor = self.hardware.tensor
+        sizes = np.array([len(unit.words) for unit in units])
+        counts, lengths = np.array([unit.mentioned.shape for unit in units]).T
+        words = np.concatenate([unit.words for unit in units])
+        marks = np.concatenate([unit.marks for unit in units])
+        sentence = np.concatenate([unit.sentence for unit in units])
+        members = np.concatenate([unit.members for unit in units])
+        shares = np.concatenate([unit.shares for unit in units])
+        first = np.concatenate([unit.first for unit in units])
+        token_at = offsets_of(sizes)[:-1]
+        entity_at = offsets_of(counts)[:-1]
         width = int(lengths.max())
         members += np.repeat(np.c_[token_at, entity_at], [len(unit.members) for unit in units], axis=0)
         mentioned: np.ndarray = np.concatenate(
@@ -144,9 +183,8 @@ class DocumentEncoder(WithWords[Documents]):
         )
         evidence = np.zeros((len(batch.unit), width), dtype=np.float32)
         for number, unit in enumerate(units):
-            evidence[batch.unit == number, : lengths[number]] = unit.evidence[
-                tuple(batch.entities[batch.unit == number].T)
-            ]
+            is_here = batch.unit == number
+            evidence[is_here, : lengths[number]] = unit.evidence[tuple(batch.entities[is_here].T)]
         heads, tails = (batch.entities + entity_at[batch.unit, None]).T
         gap = first[heads] - first[tails]
         distance = np.sign(gap) * np.frexp(abs(gap))[1].clip(max=DISTANCES) + DISTANCES
@@ -155,9 +193,9 @@ class DocumentEncoder(WithWords[Documents]):
         with hardware.autocast():
             inputs = self.dropout(torch.cat([self.words(words), self.marks(tensor(marks))], 1))
             states = self.dropout(self.context(inputs, sizes))
-            entities = Edges(members[:, 0], members[:, 1], counts.sum(), hardware, shares)(
-                torch.cat([states, inputs], 1)
-            )
+            tokens, owners = members.T
+            entity_means = Edges(tokens, owners, counts.sum(), hardware, shares)
+            entities = entity_means(torch.cat([states, inputs], 1))
             as_head, as_tail = self.roles(entities).float().chunk(2, 1)
             both = torch.cat([as_head.index_select(0, tensor(heads)), as_tail.index_select(0, tensor(tails))], 1)
             both = (both + self.distances(tensor(distance))).tanh()
@@ -182,7 +220,9 @@ class DocumentEncoder(WithWords[Documents]):
 
     def explain(self, batch: Pairs) -> Explanation:
         vectors, logits, _ = self._encode(batch)
-        support, nothing = np.zeros(len(vectors), SUPPORT), np.zeros(0, dtype=np.int64)
+        support = np.zeros(len(vectors), SUPPORT)
+        nothing = np.zeros(0, dtype=np.int64)
         best = F.pad(logits.sigmoid(), (0, 2)).topk(3, dim=1)
-        support["chance"], support["sentence"] = (each.cpu().numpy() for each in best)
+        support["chance"] = best.values.cpu().numpy()
+        support["sentence"] = best.indices.cpu().numpy()
         return Explanation(vectors, nothing, nothing, lambda _: vectors[:0, :1], support=support)

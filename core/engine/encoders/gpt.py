@@ -12,7 +12,8 @@ from core.engine.encoding.subwords import Padded, Sequence, names_first
 
 class GPT(Pretrained):
     def build(self, arity: int) -> int:
-        if not any("LMHead" in name or "CausalLM" in name for name in self.network.config.architectures or ["LMHead"]):
+        architectures = self.network.config.architectures
+        if architectures and not any("LMHead" in name or "CausalLM" in name for name in architectures):
             raise ValueError("it is no causal language model, such as GPT-2")
         self.network.config.use_cache = False
         return self.width
@@ -34,12 +35,14 @@ class GPT(Pretrained):
         return (table - table.mean(0)).to(self.hardware.dtype), table.mean(0)
 
     def learn(self, batch: Padded) -> tuple[Tensor, Tensor | float]:
-        vectors, (inputs, states, ids, sizes), _ = self.run(batch)
+        vectors, read, _ = self.run(batch)
+        inputs, states, ids, sizes = read
         if not self.settings.language_weight:
             return vectors, 0.0
         table, mean = self.outputs
         sentence, place = (torch.arange(1, ids.shape[1], device=ids.device) < sizes[:, None]).nonzero().t()
-        states, following = states[sentence, place], inputs[sentence, place + 1] - mean
+        states = states[sentence, place]
+        following = inputs[sentence, place + 1] - mean
         subwords = (states.to(table.dtype) @ table.t()).logsumexp(1).float()
         losses = subwords.logaddexp((states @ (self.markers - mean).t()).logsumexp(1)) - (states * following).sum(1)
         return vectors, self.settings.language_weight * (losses / (sizes - 1)[sentence]).sum() / len(ids)

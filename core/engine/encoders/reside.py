@@ -20,7 +20,9 @@ from core.engine.ops import Edges, Segments
 from core.formats.side_information import coarse_type, read_lists
 from core.metrics.segments import chunks
 
-SYNTAX_SIZE, ALIAS_SIZE, TYPE_SIZE = 16, 32, 50
+SYNTAX_SIZE = 16
+ALIAS_SIZE = 32
+TYPE_SIZE = 50
 MATCH = 0.65
 """A phrase matches its nearest alias if their cosine distance is below this."""
 
@@ -30,12 +32,14 @@ def _types(mention: Mention, by_entity: dict[str, list[str]]) -> list[str]:
 
 
 class RESIDE(WordEncoder):
-    evidence_method, tokens_per_batch = "word attention", 16_000
+    evidence_method = "word attention"
+    tokens_per_batch = 16_000
 
     @classmethod
     def describe(cls, vocabulary: Vocabulary, text: Parsed, start: Start) -> None:
         """Without a file of aliases, each relation's own name is its one alias."""
-        settings, names = start.settings, start.relations[1:]
+        settings = start.settings
+        names = start.relations[1:]
         aliases = read_lists(Path(settings.aliases)) if settings.aliases else {name: [short(name)] for name in names}
         if not aliases.keys() & set(names):
             raise FileError(settings.aliases, "it has aliases for none of the corpus's relations")
@@ -45,7 +49,8 @@ class RESIDE(WordEncoder):
             raise FileError(settings.types, "it has types for none of the corpus's entities")
         by_entity = {entity: sorted(set(map(coarse_type, types))) for entity, types in given.items()}
         met = {name for n in start.training for mention in text.mentions[n] for name in _types(mention, by_entity)}
-        vocabulary.types, vocabulary.types_by_entity = sorted({"", *met}), by_entity
+        vocabulary.types = sorted({"", *met})
+        vocabulary.types_by_entity = by_entity
 
     def build(self, inputs: int) -> int:
         vocabulary = self.vocabulary
@@ -60,7 +65,8 @@ class RESIDE(WordEncoder):
 
     def prepare(self, text: Parsed) -> GraphInputs:
         """A sentence's features are its share of each matched relation, then each entity's share of each type."""
-        inputs, vocabulary = super().prepare(text), self.vocabulary
+        inputs = super().prepare(text)
+        vocabulary = self.vocabulary
         index = {name: number for number, name in enumerate(vocabulary.types)}
         types = np.zeros((len(text.mentions), vocabulary.arity, len(index)), dtype=np.float32)
         for shares, mentions in zip(types, text.mentions):
@@ -73,17 +79,18 @@ class RESIDE(WordEncoder):
 
     def _matches(self, inputs: GraphInputs) -> np.ndarray:
         """[sentence, relation]. The phrases are the words between the entities, on their path, and next to it."""
-        vectors, rows = self.untrained.cpu(), {word: row for row, word in enumerate(self.vocabulary.words)}
-        known = [
-            (relation, found)
-            for relation, aliases in enumerate(self.vocabulary.aliases)
-            for alias in aliases
-            if (found := [rows[word] for word in re.findall(r"[^\W_]+", alias.lower()) if word in rows])
-        ]
+        vectors = self.untrained.cpu()
+        rows = {word: row for row, word in enumerate(self.vocabulary.words)}
+        known = []
+        for relation, names in enumerate(self.vocabulary.aliases):
+            for alias in names:
+                words = [rows[word] for word in re.findall(r"[^\W_]+", alias.lower()) if word in rows]
+                if words:
+                    known.append((relation, words))
         matched = np.zeros((len(inputs.sizes), len(self.vocabulary.aliases)), dtype=np.float32)
         if not known:
             return matched
-        aliases = F.normalize(torch.stack([vectors[found].mean(0) for _, found in known]), dim=1)
+        aliases = F.normalize(torch.stack([vectors[words].mean(0) for _, words in known]), dim=1)
         relations = np.eye(matched.shape[1], dtype=np.float32)[[relation for relation, _ in known]]
         for part in chunks(inputs.sizes, 200_000):
             batch = inputs.batch(np.arange(part.start, part.stop))
@@ -98,12 +105,14 @@ class RESIDE(WordEncoder):
         return matched.clip(max=1)
 
     def encode(self, batch: Graphs, explaining: bool) -> Encoded:
-        states, (heads, dependents) = self.context(self.embed(batch), batch.sizes), batch.arcs()
+        states = self.context(self.embed(batch), batch.sizes)
+        heads, dependents = batch.arcs()
         sent = self.messages(states).float().view(-1, SYNTAX_SIZE + 1)
         own = np.arange(len(states))
         sources = np.concatenate([3 * heads, 3 * dependents + 1, 3 * own + 2])
         edges = Edges(sources, np.concatenate([dependents, heads, own]), len(own), self.hardware)
-        states = torch.cat([states, edges(sent[:, 1:] * sent[:, :1].sigmoid()).relu()], 1)
+        gated = sent[:, 1:] * sent[:, :1].sigmoid()  # a message's first value is its gate
+        states = torch.cat([states, edges(gated).relu()], 1)
         vectors, weights = self.attention(states, Segments.of(batch.sizes, self.hardware))
         matched, types = self.hardware.tensor(batch.features).tensor_split([len(self.aliases)], 1)
         side = matched @ self.aliases, (types.reshape(-1, len(self.types)) @ self.types).view(len(vectors), -1)

@@ -20,7 +20,7 @@ class Inputs(Protocol):
     """A corpus, prepared for one encoder."""
 
     lengths: np.ndarray
-    """Tokens in each sentence, as `core.text.tokenize` counts them."""
+    """Tokens in each sentence, as `core.domain.text.tokenize` counts them."""
     entities: np.ndarray
     """[sentence, entity, start or end], in those tokens."""
     sizes: np.ndarray
@@ -53,9 +53,9 @@ class Explanation(NamedTuple):
     amounts: Callable[[Tensor], Tensor]
     """From [sentence, k, size] directions, each token's [token, k] part; or [token, 1], whatever the direction."""
     syntax: np.ndarray | None = None
-    """`core.models.outputs.SYNTAX` for each token."""
+    """`core.store.outputs.SYNTAX` for each token."""
     support: np.ndarray | None = None
-    """`core.models.outputs.SUPPORT` for each sentence."""
+    """`core.store.outputs.SUPPORT` for each sentence."""
 
 
 class Encoder[Text](nn.Module, ABC):
@@ -102,4 +102,5 @@ class Encoder[Text](nn.Module, ABC):
 
     def rate(self, name: str, settings: Settings) -> float:
         """The learning rate of one of its parameters."""
-        return settings.learning_rate * (settings.word_rate if name.split(".")[1] == "words" else 1)
+        part = name.removeprefix("encoder.").partition(".")[0]
+        return settings.learning_rate * settings.word_rate if part == "words" else settings.learning_rate

@@ -63,7 +63,8 @@ def pool_with_winners(features: Tensor, layout: Layout) -> tuple[Tensor, Tensor]
 class ConvolveAndPool(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, table: Tensor, weight: Tensor, layout: Layout, dtype: torch.dtype) -> Tensor:
-        table, weight = table.detach(), weight.detach()
+        table = table.detach()
+        weight = weight.detach()
         pooled, winners = pool_with_winners(convolve(table, weight, layout, dtype), layout)
         ctx.saved = table, weight, layout, winners
         return pooled
@@ -76,7 +77,8 @@ class ConvolveAndPool(torch.autograd.Function):
         for rows in layout.rows.t().contiguous():
             by_table.index_add_(0, rows, by_input)
         inputs = F.embedding_bag(layout.rows, table, mode="sum")
-        winners, shares = winners.t().contiguous(), gradients[0].t().contiguous()
+        winners = winners.t().contiguous()
+        shares = gradients[0].t().contiguous()
         by_weight = [
             F.embedding_bag(winners, inputs[shift:], mode="sum", per_sample_weights=shares)
             for shift in range(len(weight))

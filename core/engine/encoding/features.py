@@ -13,9 +13,12 @@ from core.domain.records import Sentence
 from core.domain.text import Tokens, tokenize
 from core.metrics.segments import chunks, offsets_of, ranges
 
-PAD, UNKNOWN = 0, 1
+PAD = 0
+UNKNOWN = 1
 RESERVED = ("<pad>", "<unknown>")
 PIECES = 3
+_PIECE, _SOURCE, _DISTANCES = range(3)
+"""The columns of a token's layout. The distances take one for each entity."""
 
 
 class Words(NamedTuple):
@@ -38,8 +41,11 @@ def numbering() -> dict[Any, int]:
 
 
 def pack_words(texts: Iterable[Tokens], lower: bool = True) -> Words:
-    spellings, vocabulary = numbering(), numbering()
-    ids, sizes, entities = array("i"), array("i"), array("i")
+    spellings = numbering()
+    vocabulary = numbering()
+    ids = array("i")
+    sizes = array("i")
+    entities = array("i")
     for words, spans in texts:
         ids.extend(map(spellings.__getitem__, words))
         sizes.append(len(words))
@@ -73,7 +79,8 @@ def kept_tokens(length: int, entities: np.ndarray, limit: int) -> np.ndarray:
     A window over both entities widens evenly. If they are too far apart, the middle of the gap goes.
     """
     position = np.arange(length)
-    starts, ends = entities[:, :1], entities[:, 1:]
+    starts = entities[:, :1]
+    ends = entities[:, 1:]
     outside = np.maximum(starts - position, position - ends + 1).clip(min=0).min(0)
     between = (position >= starts.min()) & (position < ends.max())
     return np.sort(np.lexsort((np.abs(position - starts).min(0), outside, ~between))[:limit])
@@ -100,35 +107,47 @@ class Packed:
 
     def __init__(self, words: Words, vocabulary: list[str], max_length: int, padding: int) -> None:
         lookup = lookup_of(words, vocabulary)
-        self.lengths, self.entities = np.diff(words.offsets), words.entities
+        self.lengths = np.diff(words.offsets)
+        self.entities = words.entities
         kept = np.minimum(self.lengths, max_length)
         self.sizes = kept + padding
         self.offsets = offsets_of(self.sizes)
         self._words = np.zeros(self.offsets[-1], dtype=np.int32)
-        self._layout = np.zeros((self.offsets[-1], 2 + words.entities.shape[1]), dtype=np.int16)
+        self._layout = np.zeros((self.offsets[-1], _DISTANCES + words.entities.shape[1]), dtype=np.int16)
         for part in chunks(kept, 200_000):
             self._fill(words, lookup, part, kept[part], max_length)
 
     def _fill(self, words: Words, lookup: np.ndarray, part: slice, kept: np.ndarray, max_length: int) -> None:
-        entities, lengths = words.entities[part], self.lengths[part]
+        entities = words.entities[part]
+        lengths = self.lengths[part]
         source = ranges(np.zeros_like(kept), kept).astype(np.int32)
         starts = offsets_of(kept)
         for long in np.flatnonzero(lengths > max_length):
             source[starts[long] : starts[long + 1]] = kept_tokens(lengths[long], entities[long], max_length)
 
         def distance(entity: int) -> np.ndarray:
-            first, end = np.repeat(entities[:, entity, 0], kept), np.repeat(entities[:, entity, 1], kept)
+            first = np.repeat(entities[:, entity, 0], kept)
+            end = np.repeat(entities[:, entity, 1], kept)
             return (source - source.clip(first, end - 1)).clip(1 - max_length, max_length - 1) + max_length
 
         earlier, later = (np.repeat(start, kept) for start in np.sort(entities[:, :, 0], axis=1)[:, [0, -1]].T)
         piece = (source > earlier).astype(np.int16) + (source > later)
         target = ranges(self.offsets[part], kept)
         self._words[target] = lookup[words.ids[np.repeat(words.offsets[part], kept) + source]]
-        for column, values in enumerate((piece, source, *map(distance, range(entities.shape[1])))):
-            self._layout[target, column] = values
+        self._layout[target, _PIECE] = piece
+        self._layout[target, _SOURCE] = source
+        for entity in range(entities.shape[1]):
+            self._layout[target, _DISTANCES + entity] = distance(entity)
 
     def batch(self, sentences: np.ndarray) -> Batch:
         sizes = self.sizes[sentences]
         tokens = ranges(self.offsets[sentences], sizes)
         layout = self._layout.take(tokens, axis=0).T
-        return Batch(self._words[tokens], layout[2:], layout[0], layout[1], sizes, sentences)
+        return Batch(
+            words=self._words[tokens],
+            distances=layout[_DISTANCES:],
+            piece=layout[_PIECE],
+            source=layout[_SOURCE],
+            sizes=sizes,
+            sentences=sentences,
+        )

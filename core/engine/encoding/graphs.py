@@ -13,6 +13,8 @@ from core.engine.encoding.features import Batch, Words, masked, numbering, pack_
 from core.metrics.trees import path_distances, tree_fault
 
 TAG_KINDS = ("arc", "speech", "name")
+ARC = TAG_KINDS.index("arc")
+SPEECH = TAG_KINDS.index("speech")
 FAR = 255
 
 
@@ -30,11 +32,16 @@ class Parsed(NamedTuple):
 
 
 def read_parsed(sentences: Iterable[Sentence], settings: Settings) -> Parsed:
-    heads, away, tags, names, mentions = array("h"), array("B"), [array("i") for _ in TAG_KINDS], numbering(), []
+    heads = array("h")
+    away = array("B")
+    tags = [array("i") for _ in TAG_KINDS]
+    names = numbering()
+    mentions: list[tuple[Mention, ...]] = []
 
     def texts() -> Iterator[Tokens]:
         for sentence in sentences:
-            tokens, tree = (masked if settings.mask_entities else tokenize)(sentence), sentence.tree
+            tokens = (masked if settings.mask_entities else tokenize)(sentence)
+            tree = sentence.tree
             blank = [""] * len(tokens.words)
             heads.extend(tree.heads if tree else [-1] * len(blank))
             if tree and not tree_fault(tree.heads):
@@ -42,25 +49,38 @@ def read_parsed(sentences: Iterable[Sentence], settings: Settings) -> Parsed:
             else:
                 away.frombytes(bytes(len(blank)))
             given = (tree.labels, tree.tags, tree.kinds) if tree else ((), (), ())
-            for kind, column, found in zip(TAG_KINDS, tags, given):
-                column.extend([names[kind, tag] for tag in found or blank])
+            for kind, column, own in zip(TAG_KINDS, tags, given):
+                column.extend([names[kind, tag] for tag in own or blank])
             mentions.append(sentence.mentions)
             yield tokens
 
     words = pack_words(texts())
-    # prep_of and nmod:poss count as prep and nmod
-    named = [
-        f"{kind} {tag.replace(':', '_').partition('_')[0] if kind == 'arc' else tag}" * bool(tag) for kind, tag in names
-    ]
-    return Parsed(words, np.asarray(heads), np.stack(tags, 1), named, np.asarray(away), mentions)
+    return Parsed(
+        words=words,
+        heads=np.asarray(heads),
+        tags=np.stack(tags, 1),
+        tag_names=[_tag_name(kind, tag) for kind, tag in names],
+        away=np.asarray(away),
+        mentions=mentions,
+    )
+
+
+def _tag_name(kind: str, tag: str) -> str:
+    """The arcs prep_of and nmod:poss count as prep and nmod."""
+    if not tag:
+        return ""
+    if kind == "arc":
+        tag = tag.replace(":", "_").partition("_")[0]
+    return f"{kind} {tag}"
 
 
 def arcs(batch: Batch, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each arc's head and dependent, as tokens of the batch. Several roots are chained, as in pruning."""
     owner = np.repeat(np.arange(len(batch.sizes)) << 16, batch.sizes)
-    keys, wanted = owner + batch.source, owner + heads - 1
-    found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    dependents = np.flatnonzero((heads > 0) & (keys[found] == wanted) & (wanted != keys))
+    keys = owner + batch.source
+    wanted = owner + heads - 1
+    governors = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    dependents = np.flatnonzero((heads > 0) & (keys[governors] == wanted) & (wanted != keys))
     roots = np.flatnonzero(heads == 0)
     chained = np.flatnonzero(owner[roots[1:]] == owner[roots[:-1]])
-    return np.concatenate([found[dependents], roots[chained]]), np.concatenate([dependents, roots[chained + 1]])
+    return np.concatenate([governors[dependents], roots[chained]]), np.concatenate([dependents, roots[chained + 1]])

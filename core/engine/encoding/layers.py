@@ -18,12 +18,14 @@ REACH = 60
 class WordTable(nn.Module):
     def __init__(self, vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
         super().__init__()
-        self.weight, self.forgetting, self.hardware = nn.Parameter(vectors), settings.word_dropout, hardware
+        self.weight = nn.Parameter(vectors)
+        self.word_dropout = settings.word_dropout
+        self.hardware = hardware
 
     def forward(self, words: np.ndarray) -> Tensor:
         """Each word is looked up once, so the optimiser gets a sparse gradient with no repeated rows."""
-        if self.training and self.forgetting:
-            words = np.where(torch.rand(len(words)).numpy() < self.forgetting, UNKNOWN, words)
+        if self.training and self.word_dropout:
+            words = np.where(torch.rand(len(words)).numpy() < self.word_dropout, UNKNOWN, words)
         used, rows = (self.hardware.tensor(each.astype(np.int64)) for each in np.unique(words, return_inverse=True))
         return F.embedding(used, self.weight, sparse=True).index_select(0, rows)
 
@@ -57,10 +59,13 @@ class Padding:
 
     def __init__(self, sizes: np.ndarray, hardware: Hardware, backwards: bool = False) -> None:
         width = -(-int(sizes.max()) // 4) * 4  # a CPU compiles kernels for each shape, so there must be few
-        self.shape, ends = (len(sizes), width), np.cumsum(sizes)[:, None]
-        steps, slots = np.minimum(np.arange(width), sizes[:, None] - 1), ranges(np.arange(len(sizes)) * width, sizes)
+        self.shape = (len(sizes), width)
+        ends = np.cumsum(sizes)[:, None]
+        steps = np.minimum(np.arange(width), sizes[:, None] - 1)
+        slots = ranges(np.arange(len(sizes)) * width, sizes)
         tokens = (ends - 1 - steps if backwards else ends - sizes[:, None] + steps).ravel()
-        self._tokens, self._slots = hardware.tensor(tokens), hardware.tensor(slots[tokens[slots]])
+        self._tokens = hardware.tensor(tokens)
+        self._slots = hardware.tensor(slots[tokens[slots]])
         self.real = hardware.tensor(np.arange(width) < sizes[:, None])
 
     def pad(self, tokens: Tensor) -> Tensor:
@@ -81,7 +86,8 @@ class Recurrent(nn.Module):
         super().__init__()
         cell = {"gru": nn.GRU, "lstm": nn.LSTM}[settings.cell]
         self.directions = nn.ModuleList(cell(inputs, settings.context_size, batch_first=True) for _ in range(2))
-        self.size, self.hardware = 2 * settings.context_size, hardware
+        self.size = 2 * settings.context_size
+        self.hardware = hardware
 
     def forward(self, tokens: Tensor, sizes: np.ndarray) -> Tensor:
         paddings = [Padding(sizes, self.hardware, backwards) for backwards in (False, True)]
@@ -97,7 +103,8 @@ class Recurrent(nn.Module):
         for pair in zip(*(each.parameters() for each in self.directions)):
             join = torch.block_diag if pair[0].dim() == 2 else lambda *biases: torch.cat(biases)
             weights.append(torch.cat(list(map(join, pair[0].chunk(3), pair[1].chunk(3)))).bfloat16())
-        steps, start = inputs.transpose(0, 1).contiguous(), inputs.new_zeros(1, len(inputs), self.size)
+        steps = inputs.transpose(0, 1).contiguous()
+        start = inputs.new_zeros(1, len(inputs), self.size)
         return torch.gru(steps, start, weights, True, 1, 0.0, self.training, False, False)[0].transpose(0, 1)
 
 

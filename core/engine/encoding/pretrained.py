@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
+lazy import transformers
 
 from core.config import hub
 from core.config.settings import Settings
@@ -38,14 +39,12 @@ class Read(NamedTuple):
 
 
 @contextmanager
-def _loading(name: object) -> Iterator[Any]:
-    import transformers  # seconds to load, so only when one of these encoders is used
-
+def _loading(name: object) -> Iterator[None]:
     limit_kernel_caches()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        yield transformers
+        yield
     except (BagwiseError, OSError, ValueError, KeyError, SafetensorError) as error:
         raise BagwiseError(
             f"The pretrained model {name} cannot be used: {str(error).strip().splitlines()[0][:200].rstrip('.')}. "
@@ -56,16 +55,21 @@ def _loading(name: object) -> Iterator[Any]:
 class Pretrained(Encoder[Words]):
     """The subword vectors stay frozen, and the markers have vectors of their own, so any tokenizer will do."""
 
-    evidence_method, tokens_per_batch = "last-layer attention", 2000
+    evidence_method = "last-layer attention"
+    tokens_per_batch = 2000
     read = staticmethod(read_cased)
 
     def __init__(self, network: Any, tokenizer: Any, arity: int, settings: Settings, hardware: Hardware) -> None:
         super().__init__()
-        self.network, self.tokenizer, self.settings, self.hardware = network, tokenizer, settings, hardware
+        self.network = network
+        self.tokenizer = tokenizer
+        self.settings = settings
+        self.hardware = hardware
         table = network.get_input_embeddings().requires_grad_(False)
         signs = [tokenizer(f" {sign}", add_special_tokens=False)["input_ids"][-1] for sign in MARKERS]
         self.markers = nn.Parameter(table(torch.tensor(signs[: 2 * arity])))
-        self.dropout, self.width = Dropout(settings.dropout), network.config.hidden_size
+        self.dropout = Dropout(settings.dropout)
+        self.width = network.config.hidden_size
         self.limit = min(settings.max_length, getattr(network.config, "max_position_embeddings", 1026) - 2)
         for parent in list(network.modules()):
             for name, child in parent.named_children():
@@ -92,15 +96,17 @@ class Pretrained(Encoder[Words]):
 
     @classmethod
     def create(cls, text: Words, start: Start) -> Self:
-        settings, defaults = start.settings, ENCODER_TRAITS[start.settings.encoder].pretrained
+        settings = start.settings
+        defaults = ENCODER_TRAITS[start.settings.encoder].pretrained
         assert defaults
         name = settings.pretrained or defaults[start.hardware.device.type == "cuda"]
-        with _loading(name) as transformers:
-            if not (folder := hub.local_folder(name)):
+        with _loading(name):
+            folder = hub.local_folder(name)
+            if not folder:
                 start.reporter.send(Notice(f"Downloading the pretrained model {name} from huggingface.co."))
                 start.reporter.progress("Downloading the pretrained model")
                 folder = hub.download(name)
-            network = transformers.AutoModel.from_pretrained(folder, use_safetensors=True, **LOCAL, **PLAIN)
+            network: Any = transformers.AutoModel.from_pretrained(folder, use_safetensors=True, **LOCAL, **PLAIN)
             network = network.get_encoder() if network.config.is_encoder_decoder else network
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **LOCAL)
             encoder = cls(network, tokenizer, text.entities.shape[1], settings, start.hardware)
@@ -113,9 +119,9 @@ class Pretrained(Encoder[Words]):
 
     @classmethod
     def load(cls, folder: Path, weights: dict[str, Tensor], settings: Settings, hardware: Hardware) -> Self:
-        with _loading(folder / FOLDER) as transformers:
+        with _loading(folder / FOLDER):
             config = transformers.AutoConfig.from_pretrained(folder / FOLDER, **LOCAL)
-            network = transformers.AutoModel.from_config(config, trust_remote_code=False, **PLAIN)
+            network: Any = transformers.AutoModel.from_config(config, trust_remote_code=False, **PLAIN)
             network = network.get_encoder() if config.is_encoder_decoder else network
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder / FOLDER, **LOCAL)
             return cls(network, tokenizer, len(weights["markers"]) // 2, settings, hardware)
@@ -129,18 +135,17 @@ class Pretrained(Encoder[Words]):
 
     def run(self, batch: Padded, explaining: bool = False) -> tuple[Tensor, Read, Tensor | None]:
         """The vectors, what they were made from, and when explaining the [sentence, place] attention."""
-        ids, sizes = self.hardware.tensor(batch.ids), self.hardware.tensor(batch.sizes)
+        ids = self.hardware.tensor(batch.ids)
+        sizes = self.hardware.tensor(batch.sizes)
         words = self.network.get_input_embeddings()(ids.clamp(min=0))
         is_marker = ids[..., None] == -1 - torch.arange(len(self.markers), device=ids.device)
         inputs = words * (ids >= 0)[..., None] + is_marker.float() @ self.markers
         real = torch.arange(ids.shape[1], device=ids.device) < sizes[:, None]
         with self.hardware.autocast():
-            found = self.network(inputs_embeds=inputs, attention_mask=real.long(), output_attentions=explaining)
-        states, at = (
-            found.last_hidden_state.float(),
-            (torch.arange(len(ids), device=ids.device)[:, None], self.places(ids)),
-        )
-        attention = found.attentions[-1].float().mean(1)[at].mean(1) if explaining else None
+            output = self.network(inputs_embeds=inputs, attention_mask=real.long(), output_attentions=explaining)
+        states = output.last_hidden_state.float()
+        at = torch.arange(len(ids), device=ids.device)[:, None], self.places(ids)
+        attention = output.attentions[-1].float().mean(1)[at].mean(1) if explaining else None
         return self.dropout(self.finish(states[at].flatten(1))), Read(inputs, states, ids, sizes), attention
 
     def forward(self, batch: Padded) -> Tensor:
@@ -153,4 +158,5 @@ class Pretrained(Encoder[Words]):
         owner, place = np.nonzero(batch.words != NOWHERE)
         words, slots = np.unique(np.c_[owner, batch.words[owner, place]], axis=0, return_inverse=True)
         amounts = torch.from_numpy(np.bincount(slots, attention.cpu().numpy()[owner, place]))[:, None]
-        return Explanation(vectors, words[:, 0], words[:, 1], lambda _: amounts)
+        sentences, places = words.T
+        return Explanation(vectors, sentences, places, lambda _: amounts)

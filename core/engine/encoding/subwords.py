@@ -47,9 +47,11 @@ def with_markers(sequence: Sequence, entities: np.ndarray, limit: int, frame: tu
     """[CLS] … [E1] head [/E1] … [E2] tail [/E2] … [SEP]. Where one entity ends and another starts, it ends first."""
     edges = entities.ravel()
     order = np.lexsort((np.arange(len(edges)) % 2 == 0, edges))
-    marked = np.insert(sequence[0], edges[order], -1 - order), np.insert(sequence[1], edges[order], NOWHERE)
+    ids, words = sequence
+    marked = np.insert(ids, edges[order], -1 - order), np.insert(words, edges[order], NOWHERE)
     spans = (edges + order.argsort()).reshape(-1, 2) + np.array([0, 1])
-    return _around(frame[0], _cut(marked, spans, limit - len(frame[0]) - len(frame[1])), frame[1])
+    before, after = frame
+    return _around(before, _cut(marked, spans, limit - len(before) - len(after)), after)
 
 
 def names_first(sequence: Sequence, entities: np.ndarray, limit: int) -> Sequence:
@@ -73,25 +75,29 @@ class SubwordInputs:
     groups: np.ndarray | None = None
 
     def __init__(self, text: Words, tokenizer: Any, arrange: Callable[[Sequence, np.ndarray], Sequence]) -> None:
-        self.lengths, self.entities = np.diff(text.offsets), text.entities
-        spelled = [f" {word}" * bool(word.strip()) for word in text.vocabulary]
+        self.lengths = np.diff(text.offsets)
+        self.entities = text.entities
+        spelled = [f" {word}" if word.strip() else "" for word in text.vocabulary]
         pieces = tokenizer(spelled, add_special_tokens=False, truncation=True, max_length=32)["input_ids"]
-        counts, flat = (
-            np.array(list(map(len, pieces))),
-            np.array([id_ for each in pieces for id_ in each], dtype=np.int32),
-        )
-        starts, sequences = offsets_of(counts), []
+        counts = np.array(list(map(len, pieces)))
+        flat = np.array([id_ for each in pieces for id_ in each], dtype=np.int32)
+        starts = offsets_of(counts)
+        sequences = []
         for words, entities in zip(np.split(text.ids, text.offsets[1:-1]), text.entities):
             sizes = counts[words]
             sequence = flat[ranges(starts[words], sizes)], np.repeat(np.arange(len(words)), sizes)
             sequences.append(arrange(sequence, offsets_of(sizes)[entities]))
         self.sizes = np.array([len(ids) for ids, _ in sequences])
-        self._starts, (self._ids, self._words) = offsets_of(self.sizes), map(np.concatenate, zip(*sequences))
+        self._starts = offsets_of(self.sizes)
+        self._ids = np.concatenate([ids for ids, _ in sequences])
+        self._words = np.concatenate([words for _, words in sequences])
 
     def batch(self, sentences: np.ndarray) -> Padded:
         sizes = self.sizes[sentences]
         real = np.arange(sizes.max()) < sizes[:, None]
-        ids, words = np.zeros(real.shape, dtype=np.int64), np.full(real.shape, NOWHERE)
+        ids = np.zeros(real.shape, dtype=np.int64)
+        words = np.full(real.shape, NOWHERE)
         tokens = ranges(self._starts[sentences], sizes)
-        ids[real], words[real] = self._ids[tokens], self._words[tokens]
+        ids[real] = self._ids[tokens]
+        words[real] = self._words[tokens]
         return Padded(ids, words, sizes)

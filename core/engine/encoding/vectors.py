@@ -14,7 +14,8 @@ from core.events import Notice, Reporter
 from core.formats.lines import TextFile
 
 SCALE = 0.3
-CONTEXT, MOST_SENTENCES = 4, 50_000
+CONTEXT = 4
+MOST_SENTENCES = 50_000
 """The window, and the size of the sample, from which vectors are made when there is no file."""
 
 
@@ -93,7 +94,8 @@ def cooccurrence_vectors(text: np.ndarray, words: int, size: int, rng: np.random
     basis = rng.standard_normal((words, size + 10), dtype=np.float32)
     for _ in range(3):
         basis = np.linalg.qr(table @ (table.T @ basis))[0]
-    strengths, turn = np.linalg.eigh((projected := table.T @ basis).T @ projected)
+    projected = table.T @ basis
+    strengths, turn = np.linalg.eigh(projected.T @ projected)
     vectors = (basis @ turn * strengths.clip(min=0) ** 0.25)[:, ::-1][:, :size]
     vectors = np.pad(vectors - vectors.mean(0), ((0, 0), (0, size - vectors.shape[1])))
     return vectors * size**0.5 / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
@@ -113,9 +115,9 @@ def starting_vectors(
     known = np.flatnonzero((counts >= settings.min_count) | is_given)
     vocabulary = [*RESERVED, *(words.vocabulary[word] for word in known)]
     if given:
-        found = np.stack([given[word] for word in vocabulary[len(RESERVED) :] if word in given])
-        table = rng.standard_normal((len(vocabulary), found.shape[1])) / 3
-        table[len(RESERVED) + np.flatnonzero(is_given[known])] = found / max(found.std(), 1e-9)
+        from_file = np.stack([given[word] for word in vocabulary[len(RESERVED) :] if word in given])
+        table = rng.standard_normal((len(vocabulary), from_file.shape[1])) / 3
+        table[len(RESERVED) + np.flatnonzero(is_given[known])] = from_file / max(from_file.std(), 1e-9)
     else:
         lookup = np.full(len(counts), UNKNOWN, dtype=np.int32)
         lookup[known] = np.arange(len(RESERVED), len(vocabulary))

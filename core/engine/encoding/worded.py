@@ -13,7 +13,7 @@ from core.config.settings import Settings
 from core.engine.device import Hardware
 from core.engine.encoding.base import VOCABULARY, Encoder, Explanation, Start
 from core.engine.encoding.features import Batch, Packed
-from core.engine.encoding.graphs import TAG_KINDS, Parsed, arcs, read_parsed
+from core.engine.encoding.graphs import SPEECH, TAG_KINDS, Parsed, arcs, read_parsed
 from core.engine.encoding.layers import EmbeddingTable, Positions, WordTable
 from core.engine.encoding.vectors import starting_vectors
 from core.engine.ops import Dropout, Edges
@@ -59,7 +59,8 @@ class Graphs(NamedTuple):
         """The tokens inside entities, and for each its sentence × arity + entity, ascending."""
         token, entity = np.nonzero(self.distances == 0)
         slot = self.owner[token] * self.distances.shape[1] + entity
-        return token[order := np.argsort(slot, kind="stable")], slot[order]
+        order = np.argsort(slot, kind="stable")
+        return token[order], slot[order]
 
     def entity_means(self, hardware: Hardware) -> Edges:
         return Edges.averaging(*self.entity_tokens(), len(self.sizes) * self.distances.shape[1], hardware)
@@ -69,18 +70,30 @@ class GraphInputs:
     groups: np.ndarray | None = None
 
     def __init__(self, text: Parsed, vocabulary: Vocabulary, max_length: int) -> None:
-        self.text, self.max_length = text, max_length
+        self.text = text
+        self.max_length = max_length
         self.packed = Packed(text.words, vocabulary.words, max_length, padding=0)
-        self.lengths, self.entities, self.sizes = self.packed.lengths, self.packed.entities, self.packed.sizes
+        self.lengths = self.packed.lengths
+        self.entities = self.packed.entities
+        self.sizes = self.packed.sizes
         self.features = np.zeros((len(self.sizes), 0), dtype=np.float32)
         index = {name: number for number, name in enumerate(vocabulary.tags)}
         self._tags = np.array([index.get(name, 0) for name in text.tag_names])
 
     def batch(self, sentences: np.ndarray) -> Graphs:
-        batch, text = self.packed.batch(sentences), self.text
+        batch = self.packed.batch(sentences)
+        text = self.text
         tokens = np.repeat(text.words.offsets[sentences], batch.sizes) + batch.source
-        distances, tags = batch.distances.T.astype(np.int64) - self.max_length, self._tags[text.tags[tokens]]
-        return Graphs(batch, distances, text.heads[tokens], tags, text.away[tokens], self.features[sentences])
+        distances = batch.distances.T.astype(np.int64) - self.max_length
+        tags = self._tags[text.tags[tokens]]
+        return Graphs(
+            text=batch,
+            distances=distances,
+            heads=text.heads[tokens],
+            tags=tags,
+            away=text.away[tokens],
+            features=self.features[sentences],
+        )
 
 
 class Encoded(NamedTuple):
@@ -96,8 +109,11 @@ class WithWords[Text](Encoder[Text]):
 
     def __init__(self, vocabulary: Vocabulary, vectors: Tensor, settings: Settings, hardware: Hardware) -> None:
         super().__init__()
-        self.vocabulary, self.settings, self.hardware = vocabulary, settings, hardware
-        self.words, self.dropout = WordTable(vectors, settings, hardware), Dropout(settings.dropout)
+        self.vocabulary = vocabulary
+        self.settings = settings
+        self.hardware = hardware
+        self.words = WordTable(vectors, settings, hardware)
+        self.dropout = Dropout(settings.dropout)
 
     def save(self, folder: Path) -> None:
         (folder / VOCABULARY).write_bytes(json.encode(self.vocabulary))
@@ -117,7 +133,7 @@ class WordEncoder(WithWords[Parsed]):
         super().__init__(vocabulary, vectors, settings, hardware)
         self.positions = Positions(vocabulary.arity, settings.position_size)
         self.tags = EmbeddingTable(len(vocabulary.tags), settings.tag_size) if settings.tag_size else None
-        self.uses_tags = bool(self.tags) and any(name.startswith(TAG_KINDS[1]) for name in vocabulary.tags)
+        self.uses_tags = bool(self.tags) and any(name.startswith(TAG_KINDS[SPEECH]) for name in vocabulary.tags)
         self.size = self.build(vectors.shape[1] + vocabulary.arity * settings.position_size + 3 * settings.tag_size)
 
     @abstractmethod
@@ -147,7 +163,9 @@ class WordEncoder(WithWords[Parsed]):
         """[token, input]: its word, its distance to each entity, and its tags."""
         tensor = self.hardware.tensor
         parts = [self.words(batch.text.words), self.positions(tensor(batch.distances))]
-        return self.dropout(torch.cat([*parts, self.tags(tensor(batch.tags))] if self.tags else parts, 1))
+        if self.tags:
+            parts.append(self.tags(tensor(batch.tags)))
+        return self.dropout(torch.cat(parts, 1))
 
     def forward(self, batch: Graphs) -> Tensor:
         return self.learn(batch)[0]
@@ -166,5 +184,6 @@ class WordEncoder(WithWords[Parsed]):
 
 def syntax_of(batch: Graphs, kept: np.ndarray | bool = True) -> np.ndarray:
     syntax = np.zeros(len(batch.heads), SYNTAX)
-    syntax["head"], syntax["kept"] = batch.heads, kept
+    syntax["head"] = batch.heads
+    syntax["kept"] = kept
     return syntax

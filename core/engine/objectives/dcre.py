@@ -14,7 +14,8 @@ class DCRE(BagObjective):
     """Shang et al. 2020: pre-train with attention; then each epoch detect noise, relabel it and learn."""
 
     def stages(self) -> list[Stage]:
-        total, attention = self.settings.epochs, Attention()
+        total = self.settings.epochs
+        attention = Attention()
         return [
             Stage("pre-training", attention, self.bags, max(total // 2, 1)),
             Stage("relabelling", attention, self.relabelled, total),
@@ -25,23 +26,24 @@ class DCRE(BagObjective):
         sentences, labels, status = self._detect()
         valid = status == Status.VALID
         noisy = np.flatnonzero((status == Status.NOISY) & ~np.isin(sentences, self.plan.decided.bags.members))
-        generated, confidence = np.full(len(noisy), -1), np.zeros(len(noisy))
-        if len(noisy) and (clusterings := self._cluster(sentences, labels, status, rng)):
+        generated = np.full(len(noisy), -1)
+        confidence = np.zeros(len(noisy))
+        clusterings = self._cluster(sentences, labels, status, rng) if len(noisy) else []
+        if clusterings:
             parts = [generate(clusterings, vectors) for vectors in self.model.encode(self.inputs, sentences[noisy])]
             generated, confidence = map(np.concatenate, zip(*parts))
         changed = (generated > NEGATIVE) & (generated != labels[noisy])
         weights = self.settings.relabel_weight * confidence
         used = changed & (weights > 0)
-        examples = Examples.singles(sentences[valid], labels[valid], self.plan.trust[valid]).plus(
-            Examples.singles(sentences[noisy[used]], generated[used], weights[used])
-        )
+        kept = Examples.singles(sentences[valid], labels[valid], self.plan.trust[valid])
+        relabelled = Examples.singles(sentences[noisy[used]], generated[used], weights[used])
         counts = {
             "valid": int(valid.sum()),
             "noisy": len(noisy),
             "relabelled": int(changed.sum()),
             "removed": int((generated == NEGATIVE).sum()),
         }
-        return examples.plus(self.plan.decided).plus(self.plan.soft), counts
+        return kept.plus(relabelled).plus(self.plan.decided).plus(self.plan.soft), counts
 
     def label_generator(self, rng: np.random.Generator) -> list[Clustering]:
         return self._cluster(*self._detect(), rng)

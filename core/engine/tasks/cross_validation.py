@@ -17,7 +17,8 @@ from core.store.project import Project
 
 
 def cross_validate(project: Project, job: CrossValidateJob, reporter: Reporter) -> CrossValidation:
-    summary, settings = project.corpus.summary(), job.settings
+    summary = project.corpus.summary()
+    settings = job.settings
     table = HashedTable(classes_of(list(summary.relations), settings), {})
     text = read_corpus(Annotator(project, settings), summary, table, reporter)
     folds = make_folds(project, table, job.by, job.count)

@@ -1,9 +1,9 @@
 """Finding sentences and entities in new text with spaCy, and the tuples of them that a model should read."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,6 +16,8 @@ from core.domain.text import token_spans, tokenize
 from core.formats.new_text import MOST_ENTITIES, Passage, mention_at, sentence_of
 lazy from core.engine.parsing import load_spacy
 
+type Span = tuple[int, int]
+
 QUANTITIES = {"CARDINAL", "ORDINAL", "PERCENT", "MONEY", "QUANTITY"}
 DOCRED_TYPES = {"PERSON": "PER", "ORG": "ORG", "DATE": "TIME", "TIME": "TIME", "": ""}
 DOCRED_TYPES |= dict.fromkeys(("GPE", "LOC", "FAC", "NORP"), "LOC") | dict.fromkeys(QUANTITIES, "NUM")
@@ -24,21 +26,25 @@ TACRED_TYPES = {"ORG": "ORGANIZATION", "GPE": "LOCATION", "LOC": "LOCATION", "NO
 
 class Detector:
     def __init__(self, arity: int, by_document: bool) -> None:
-        self.arity, self.by_document = arity, by_document
+        self.arity = arity
+        self.by_document = by_document
 
     @cached_property
     def nlp(self) -> Any:
-        if not is_installed(model := parser_model()):
+        model = parser_model()
+        if not is_installed(model):
             raise BagwiseError(f"Mark the entities, as in [Curie] left [Warsaw]. {missing_parser_message(model)}")
-        if not {"ner", "entity_ruler"} & set((nlp := load_spacy(model, ["tagger"])).pipe_names):
+        nlp = load_spacy(model, ["tagger"])
+        if not {"ner", "entity_ruler"} & set(nlp.pipe_names):
             raise BagwiseError(f"The spaCy model {model} finds no entities. Mark them, as in [Curie] left [Warsaw].")
         return nlp
 
     def candidates(self, passage: Passage) -> Iterator[Sentence]:
-        if passage.entities and (
-            len(passage.entities) < self.arity or passage.is_ordered * len(passage.entities) > self.arity
-        ):
-            raise BadRow(f"the run reads {self.arity} entities, and {len(passage.entities)} are marked")
+        marked = len(passage.entities)
+        has_too_few = 0 < marked < self.arity
+        has_too_many = passage.is_ordered and marked > self.arity
+        if has_too_few or has_too_many:
+            raise BadRow(f"the run reads {self.arity} entities, and {marked} are marked")
         if self.by_document:
             yield from self._in_document(passage)
         elif passage.is_ordered:
@@ -51,41 +57,46 @@ class Detector:
 
     def _sentences(self, passage: Passage) -> Iterator[Passage]:
         """A model of three entities reads across sentences, so for it the passage stays whole."""
-        found = self.nlp(passage.text)
-        for part in found.sents if self.arity == 2 and found.has_annotation("SENT_START") else [found[:]]:
-            spans = [((e.start_char - part.start_char, e.end_char - part.start_char), e.label_) for e in part.ents]
-            entities = [
-                mention_at(part.text, span, TACRED_TYPES.get(kind, kind))
-                for span, kind in spans
-                if kind not in QUANTITIES
-            ]
-            yield Passage(passage.line, part.text, entities)
+        doc = self.nlp(passage.text)
+        is_split = self.arity == 2 and doc.has_annotation("SENT_START")
+        for part in doc.sents if is_split else [doc[:]]:
+            mentions = []
+            for entity in part.ents:
+                if entity.label_ not in QUANTITIES:
+                    span = entity.start_char - part.start_char, entity.end_char - part.start_char
+                    mentions.append(mention_at(part.text, span, TACRED_TYPES.get(entity.label_, entity.label_)))
+            yield Passage(passage.line, part.text, mentions)
 
     def _in_document(self, passage: Passage) -> Iterator[Sentence]:
-        """Mentions with the same name are one entity, and so is a person's last name with the whole."""
-        found = self.nlp(passage.text)
-        kinds = {(each.start_char, each.end_char): each.label_ for each in found.ents}
-        marked: list[Mention] = [*passage.entities] or [mention_at(passage.text, span) for span in kinds]
-        whole, spans, types = sentence_of(passage, marked), defaultdict(list), dict[str, str]()
-        (words, places), starts = tokenize(whole), [start for start, _ in token_spans(whole)]
-        for mention, place in zip(marked, places):
-            kind = DOCRED_TYPES.get(kinds.get((mention.start, mention.end), ""), "MISC")
-            name = next(
-                (name for name in types if types[name] == "PER" and name.endswith(f" {mention.name}")), mention.name
-            )
-            spans[name].append(place)
-            types.setdefault(name, mention.type or kind)
-        edges = (
-            {sum(start < part.start_char for start in starts) for part in found.sents}
-            if found.has_annotation("SENT_START")
-            else {0}
-        )
-        cuts = sorted({0, len(words)} | {n for n in edges if not any(start < n < end for start, end in places)})
-        entities = [Entity(name, types[name], tuple(sorted(spans[name]))) for name in spans]
-        document = make_document("", [words[a:b] for a, b in zip(cuts, cuts[1:])], entities, [])  # noqa: RUF007
+        doc = self.nlp(passage.text)
+        kinds = {(entity.start_char, entity.end_char): entity.label_ for entity in doc.ents}
+        mentions: list[Mention] = [*passage.entities] or [mention_at(passage.text, span) for span in kinds]
+        whole = sentence_of(passage, mentions)
+        words, places = tokenize(whole)
+
+        openings: set[int] = set()
+        if doc.has_annotation("SENT_START"):
+            starts = [start for start, _ in token_spans(whole)]
+            openings = {sum(start < part.start_char for start in starts) for part in doc.sents}
+        outside_names = {token for token in openings if not any(start < token < end for start, end in places)}
+        cuts = sorted({0, len(words)} | outside_names)
+        sentences = [words[start:end] for start, end in pairwise(cuts)]
+
+        document = make_document("", sentences, _entities(mentions, places, kinds), [])
         for pair in pairs_of(document):
             if pair.entities == (0, 1) or not passage.is_ordered:
-                yield replace(
-                    sentence_of(Passage(0, pair.text, token_lengths=pair.token_lengths), pair.mentions),
-                    document=document,
-                )
+                excerpt = Passage(0, pair.text, token_lengths=pair.token_lengths)
+                yield replace(sentence_of(excerpt, pair.mentions), document=document)
+
+
+def _entities(mentions: list[Mention], places: Sequence[Span], kinds: dict[Span, str]) -> list[Entity]:
+    """Mentions with the same name are one entity, and so is a person's last name with the whole."""
+    spans: dict[str, list[Span]] = defaultdict(list)
+    types: dict[str, str] = {}
+    for mention, place in zip(mentions, places):
+        kind = DOCRED_TYPES.get(kinds.get((mention.start, mention.end), ""), "MISC")
+        full_names = (name for name in types if types[name] == "PER" and name.endswith(f" {mention.name}"))
+        name = next(full_names, mention.name)
+        spans[name].append(place)
+        types.setdefault(name, mention.type or kind)
+    return [Entity(name, types[name], tuple(sorted(spans[name]))) for name in spans]

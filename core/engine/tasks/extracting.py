@@ -1,7 +1,7 @@
 """The jobs that read new text with a run: a whole file, or what the window sends line by line."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import batched, chain
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from msgspec import json, to_builtins
 
 from core.domain.errors import BadRow, BagwiseError
 from core.domain.records import Sentence
+from core.engine.encoding.base import Inputs
 from core.engine.inference import directions_of, scaled
 from core.engine.tasks.entity_detection import Detector
 from core.engine.tasks.training_run import restored
@@ -28,45 +29,57 @@ CHUNK = 2000
 
 class Extractor:
     def __init__(self, project: Project, run: Run) -> None:
-        self.run, (self.model, self.annotator) = run, restored(project, run)
+        self.run = run
+        self.model, self.annotator = restored(project, run)
         self.detector = Detector(project.corpus.summary().arity, run.traits.encoder.reads_documents)
 
     @torch.no_grad()
-    def extract(self, found: list[tuple[Passage, Sentence]], with_saliency: bool = False) -> list[Extraction]:
-        if not found:
+    def extract(self, candidates: list[tuple[Passage, Sentence]], with_saliency: bool = False) -> list[Extraction]:
+        if not candidates:
             return []
-        model, encoder, names = self.model, self.model.encoder, self.run.relations
-        annotated = self.annotator((sentence for _, sentence in found), are_stored=False)
-        inputs, every = encoder.prepare(encoder.read(annotated, model.settings)), np.arange(len(found))
-        chances = model.aggregator.probabilities(model.readings(inputs, every).logits).cpu().numpy()
-        chances[:, [name in self.run.info.unchecked for name in names]] = 0
-        saliency = [np.zeros(length if with_saliency else 0) for length in inputs.lengths]
-        for part in chain.from_iterable(model.stretches(inputs, every)) if with_saliency else ():
-            seen, best = encoder.explain(inputs.batch(part)), model.hardware.tensor(chances[part].argmax(1)[:, None])
-            amounts = scaled(seen.amounts(directions_of(model.classifier.weight, best)).cpu().numpy(), seen.owner)
-            for number, place, amount in zip(part[seen.owner], seen.place, amounts[:, 0] / 127):
+        model = self.model
+        annotated = self.annotator((sentence for _, sentence in candidates), are_stored=False)
+        inputs = model.encoder.prepare(model.encoder.read(annotated, model.settings))
+        logits = model.readings(inputs, np.arange(len(candidates))).logits
+        probabilities = model.aggregator.probabilities(logits).cpu().numpy()
+        probabilities[:, [name in self.run.info.unchecked for name in self.run.relations]] = 0
+        saliency = self._saliency(inputs, probabilities.argmax(1)) if with_saliency else None
+        return [
+            self._extraction(passage, sentence, probabilities[number], saliency[number] if saliency else None)
+            for number, (passage, sentence) in enumerate(candidates)
+        ]
+
+    def _saliency(self, inputs: Inputs, relations: np.ndarray) -> list[np.ndarray]:
+        """For each sentence, each word's part in its relation, from -1 to 1."""
+        model = self.model
+        saliency = [np.zeros(length) for length in inputs.lengths]
+        for part in chain.from_iterable(model.stretches(inputs, np.arange(len(relations)))):
+            explanation = model.encoder.explain(inputs.batch(part))
+            directions = directions_of(model.classifier.weight, model.hardware.tensor(relations[part][:, None]))
+            amounts = scaled(explanation.amounts(directions).cpu().numpy(), explanation.owner)
+            for number, place, amount in zip(part[explanation.owner], explanation.place, amounts[:, 0] / 127):
                 saliency[number][place] = amount
-        extractions = []
-        for (passage, sentence), row, tint in zip(found, chances, saliency):
-            scores = {names[n]: float(row[n]) for n in ranking(row)[:CHOICES]}
-            head, tail, *third = (mention.name for mention in sentence.mentions)
-            spans, (relation, score) = [(m.start, m.end) for m in sentence.mentions], next(iter(scores.items()))
-            extractions.append(
-                Extraction(
-                    passage.line,
-                    head,
-                    tail,
-                    relation,
-                    score,
-                    sentence.text,
-                    spans,
-                    scores,
-                    passage.is_ordered,
-                    next(iter(third), None),
-                    saliency_of(tint, self.run) if with_saliency else [],
-                )
-            )
-        return extractions
+        return saliency
+
+    def _extraction(
+        self, passage: Passage, sentence: Sentence, probabilities: np.ndarray, saliency: np.ndarray | None
+    ) -> Extraction:
+        scores = {self.run.relations[n]: float(probabilities[n]) for n in ranking(probabilities)[:CHOICES]}
+        relation, score = next(iter(scores.items()))
+        head, tail, *others = (mention.name for mention in sentence.mentions)
+        return Extraction(
+            line=passage.line,
+            head=head,
+            tail=tail,
+            relation=relation,
+            score=score,
+            text=sentence.text,
+            spans=[(mention.start, mention.end) for mention in sentence.mentions],
+            scores=scores,
+            marked=passage.is_ordered,
+            third=others[0] if others else None,
+            saliency=[] if saliency is None else saliency_of(saliency, self.run),
+        )
 
 
 def predict(project: Project, job: PredictJob, reporter: Reporter) -> list[Extraction]:
@@ -76,19 +89,20 @@ def predict(project: Project, job: PredictJob, reporter: Reporter) -> list[Extra
     if job.file is None:
         _serve(extractor, reporter)
         return []
-    passages, extractions = list(read_passages(path := Path(job.file))), []
+    path = Path(job.file)
+    passages = list(read_passages(path))
 
     def candidates(passages: Iterable[Passage], count: int) -> Iterator[tuple[Passage, Sentence]]:
         for done, passage in enumerate(passages):
             reporter.progress("Extracting", done / count)
             with at_line(path, passage.line):
-                found = list(extractor.detector.candidates(passage))
-            yield from ((passage, sentence) for sentence in found)
+                sentences = list(extractor.detector.candidates(passage))
+            yield from ((passage, sentence) for sentence in sentences)
 
-    stream = candidates(passages, len(passages))
-    while chunk := list(islice(stream, CHUNK)):
+    extractions = []
+    for chunk in batched(candidates(passages, len(passages)), CHUNK, strict=False):
         reporter.check()
-        extractions += extractor.extract(chunk)
+        extractions += extractor.extract(list(chunk))
     return extractions
 
 
@@ -100,7 +114,8 @@ def _serve(extractor: Extractor, reporter: Reporter) -> None:
         text = json.decode(line, type=str)
         try:
             passage = passage_of(text)
-            found = extractor.extract([(passage, each) for each in extractor.detector.candidates(passage)], True)
-            reporter.send(Extracted(text, to_builtins(found)))
+            candidates = [(passage, sentence) for sentence in extractor.detector.candidates(passage)]
+            extractions = extractor.extract(candidates, with_saliency=True)
+            reporter.send(Extracted(text, to_builtins(extractions)))
         except (BadRow, BagwiseError) as error:
             reporter.send(Extracted(text, [], str(error)))

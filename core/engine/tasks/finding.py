@@ -36,11 +36,13 @@ def _corpus_vectors(project: Project, run: Run, model: Model, annotator: Annotat
     path = project.folder / CACHE / f"vectors-{made_from}.npy"
     if not path.exists():
         inputs = model.encoder.prepare(read_corpus(annotator, summary, LabelTable(run.relations, {}), reporter))
-        vectors, done = np.empty((len(inputs.sizes), model.encoder.size), dtype=np.float16), 0
+        vectors = np.empty((len(inputs.sizes), model.encoder.size), dtype=np.float16)
+        done = 0
         for part in model.encode(inputs, np.arange(len(vectors))):
             reporter.check()
             reporter.progress("Encoding every sentence", done / len(vectors))
-            vectors[done : (done := done + len(part))] = part.half().cpu().numpy()
+            vectors[done : done + len(part)] = part.half().cpu().numpy()
+            done += len(part)
         path.parent.mkdir(exist_ok=True)
         for stale in path.parent.glob("vectors-*.npy"):
             stale.unlink()
@@ -51,7 +53,9 @@ def _corpus_vectors(project: Project, run: Run, model: Model, annotator: Annotat
 
 def find(project: Project, job: FindJob, reporter: Reporter) -> Candidates:
     """Candidates of the last search that were decided as something else count against."""
-    run, arity, before = project.runs.get(job.run), project.corpus.summary().arity, load_candidates(project)
+    run = project.runs.get(job.run)
+    arity = project.corpus.summary().arity
+    before = load_candidates(project)
     model, annotator = restored(project, run)
     vectors = _corpus_vectors(project, run, model, annotator, reporter)
     decisions = project.decisions.sighted()
@@ -59,17 +63,25 @@ def find(project: Project, job: FindJob, reporter: Reporter) -> Candidates:
     ids = np.sort(project.corpus.match_bags(project.corpus.bag_ids().tolist()).sentences)
     accepted = [id_ for id_, labels in decided.items() if job.relation in (labels or ())]
     offered = before.sentences + before.rejected if before and before.relation == job.relation else []
-    rejected = sorted({id_ for id_ in offered if (labels := decided.get(id_)) and job.relation not in labels})
+    decided_otherwise = {id_ for id_, labels in decided.items() if labels and job.relation not in labels}
+    rejected = sorted(decided_otherwise.intersection(offered))
     examples = vectors[np.searchsorted(ids, accepted)].astype(np.float32)
-    if typed := examples_in(project.decisions.guidelines().get(job.relation, "")):
+    typed = examples_in(project.decisions.guidelines().get(job.relation, ""))
+    if typed:
         detector = Detector(arity, run.traits.encoder.reads_documents)
         sentences = [each for text in typed for each in detector.candidates(example_passage(text, arity))]
         inputs = model.encoder.prepare(model.encoder.read(annotator(sentences, are_stored=False), model.settings))
-        examples = np.concatenate([examples, torch.cat(list(model.encode(inputs, np.arange(len(sentences))))).cpu()])
+        encoded = torch.cat(list(model.encode(inputs, np.arange(len(sentences)))))
+        examples = np.concatenate([examples, encoded.cpu()])
     order, likeness = by_likeness(vectors, examples, vectors[np.searchsorted(ids, rejected)])
     top = np.flatnonzero(~np.isin(ids[order], list(decided)))[:KEPT]
-    found = Candidates(
-        job.relation, run.name, len(examples), ids[order[top]].tolist(), likeness[top].tolist(), rejected
+    candidates = Candidates(
+        relation=job.relation,
+        run=run.name,
+        examples=len(examples),
+        sentences=ids[order[top]].tolist(),
+        likeness=likeness[top].tolist(),
+        rejected=rejected,
     )
-    save_candidates(project, found)
-    return found
+    save_candidates(project, candidates)
+    return candidates

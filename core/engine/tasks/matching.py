@@ -24,14 +24,18 @@ from core.formats.mentions import MAX_TEXT
 from core.formats.sources import add_sources
 from core.jobs.specs import LabelJob
 
-PREVIEWED, EXAMPLES = 5000, 30
+PREVIEWED = 5000
+EXAMPLES = 30
 PARAGRAPH = 20_000
 _spooled = json.Decoder(tuple[str, list[Match], str, int]).decode
 
 
 def _paragraphs(file: TextFile) -> Iterator[tuple[int, str]]:
     """A line that starts in lower case, or follows a long one that ended no sentence, goes on from the one before."""
-    text, first, last, previous = "", 0, 0, ""
+    text = ""
+    first = 0
+    last = 0
+    previous = ""
     for line in file:
         file.require_text(line)
         stripped = line.text.strip()
@@ -39,9 +43,20 @@ def _paragraphs(file: TextFile) -> Iterator[tuple[int, str]]:
         if text and (line.number > last + 1 or not is_open or len(text) > PARAGRAPH):
             yield first, text
             text = ""
-        text, first = (f"{text} {stripped}", first) if text else (stripped, line.number)
-        last, previous = line.number, stripped
-    yield from [(first, text)] if text else []
+        if text:
+            text = f"{text} {stripped}"
+        else:
+            text = stripped
+            first = line.number
+        last = line.number
+        previous = stripped
+    if text:
+        yield first, text
+
+
+def _longest_first(match: tuple[int, int, int]) -> tuple[int, int]:
+    _, start, end = match
+    return start - end, start
 
 
 class Matcher:
@@ -59,10 +74,8 @@ class Matcher:
         }
         tokenizer: Any = self.nlp.tokenizer
         tokenizer.max_cache_size = 1_000_000  # the names alone would fill its usual cache of words
-        self.phrases, self.sentences = (
-            PhraseMatcher(self.nlp.vocab, "LOWER" if request.ignore_case else "ORTH"),
-            Sentencizer(),
-        )
+        self.phrases = PhraseMatcher(self.nlp.vocab, "LOWER" if request.ignore_case else "ORTH")
+        self.sentences = Sentencizer()
         owners: dict[str, list[str]] = defaultdict(list)
         for id_, names in base.names.items():
             for name in {" ".join(composed(each).replace("_", " ").split()) for each in names}:
@@ -76,19 +89,19 @@ class Matcher:
         paragraph = " ".join(paragraph.split())
         searched = Composed(paragraph)
         doc = self.nlp.tokenizer(searched.text)
-        taken, kept = set[int](), []
-        for number, start, end in sorted(self.phrases(doc), key=lambda found: (found[1] - found[2], found[1])):
+        taken: set[int] = set()
+        kept = []
+        for number, start, end in sorted(self.phrases(doc), key=_longest_first):
             if taken.isdisjoint(range(start, end)):
                 taken.update(range(start, end))
                 kept.append((start, end, number))
-        inside, (opens,) = (
-            {token for start, end, _ in kept for token in range(start + 1, end)},
-            self.sentences.predict([doc]),
-        )
+        inside = {token for start, end, _ in kept for token in range(start + 1, end)}
+        [opens] = self.sentences.predict([doc])
         firsts = [token for token, is_first in enumerate(opens) if is_first and token not in inside]
         kept.sort(reverse=True)
         for first, last in zip(firsts, [*firsts[1:], len(doc)]):
-            span, matches = doc[first:last], []
+            span = doc[first:last]
+            matches = []
             opening, closing = searched.original_span(span.start_char, span.end_char)
             while kept and kept[-1][0] < last:
                 start, end, number = kept.pop()
@@ -100,10 +113,14 @@ class Matcher:
 
 def label(folder: Path, job: LabelJob, staging: Path, reporter: Reporter) -> Labelled:
     """A preview reads the start of the text, and changes nothing."""
-    request, files = job.request, job.request.files()
+    request = job.request
+    files = job.request.files()
     reporter.progress("Reading the facts")
     base = KnowledgeBase(Path(request.facts), Path(request.entities) if request.entities else None)
-    matcher, labeller, read, skipped = Matcher(base, request), Labeller(base, request), 0, 0
+    matcher = Matcher(base, request)
+    labeller = Labeller(base, request)
+    read = 0
+    skipped = 0
 
     def sentences() -> Iterator[tuple[str, list[Match], str, int]]:
         for done, file in enumerate(map(TextFile, files)):
@@ -116,12 +133,14 @@ def label(folder: Path, job: LabelJob, staging: Path, reporter: Reporter) -> Lab
     staging.mkdir(parents=True)
     with (staging / "matches").open("w+b") as spool:
         stream = sentences()
-        for read, found in enumerate(islice(stream, PREVIEWED if job.preview else None), 1):  # noqa: B007
-            if len(found[1]) > MOST_ENTITIES or len(found[0]) > MAX_TEXT:
+        for sentence in islice(stream, PREVIEWED if job.preview else None):
+            read += 1
+            text, matches, _, _ = sentence
+            if len(matches) > MOST_ENTITIES or len(text) > MAX_TEXT:
                 skipped += 1
-            elif len(found[1]) > 1:
-                labeller.count(found[1])
-                spool.write(json.encode(found) + b"\n")
+            elif len(matches) > 1:
+                labeller.count(matches)
+                spool.write(json.encode(sentence) + b"\n")
         is_whole = next(stream, None) is None
         if not labeller.related and not job.preview:
             raise BagwiseError(
@@ -129,16 +148,18 @@ def label(folder: Path, job: LabelJob, staging: Path, reporter: Reporter) -> Lab
             )
         labeller.choose()
         spool.seek(0)
-        rows, examples = (row for line in spool for row in labeller.rows_of(*_spooled(line))), list[Row]()
-        notices = [
-            f"{skipped:,} sentences were too long or named over {MOST_ENTITIES} entities, and were skipped."
-        ] * bool(skipped)
+        rows = (row for line in spool for row in labeller.rows_of(*_spooled(line)))
+        examples: list[Row] = []
+        notices = []
+        if skipped:
+            notices.append(
+                f"{skipped:,} sentences were too long or named over {MOST_ENTITIES} entities, and were skipped."
+            )
         if job.preview:
             examples = sorted(rows, key=lambda row: row.label == NA)
             examples = examples[: EXAMPLES * 2 // 3] + examples[EXAMPLES * 2 // 3 :][-EXAMPLES // 3 :]
         else:
-            notices += import_rows(
-                folder, Path(request.text).resolve().name, rows, Options(negatives=[NA]), reporter
-            ).notices
+            source = Path(request.text).resolve().name
+            notices += import_rows(folder, source, rows, Options(negatives=[NA]), reporter).notices
             add_sources(folder, [*files, *(Path(name) for name in (request.facts, request.entities) if name)])
     return labeller.result(read, is_whole, [replace(row, extra={}) for row in examples], notices)

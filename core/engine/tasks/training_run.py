@@ -32,13 +32,15 @@ from core.store.entries import now
 from core.store.outputs import SEEN, Role, rows_of
 from core.store.project import Project
 from core.store.runs import LEARNT, OUTPUTS, Run, RunInfo
+lazy from core.suspects.soft import soft_labels, softened
 
 SOFT = "soft-labels.npy"
 
 
 def read_corpus(annotator: Annotator, summary: Summary, table: LabelTable, reporter: Reporter) -> Any:
-    """Fill the table, and return the encoder's reading of the text."""
-    stage, settings = "Reading and parsing the corpus" if annotator.parses else "Reading the corpus", annotator.settings
+    """Fill the table, and return the text as the encoder reads it."""
+    stage = "Reading and parsing the corpus" if annotator.parses else "Reading the corpus"
+    settings = annotator.settings
 
     def sentences() -> Iterator[Sentence]:
         for sentence in annotator.project.corpus.all_sentences(summary.last_sentence):
@@ -70,7 +72,8 @@ def prepare(
     project: Project, summary: Summary, job: TrainJob, staging: Path, reporter: Reporter
 ) -> tuple[HashedTable, Trainer]:
     """Everything up to the first step of training."""
-    settings, hardware = job.settings, choose_hardware(job.settings)
+    settings = job.settings
+    hardware = choose_hardware(job.settings)
     parent = project.runs.get(job.resume) if job.resume else None
     if parent:
         parent.require_model()
@@ -82,14 +85,11 @@ def prepare(
     known = [*summary.relations, *sorted(named - summary.relations.keys())]
     table = HashedTable(parent.relations if parent else classes_of(known, settings), job.choices)
     model = checkpoint.load_model(parent, hardware) if parent else None
-    text = read_corpus(
-        Annotator(project, settings, model.encoder.uses_tags if model else None), summary, table, reporter
-    )
+    annotator = Annotator(project, settings, model.encoder.uses_tags if model else None)
+    text = read_corpus(annotator, summary, table, reporter)
     plan = make_plan(table, settings)
     takes_soft_labels = settings.classes == "all" and not traits_of(settings).objective.few_shot
     if plan.used_decisions and settings.soft_weight and takes_soft_labels:
-        from core.suspects.soft import soft_labels, softened  # scikit-learn is slow to load
-
         if parent and parent.has_record:
             soft = np.load(parent.folder / SOFT, allow_pickle=False)
         else:  # an older run's weights may rest on blind labels and on sentences that leak
@@ -110,7 +110,9 @@ def prepare(
 def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) -> Run:
     summary = project.corpus.summary()
     table, trainer = prepare(project, summary, job, staging, reporter)
-    model, plan, objective = trainer.model, trainer.plan, trainer.objective
+    model = trainer.model
+    plan = trainer.plan
+    objective = trainer.objective
     unchecked = [name for name, checked in zip(table.relations, plan.checked) if not checked]
     notices = plan.notices + unchecked_notice([name for name in unchecked if summary.relations.get(name, True)])
     for notice in notices:
@@ -121,12 +123,9 @@ def train(project: Project, job: TrainJob, staging: Path, reporter: Reporter) ->
     learnt = plan.learnt(table)
     if parent:
         learnt = learnt.inheriting(learnt_by(project, parent))
-    frames = (
-        FrameRecorder(objective, table, parent.folder if parent else None)
-        if model.traits.objective.detects_noise and job.settings.map_sample
-        else None
-    )
-    if frames:
+    frames = None
+    if model.traits.objective.detects_noise and job.settings.map_sample:
+        frames = FrameRecorder(objective, table, parent.folder if parent else None)
         trainer.after_epoch = frames.record
     finished = trainer.run()
     if trainer.team.rank:
@@ -180,10 +179,12 @@ def train_with_control(project: Project, job: TrainJob, staging: Path, reporter:
 
 
 def apply(project: Project, job: ApplyJob, staging: Path, reporter: Reporter) -> None:
-    run, summary = project.runs.get(job.run), project.corpus.summary()
+    run = project.runs.get(job.run)
+    summary = project.corpus.summary()
     model, annotator = restored(project, run)
     table = HashedTable(run.relations, {})
-    hardware, inputs = model.hardware, model.encoder.prepare(read_corpus(annotator, summary, table, reporter))
+    hardware = model.hardware
+    inputs = model.encoder.prepare(read_corpus(annotator, summary, table, reporter))
     rows = rows_of(run.outputs.bags, table.bag_ids)
     roles = np.where(rows >= 0, run.outputs.bags["role"][rows], Role.UNUSED)
     checked = np.array([name not in run.info.unchecked for name in run.relations])
