@@ -22,8 +22,9 @@ lazy from core.store.project import Project
 lazy from core.team import merging, packets
 lazy from core.team.agreement import TeamReport, grids, team_report
 lazy from core.team.clashes import clashes
+lazy from core.team.dealing import Cut
 lazy from core.team.merging import Merged
-lazy from core.team.packets import Cut, Written
+lazy from core.team.packets import Written
 
 
 @command(
@@ -55,7 +56,7 @@ def packet(
         annotators=several(annotators),
         size=size,
         overlap=overlap,
-        wanted=Filter("suspects" if suspects else "all", split, label, search),
+        filter=Filter("suspects" if suspects else "all", split, label, search),
         runs=several(runs),
         top=top,
         seed=seed,
