@@ -6,34 +6,45 @@ from core.domain.errors import BagwiseError
 from core.domain.records import RELATED
 from core.formats.relation_list import means_no_relation
 from core.jobs.specs import FindJob
-from core.review.candidates import (
-    EXAMPLE,
-    example_passage,
-    examples_in,
-)
+from core.review.candidates import EXAMPLE, example_passage, examples_in
 from core.runs.opinions import reviewable
 from core.store.project import Project
+from core.store.runs import Run
 
 
 def define(project: Project, relation: str, examples: Sequence[str] | None, run: str | None) -> FindJob:
-    """Keep the examples in the relation's guideline. Sentences that are decided as the relation are examples too."""
-    if not (relation := relation.strip()) or means_no_relation(relation) or relation == RELATED:
+    """Keep the examples in the relation's guideline. Sentences that are decided as the relation are examples too.
+
+    Without `examples`, those already in the guideline serve.
+    """
+    relation = relation.strip()
+    if not relation or means_no_relation(relation) or relation == RELATED:
         raise BagwiseError("Name the relation to find.")
-    runs = [each for each in project.runs.all() if not each.is_imported]
-    if not run and not runs:
-        raise BagwiseError("Finding a relation needs a trained run to compare sentences with. Train `proto` first.")
-    chosen = (
-        reviewable(project.runs.get(run))
-        if run
-        else max(reversed(runs), key=lambda r: r.info.settings.objective == "proto")
-    )
+    chosen = reviewable(project.runs.get(run)) if run else _best_run(project)
+    chosen.require_model()
     guideline = project.decisions.guidelines().get(relation, "")
-    examples = examples_in(guideline) if examples is None else [" ".join(e.split()) for e in examples if e.strip()]
+    if examples is None:
+        examples = examples_in(guideline)
+    else:
+        examples = [" ".join(example.split()) for example in examples if example.strip()]
     for example in examples:
-        example_passage(example, project.corpus.summary().arity)
+        example_passage(example, project.corpus.summary().arity)  # refuses one whose entities are not marked
     if not examples and relation not in project.decisions.relations():
         raise BagwiseError(f"Give an example of {relation}, or decide a sentence as that relation.")
     if examples != examples_in(guideline):
-        lines = [line for line in guideline.splitlines() if not line.startswith(EXAMPLE)]
-        project.decisions.set_guideline(relation, "\n".join(lines + [EXAMPLE + example for example in examples]))
+        project.decisions.set_guideline(relation, _with_examples(guideline, examples))
     return FindJob(relation, chosen.name)
+
+
+def _best_run(project: Project) -> Run:
+    """Of the runs whose models can be loaded, the newest few-shot one, else the newest."""
+    newest_first = [run for run in reversed(project.runs.all()) if not run.is_imported]
+    if not newest_first:
+        raise BagwiseError("Finding a relation needs a trained run to compare sentences with. Train `proto` first.")
+    return max(newest_first, key=lambda run: (not run.lacks_plugin, run.traits.objective.few_shot))
+
+
+def _with_examples(guideline: str, examples: Sequence[str]) -> str:
+    lines = [line for line in guideline.splitlines() if not line.startswith(EXAMPLE)]
+    lines += [EXAMPLE + example for example in examples]
+    return "\n".join(lines)

@@ -19,14 +19,15 @@ from msgspec.structs import replace
 from core.config import log
 from core.domain.errors import DISK_FULL, BagwiseError, Stopped
 from core.events import Done, Event, Failed, Listener, Progress
-from core.jobs.specs import (
-    Spec,
-    TrainJob,
-)
+from core.jobs.specs import Spec, TrainJob
 from core.store.entries import now
 from core.store.project import JOBS, require_writable
 
-SPEC, STOP, LOG, STAGING, FAILURE = "job.json", "stop", "log.txt", "staging", "failure.json"
+SPEC = "job.json"
+STOP = "stop"
+LOG = "log.txt"
+STAGING = "staging"
+FAILURE = "failure.json"
 LAST_CRASH = "last-crash.txt"
 OUT_OF_MEMORY = (
     "Memory ran out. Lower batch_size, max_length or bag_size, choose a smaller model, or close other programs."
@@ -34,6 +35,9 @@ OUT_OF_MEMORY = (
 
 NEARLY_FULL = 100_000
 """Bytes. Libraries report a full disk in many ways, and a full disk takes no log."""
+
+KILLED = -9
+"""The exit code after SIGKILL, which Windows's `signal` module does not name."""
 
 _decode_event = json.Decoder(Event).decode
 
@@ -94,7 +98,8 @@ class Job:
         """A `background` worker gives way to the window for the processor."""
         require_writable(project)
         _sweep(project / JOBS)
-        self.spec, self.folder = spec, project / JOBS / uuid4().hex[:12]
+        self.spec = spec
+        self.folder = project / JOBS / uuid4().hex[:12]
         self.log = self.folder / LOG
         self._end: Done | Failed | None = None
         self._stage = "starting"
@@ -104,7 +109,8 @@ class Job:
         (self.folder / SPEC).write_bytes(json.encode(spec))
         # -P keeps a `core` package in the working directory from standing in for ours.
         self.command = [sys.executable, "-P", "-m", "core.worker", str(self.folder), str(os.getpid())]
-        self.command += ["--background"] if background else []
+        if background:
+            self.command.append("--background")
 
     def read(self, line: bytes) -> Event | None:
         try:
@@ -123,27 +129,36 @@ class Job:
 
     def finish(self, exit_code: int, cancelled: bool = False) -> Done | Failed:
         """Clean up after the worker has exited, and say how it ended. A signal gives a negative `exit_code`."""
-        end = self._end
-        if end is None and cancelled:
-            end = Failed("Cancelled; nothing was changed.", stopped=True)
-        elif end is None:
-            end = Failed(_cause_of_death(exit_code, self._output()), crashed=True)
-        if isinstance(end, Failed) and end.crashed:
-            end = replace(end, message=f"{end.message} {self._log_crash(exit_code)}")
-        with suppress(OSError):
-            if isinstance(end, Failed) and not end.stopped and shutil.disk_usage(self.folder).free < NEARLY_FULL:
-                end = Failed(f"The job failed because {DISK_FULL}.")
+        end = self._end or self._unreported_end(exit_code, cancelled)
+        if isinstance(end, Failed):
+            end = self._explained(end, exit_code)
         if isinstance(end, Failed) and not end.stopped and isinstance(self.spec, TrainJob):
-            shutil.rmtree(self.folder / STAGING, ignore_errors=True)
-            failure = FailedRun(self.spec.name, self.spec.model, now(), end.message, self.folder.name)
-            with suppress(OSError):
-                (self.folder / FAILURE).write_bytes(json.encode(failure))
+            self._keep_as_failed_run(self.spec, end.message)
         else:
             shutil.rmtree(self.folder, ignore_errors=True)
         self._lock.release()
         with suppress(OSError):  # on Windows, while another process has it open
             Path(self._lock.lock_file).unlink()
         return end
+
+    def _unreported_end(self, exit_code: int, cancelled: bool) -> Failed:
+        if cancelled:
+            return Failed("Cancelled; nothing was changed.", stopped=True)
+        return Failed(_cause_of_death(exit_code, self._output()), crashed=True)
+
+    def _explained(self, failure: Failed, exit_code: int) -> Failed:
+        if failure.crashed:
+            failure = replace(failure, message=f"{failure.message} {self._log_crash(exit_code)}")
+        with suppress(OSError):
+            if not failure.stopped and shutil.disk_usage(self.folder).free < NEARLY_FULL:
+                return Failed(f"The job failed because {DISK_FULL}.")
+        return failure
+
+    def _keep_as_failed_run(self, spec: TrainJob, message: str) -> None:
+        shutil.rmtree(self.folder / STAGING, ignore_errors=True)
+        failure = FailedRun(name=spec.name, model=spec.model, time=now(), message=message, folder=self.folder.name)
+        with suppress(OSError):
+            (self.folder / FAILURE).write_bytes(json.encode(failure))
 
     def _output(self) -> str:
         try:
@@ -164,12 +179,13 @@ class Job:
 
 def _cause_of_death(exit_code: int, output: str) -> str:
     """For a worker that could not say it."""
-    if exit_code == -9:
+    if exit_code == KILLED:
         return f"The system ended the job. The usual cause: {OUT_OF_MEMORY}"
     if -signal.NSIG < exit_code < 0:
         return f"The job crashed: {signal.strsignal(-exit_code)}."
-    last_line = output.strip().rpartition("\n")[2][: log.MAX_MESSAGE]
-    return f"The job crashed: {last_line.removesuffix('.') or f'it exited with code {exit_code}'}."
+    _, _, last_line = output.strip().rpartition("\n")
+    cause = last_line[: log.MAX_MESSAGE].removesuffix(".") or f"it exited with code {exit_code}"
+    return f"The job crashed: {cause}."
 
 
 def _lock_of(folder: Path) -> FileLock:
@@ -193,13 +209,14 @@ def failed_runs(project: Path) -> list[FailedRun]:
             failure = json.decode(path.read_bytes(), type=FailedRun)
         except DecodeError:
             continue
-        failures.append(FailedRun(failure.name, failure.model, failure.time, failure.message, str(path.parent)))
+        failures.append(replace(failure, folder=str(path.parent)))
     return sorted(failures, key=lambda failure: failure.time)
 
 
 def run_job(project: Path, spec: Spec, listener: Listener | None = None) -> Any:
     """Run a job to its end and return its result. Ctrl+C stops it; a second Ctrl+C cancels it."""
-    job, interrupts = Job(project, spec), 0
+    job = Job(project, spec)
+    interrupts = 0
     with (
         job.log.open("wb") as output,
         subprocess.Popen(
@@ -210,17 +227,23 @@ def run_job(project: Path, spec: Spec, listener: Listener | None = None) -> Any:
         while True:
             try:
                 for line in worker.stdout:
-                    if (event := job.read(line)) and listener:
+                    event = job.read(line)
+                    if event and listener:
                         listener(event)
                 worker.wait()
                 break
             except KeyboardInterrupt:
                 interrupts += 1
-                job.stop() if interrupts == 1 else worker.kill()
+                if interrupts == 1:
+                    job.stop()
+                else:
+                    worker.kill()
             except BaseException:
                 worker.kill()
                 raise
     end = job.finish(worker.returncode, cancelled=interrupts > 0)
-    if isinstance(end, Failed):
-        raise (Stopped if end.stopped else BagwiseError)(end.message)
-    return end.result
+    if isinstance(end, Done):
+        return end.result
+    if end.stopped:
+        raise Stopped(end.message)
+    raise BagwiseError(end.message)
