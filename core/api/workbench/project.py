@@ -5,6 +5,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from core.config import plugins
+from core.config.bundled import RESOURCES
+from core.config.presets import PRESETS
+from core.formats.writing import writers
 from core.store import mapped
 from core.store import project as stored
 from core.store.brief import Brief, brief_of
@@ -14,6 +17,7 @@ lazy from core.store.restoring import Restored
 lazy from core.team import packets
 
 __all__ = [
+    "ICON",
     "Brief",
     "Presence",
     "Project",
@@ -23,9 +27,11 @@ __all__ = [
     "open_project",
     "packet_brief",
     "plugin_failures",
-    "release_unused_files",
+    "release_unused_memory",
     "restore",
 ]
+
+ICON = RESOURCES / "icon.svg"
 
 
 def is_project(folder: Path) -> bool:
@@ -54,13 +60,15 @@ def cache_folder(folder: Path) -> Path:
     return folder / stored.CACHE
 
 
-def release_unused_files() -> None:
+def release_unused_memory() -> None:
     """A program that stays open calls this now and then, so that the files it has mapped do not fill its memory."""
     mapped.let_go()
 
 
 def plugin_failures() -> list[str]:
-    """A message for each plug-in that failed to load."""
+    """A message for each plug-in that failed to load, or that cannot be used as it is."""
+    list(PRESETS)  # a wrong type, or a name that is taken, shows only when the models and writers are gathered
+    writers()
     return plugins.failures()
 
 
