@@ -25,11 +25,13 @@ def main(home: Path, images: Path) -> None:
     theme.choose(colours="light")
 
     def wait(condition: Callable[[], object] = lambda: True) -> None:
-        loop, calm = QEventLoop(), 0
+        loop = QEventLoop()
+        calm = 0
         while calm < 4:
             QTimer.singleShot(100, loop.quit)
             loop.exec()
-            calm = calm + 1 if condition() and not window.session.reading and not window.strip.rows else 0
+            is_idle = not window.session.has_busy_tasks and not window.strip.rows
+            calm = calm + 1 if condition() and is_idle else 0
 
     def shoot(name: str) -> None:
         window.show_workspace(name)
@@ -45,7 +47,8 @@ def main(home: Path, images: Path) -> None:
     wait(lambda: review.tree_pane.view.words or review.tree_pane.offer.isVisible())
     shoot("Review")
     for _ in range(30):
-        review.reviewer.decide(review.reviewer.advice.proposal.choice if review.reviewer.advice else Choice())
+        advice = review.reviewer.advice
+        review.reviewer.decide(advice.proposal.choice if advice else Choice())
     window.trigger("retrain")
     for name in ("Train", "Judge", "Compare"):
         shoot(name)
@@ -53,6 +56,7 @@ def main(home: Path, images: Path) -> None:
 
 
 if __name__ == "__main__":
-    (folder := Path(sys.argv[1]) if sys.argv[1:] else IMAGES).mkdir(exist_ok=True)
+    folder = Path(sys.argv[1]) if sys.argv[1:] else IMAGES
+    folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(scratch), folder)

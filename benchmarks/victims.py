@@ -44,7 +44,8 @@ def command(activity: str, project: Path, files: Path, seed: int, say: Callable[
     for number in range(8):
         said = [(key, f"r{number}") for key in keys[number::8]]
         lines = (json.dumps({"id": key, "relations": [name]}) + "\n" for key, name in said)
-        (file := project.with_name("said.jsonl")).write_text("".join(lines), "utf-8")
+        file = project.with_name("said.jsonl")
+        file.write_text("".join(lines), "utf-8")
         run("decide", str(file))
         say([(key, [name]) for key, name in said])
 
@@ -54,8 +55,12 @@ def window(activity: str, project: Path, files: Path, seed: int, say: Callable[[
     if activity == "migrate":
         say(BEGUN)
     _, shown = start(project)
-    review, session, loop, rng = shown.workspaces["Review"], shown.session, QEventLoop(), random.Random(seed)
-    review.ranking.is_paused, steps = True, 0
+    review = shown.workspaces["Review"]
+    review.ranking.is_paused = True
+    session = shown.session
+    loop = QEventLoop()
+    rng = random.Random(seed)
+    steps = 0
 
     def wait(condition: Callable[[], object]) -> None:
         while not condition():
@@ -65,18 +70,22 @@ def window(activity: str, project: Path, files: Path, seed: int, say: Callable[[
     def step() -> bool:
         """Whether the activity is over."""
         nonlocal steps
-        bag, sentence, steps = review.reviewer.bag, review.reviewer.sentence, steps + 1
+        steps += 1
+        bag = review.reviewer.bag
+        sentence = review.reviewer.sentence
         if sentence and not bag.decision(review.reviewer.cursor):
             shown.trigger(rng.choice(["keep", "no_relation", "unsure"]))
-            if shown.strip.message.text().startswith("Saved") and (saved := bag.decisions.get(sentence.key)):
+            saved = bag.decisions.get(sentence.key)
+            if saved and shown.strip.message.text().startswith("Saved"):
                 say([(saved.key, list(saved.choice.relations))])
         return steps > 12 and not shown.strip.rows and not shown.workspaces["Team"].is_writing
 
-    wait(lambda: not session.reading)
+    wait(lambda: not session.has_busy_tasks)
     if activity != "migrate":
         say(BEGUN)
     if activity == "import":
-        (box := shown.workspaces["Data"].import_box).add([files / "more.jsonl"])
+        box = shown.workspaces["Data"].import_box
+        box.add([files / "more.jsonl"])
         wait(lambda: box.staged)
         box.start()
     elif activity == "train":

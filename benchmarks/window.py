@@ -35,8 +35,11 @@ class Scene(QObject):
         super().__init__()
         self.window.confirm_discarding = lambda running: True
         self.window.activateWindow()
-        self.session, self.review = self.window.session, self.window.workspaces["Review"]
-        self.review.ranking.is_paused, self.painted, self.peak = True, None, 0
+        self.session = self.window.session
+        self.review = self.window.workspaces["Review"]
+        self.review.ranking.is_paused = True
+        self.painted = None
+        self.peak = 0
         self.review.bag_pane.sentences.viewport().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -55,13 +58,13 @@ class Scene(QObject):
         return time.perf_counter() - began
 
     def settled(self, act: Callable[[], object]) -> float:
-        return self.until(lambda: not self.session.reading, act)
+        return self.until(lambda: not self.session.has_busy_tasks, act)
 
     def job(self, kind: type, act: Callable[[], object]) -> float:
         """Alone: the queue, which starts by itself, is stopped first."""
         if ranking := self.session.running(RankJob):
             ranking.cancel(wait=True)
-        return self.until(lambda: not self.session.running(kind) and not self.session.reading, act)
+        return self.until(lambda: not self.session.running(kind) and not self.session.has_busy_tasks, act)
 
     def press(self, widget: Any, keys: str, count: int) -> list[float]:
         """The clock starts when the key is due, so a window that is busy with something else pays for it."""
@@ -85,7 +88,9 @@ class Scene(QObject):
         return seconds
 
     def filters(self) -> dict[str, list[float]]:
-        pane, reviewer, found = self.review.queue_pane, self.review.reviewer, {"searches": [], "filters": []}
+        pane = self.review.queue_pane
+        reviewer = self.review.reviewer
+        seconds: dict[str, list[float]] = {"searches": [], "filters": []}
 
         def applied() -> bool:
             return reviewer.filter == pane.filter()
@@ -94,15 +99,18 @@ class Scene(QObject):
             changes = [(pane.view, view), (pane.relation, "NA"), (pane.split, "train")]
             for box, value in [*changes, (pane.relation, None), (pane.split, None)]:
                 choose(box, value)
-                found["filters"].append(self.until(applied, pane.filter_changed.emit))
-            for query in SEARCHES if view in ("all", "suspects") else ():
+                seconds["filters"].append(self.until(applied, pane.filter_changed.emit))
+            if view not in ("all", "suspects"):
+                continue
+            for query in SEARCHES:
                 pane.search.setFocus()
                 pane.search.setText(query)
-                found["searches"].append(self.until(applied, lambda: QTest.keyClicks(pane.search, "\r")))
-        return found
+                seconds["searches"].append(self.until(applied, lambda: QTest.keyClicks(pane.search, "\r")))
+        return seconds
 
     def play(self, scene: str, paths: list[Path]) -> dict[str, Any]:
-        window, spaces = self.window, self.window.workspaces
+        window = self.window
+        spaces = window.workspaces
         if scene == "import":
             self.settled(lambda: spaces["Data"].import_box.add(paths))
             return {"seconds": self.job(ImportJob, spaces["Data"].import_box.start)}

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from core.runs.opinions import CHOICES
+from core.api.workbench.runs import CHOICES
 
 
 class Action(NamedTuple):

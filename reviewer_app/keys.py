@@ -31,18 +31,21 @@ def _works_everywhere(action: Action) -> bool:
     return action.anywhere or not action.owner
 
 
+def _work_side_by_side(action: Action, other: Action) -> bool:
+    return other.owner == action.owner or _works_everywhere(other) or _works_everywhere(action)
+
+
 def with_keys(name: str, keys: Sequence[str]) -> dict[str, list[str]]:
     """The changed keys, after giving these to a command. No key may mean two things in one workspace."""
     action = BY_NAME[name]
-    rivals = [
-        other
-        for other in ACTIONS
-        if other != action and (other.owner == action.owner or _works_everywhere(other) or _works_everywhere(action))
-    ]
+    rivals = [other for other in ACTIONS if other != action and _work_side_by_side(action, other)]
     for key in keys:
         if key in RESERVED:
             raise BagwiseError(f"{key} is needed to move about the window.")
-        if taken := next((other for other in rivals if key in keys_of(other.name)), None):
-            raise BagwiseError(f"{key} already means “{taken.title}”. Change or clear that first.")
+        for rival in rivals:
+            if key in keys_of(rival.name):
+                raise BagwiseError(f"{key} already means “{rival.title}”. Change or clear that first.")
     changed = {other: own for other, own in LOOK.chosen.keys.items() if other != name}
-    return changed if tuple(keys) == action.keys else changed | {name: list(keys)}
+    if tuple(keys) != action.keys:
+        changed[name] = list(keys)
+    return changed

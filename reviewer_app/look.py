@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from core.config.preferences import Preferences
+from core.api.workbench.preferences import Preferences
 
 
 class _Look(QObject):

@@ -8,10 +8,9 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from core.api.workbench.exporting import Grid, WouldOverwrite, write_tables
+from core.api.workbench.jobs import ExportJob, ReportJob
 from core.events import Done, Failed
-from core.formats.delivery import Delivery, WouldOverwrite
-from core.formats.grid import Grid, deliver_grids
-from core.jobs.specs import ExportJob, ReportJob
 from reviewer_app.session import Session
 from reviewer_app.tasks import LatestTask
 
@@ -21,7 +20,8 @@ def ask_to_replace(parent: QWidget, question: str, agreed: Callable[[], object])
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(question)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.addButton("&Replace", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: agreed())
+    replace_button = box.addButton("&Replace", QMessageBox.ButtonRole.DestructiveRole)
+    replace_button.clicked.connect(lambda: agreed())
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.open()
 
@@ -61,15 +61,15 @@ def write_in_job(
         if isinstance(end, Failed) and end.question and not session.is_closed:
             ask_to_replace(parent, end.question, lambda: session.start(replace(job, force=True), title, then))
 
-    session.start(job, title, then).ended.connect(ended)
+    process = session.start(job, title, then)
+    process.ended.connect(ended)
 
 
 def write_grids(
     parent: QWidget, session: Session, grids: Mapping[str, Grid], folder: Path, force: bool = False
 ) -> None:
     try:
-        with Delivery(session.project, force) as delivery:
-            deliver_grids(grids, folder, delivery)
+        write_tables(session.project, grids, folder, force)
     except WouldOverwrite as refusal:
         ask_to_replace(parent, refusal.question, lambda: write_grids(parent, session, grids, folder, force=True))
     else:

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, Signal
 
-from core.jobs.running import Job, worker_environment
-from core.jobs.specs import Spec
+from core.api.workbench.jobs import Spec, prepare_in_background
 
 
 class JobProcess(QObject):
@@ -16,12 +15,15 @@ class JobProcess(QObject):
 
     def __init__(self, parent: QObject, project: Path, spec: Spec, title: str) -> None:
         super().__init__(parent)
-        self.spec, self.title = spec, title
-        self.stopping = self._cancelled = False
-        self._job = Job(project, spec, background=True)
+        self.spec = spec
+        self.title = title
+        self.stopping = False
+        self._cancelled = False
+        prepared = prepare_in_background(project, spec)
+        self._job = prepared.job
         self._process = QProcess(self)
         environment = QProcessEnvironment()
-        for name, value in worker_environment(background=True).items():
+        for name, value in prepared.environment.items():
             environment.insert(name, value)
         self._process.setProcessEnvironment(environment)
         self._process.setStandardErrorFile(str(self._job.log))
@@ -30,7 +32,8 @@ class JobProcess(QObject):
         self._process.errorOccurred.connect(self._fail_to_start)
 
     def start(self) -> None:
-        self._process.start(self._job.command[0], self._job.command[1:])
+        program, *arguments = self._job.command
+        self._process.start(program, arguments)
 
     def send(self, line: bytes) -> None:
         self._process.write(line + b"\n")
@@ -48,7 +51,8 @@ class JobProcess(QObject):
 
     def _read(self) -> None:
         while self._process.canReadLine():
-            if event := self._job.read(bytes(self._process.readLine().data())):
+            line = bytes(self._process.readLine().data())
+            if event := self._job.read(line):
                 self.reported.emit(event)
 
     def _fail_to_start(self, error: QProcess.ProcessError) -> None:

@@ -6,10 +6,10 @@ from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from core.config.preferences import load_preferences
+from core.api.workbench.backups import BackupState, back_up, backup_failures, choose_backup_folder, needs_second_backup
+from core.api.workbench.preferences import load_preferences
+from core.api.workbench.project import Project
 from core.domain.errors import BagwiseError
-from core.store.backing_up import WORTH_A_SECOND_BACKUP, BackupState, back_up, set_backup_folder
-from core.store.project import Project
 from reviewer_app.places import load_place, save_place
 from reviewer_app.tasks import LatestTask
 
@@ -31,15 +31,14 @@ class SecondBackup(QObject):
         self.is_offered = False
 
     def count(self, decisions: int) -> None:
-        has_one = self._project.history.backups.second_folder is not None
-        is_offered = decisions >= WORTH_A_SECOND_BACKUP and not has_one and not self._is_declined
+        is_offered = needs_second_backup(self._project, decisions) and not self._is_declined
         if is_offered != self.is_offered:
             self.is_offered = is_offered
             self.changed.emit()
 
     def report_failures(self) -> None:
         """Once, and not at every key."""
-        failures = self._project.history.backups.failures
+        failures = backup_failures(self._project)
         if failures and failures != self._reported:
             self.said.emit(f"Your work is saved in the project. {' '.join(failures)}", True)
         self._reported = failures
@@ -50,7 +49,7 @@ class SecondBackup(QObject):
         name = QFileDialog.getExistingDirectory(QApplication.activeWindow(), title, load_preferences().backup_folder)
         if name:
             try:
-                set_backup_folder(self._project, Path(name))
+                choose_backup_folder(self._project, Path(name))
             except (BagwiseError, OSError) as error:
                 self.said.emit(str(error), True)
                 return

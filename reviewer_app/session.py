@@ -3,23 +3,22 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from filelock import FileLock, Timeout
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from core.api.workbench import corpus, relations, runs
+from core.api.workbench.corpus import Matches
+from core.api.workbench.jobs import ApplyJob, FindJob, Spec, TrainJob, find_job
+from core.api.workbench.project import Presence, Project, packet_brief
+from core.api.workbench.runs import Run
 from core.domain.errors import BagwiseError, explain
 from core.events import Done, Failed
-from core.jobs.find_requests import define
-from core.jobs.specs import ApplyJob, FindJob, Spec, TrainJob
-from core.review.queue import View
-from core.runs.opinions import reviewable
-from core.store.brief import brief_of
-from core.store.corpus import Matches
-from core.store.project import Project
-from core.store.runs import Run
-from core.team.packets import repack
 from reviewer_app.processes import JobProcess
 from reviewer_app.second_backup import SecondBackup
 from reviewer_app.tasks import LatestTask
+lazy from core.api.workbench import team
+
+PACKING_DELAY = 1500
+"""Milliseconds from the last decision until an opened packet's file is written."""
 
 
 class Session(QObject):
@@ -46,71 +45,55 @@ class Session(QObject):
     def __init__(self, project: Project) -> None:
         super().__init__()
         self.project = project
-        self.summary = project.corpus.summary()
-        self.guidelines = project.decisions.guidelines()
+        self.summary = corpus.summary_of(project)
+        self.guidelines = relations.guidelines(project)
+        self.brief = packet_brief(project)
+        """Set if the project is an opened packet."""
         self.run: Run | None = None
         self.jobs: list[JobProcess] = []
-        self._tasks: list[LatestTask] = []
-        self._verifying, self.bulk_task = self.task(), self.task()
         self.is_closed = False
-        self.brief = brief_of(project.folder)
-        """Set if the project is an opened packet."""
-        self._presence = FileLock(project.folder / "window.lock", blocking=False)
-        try:
-            self.is_alone = bool(self._presence.acquire())
-        except Timeout:
-            self.is_alone = False
-        self._packing = QTimer(self, singleShot=True, interval=1500)
+        self._presence = Presence(project)
+
+        self._tasks: list[LatestTask] = []
+        self._verifying = self.task()
+        self.bulk_task = self.task()
+
+        self._packing = QTimer(self, singleShot=True, interval=PACKING_DELAY)
         self._packing.timeout.connect(self.save_packet)
-        for changed in (self.decisions_changed, self.verdicts_changed):
-            changed.connect(lambda: self._packing.start())
         self.second_backup = SecondBackup(project, self.task())
         self.second_backup.said.connect(self.said)
         for changed in (self.decisions_changed, self.verdicts_changed):
+            changed.connect(lambda: self._packing.start())
             changed.connect(self.second_backup.report_failures)
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether no other window had the project open first."""
+        return self._presence.is_alone
+
+    def close(self) -> None:
+        self.is_closed = True
+        for job in list(self.jobs):
+            job.cancel(wait=True)
+        for task in self._tasks:
+            task.shut_down()
+        self.save_packet()
+        self.project.close()
+        self._presence.leave()
+
+    # Messages, and going to another workspace
 
     def say(self, message: str) -> None:
         self.said.emit(message, False)
 
     def complain(self, error: BaseException | str) -> None:
         """Show a refusal. Any other exception is a bug, and goes on to the exception hook."""
-        if isinstance(error, BaseException) and not isinstance(error, BagwiseError | OSError):
+        if isinstance(error, str):
+            self.said.emit(error, True)
+        elif isinstance(error, BagwiseError | OSError):
+            self.said.emit(explain(error), True)
+        else:
             raise error
-        self.said.emit(error if isinstance(error, str) else explain(error), True)
-
-    def task(self) -> LatestTask:
-        self._tasks.append(LatestTask(self, self.complain))
-        return self._tasks[-1]
-
-    @property
-    def reading(self) -> bool:
-        """Whether any background read has yet to deliver."""
-        return any(task.busy for task in self._tasks)
-
-    def choose_run(self, name: str | None) -> None:
-        """Follow a run in Review. One that is older than the corpus is applied to the new sentences."""
-        try:
-            run = reviewable(self.project.runs.get(name)) if name else None
-            _ = run and run.outputs
-        except BagwiseError as error:
-            self.complain(error)
-            run = None
-        self.run = run
-        self.run_chosen.emit()
-        if run:
-            self._verifying.start(run.verify, bool, self._distrust)
-        self.bring_up_to_date([run.name] if run else [])
-
-    def _distrust(self, fault: str) -> None:
-        self.complain(fault)
-        self.choose_run(None)
-
-    def bring_up_to_date(self, names: Sequence[str]) -> bool:
-        """Whether any of these runs is older than the corpus. If so, `runs_changed` follows each one's update."""
-        behind = [name for name in names if self.project.runs.get(name).is_behind(self.summary.revision)]
-        if behind and not self.running(ApplyJob):
-            self.start(ApplyJob(behind[0]), f"Applying {behind[0]}", lambda _: self._applied())
-        return bool(behind)
 
     def review(self, picked: Matches) -> None:
         self.workspace_wanted.emit("Review")
@@ -119,42 +102,81 @@ class Session(QObject):
     def label_blind(self) -> None:
         self.show_queue("blind")
 
-    def show_queue(self, view: View) -> None:
+    def show_queue(self, view: str) -> None:
         self.workspace_wanted.emit("Review")
         self.view_wanted.emit(view)
+
+    # The corpus and people's work
+
+    def refresh_corpus(self) -> None:
+        summary = corpus.catch_up(self.project)
+        if summary == self.summary:
+            return
+        self.summary = summary
+        self.refresh_guidelines()
+        self.corpus_changed.emit()
+        if self.run:
+            self.choose_run(self.run.name)
+
+    def refresh_guidelines(self) -> None:
+        self.guidelines = relations.guidelines(self.project)
+
+    def set_guideline(self, relation: str, text: str) -> None:
+        relations.set_guideline(self.project, relation, text)
+        self.guidelines[relation] = text
 
     def save_packet(self) -> None:
         """An opened packet's file follows its decisions, so that it can be sent at any time."""
         self._packing.stop()
+        if not self.brief:
+            return
         try:
-            _ = self.brief and repack(self.project)
+            team.save_packet(self.project)
         except BagwiseError as error:
             self.complain(f"Your decisions are safe in {self.project.folder}, but not in the packet: {error}")
 
-    def find(self, relation: str, examples: Sequence[str] | None, run: str | None) -> None:
-        """Rank the corpus by likeness to a relation's examples, and then show it in Review."""
-        if self.running(FindJob):
-            raise BagwiseError("Candidates are already being found. Wait for that to end.")
-        job = define(self.project, relation, examples, run)
-        self.guidelines = self.project.decisions.guidelines()
-        self.start(job, f"Finding {job.relation}", lambda _: self.view_wanted.emit("candidates"))
+    # Runs
+
+    def choose_run(self, name: str | None) -> None:
+        """Follow a run in Review. One that is older than the corpus is applied to the new sentences."""
+        try:
+            run = runs.run_to_review(self.project, name) if name else None
+        except BagwiseError as error:
+            self.complain(error)
+            run = None
+        self.run = run
+        self.run_chosen.emit()
+        if run:
+            self._verifying.start(run.verify, then=lambda _: None, refused=self._distrust)
+            self.bring_up_to_date([run.name])
+
+    def _distrust(self, fault: str) -> None:
+        self.complain(fault)
+        self.choose_run(None)
+
+    def bring_up_to_date(self, names: Sequence[str]) -> bool:
+        """Whether any of these runs is older than the corpus. If so, `runs_changed` follows each one's update."""
+        behind = runs.runs_behind(self.project, names, self.summary.revision)
+        if behind and not self.running(ApplyJob):
+            self.start(ApplyJob(behind[0]), f"Applying {behind[0]}", lambda _: self._applied())
+        return bool(behind)
 
     def _applied(self) -> None:
         self.refresh_corpus()
         self.choose_run(self.run.name if self.run else None)
         self.runs_changed.emit()
 
-    def refresh_corpus(self) -> None:
-        self.project.refresh_spans()
-        if (summary := self.project.corpus.summary()) != self.summary:
-            self.summary, self.guidelines = summary, self.project.decisions.guidelines()
-            self.corpus_changed.emit()
-            if self.run:
-                self.choose_run(self.run.name)
+    # Work in the background: tasks on threads, and jobs in worker processes
 
-    def set_guideline(self, relation: str, text: str) -> None:
-        self.project.decisions.set_guideline(relation, text)
-        self.guidelines[relation] = text
+    def task(self) -> LatestTask:
+        task = LatestTask(self, self.complain)
+        self._tasks.append(task)
+        return task
+
+    @property
+    def has_busy_tasks(self) -> bool:
+        """Whether any task has yet to deliver."""
+        return any(task.busy for task in self._tasks)
 
     def running(self, kind: type) -> JobProcess | None:
         return next((job for job in self.jobs if isinstance(job.spec, kind)), None)
@@ -173,6 +195,14 @@ class Session(QObject):
             raise BagwiseError("A model is already training. Stop it first, or wait for it to end.")
         return self.start(spec, spec.name, self.run_published.emit)
 
+    def find(self, relation: str, examples: Sequence[str] | None, run: str | None) -> None:
+        """Rank the corpus by likeness to a relation's examples, and then show it in Review."""
+        if self.running(FindJob):
+            raise BagwiseError("Candidates are already being found. Wait for that to end.")
+        job = find_job(self.project, relation, examples, run)
+        self.refresh_guidelines()
+        self.start(job, f"Finding {job.relation}", lambda _: self.view_wanted.emit("candidates"))
+
     def _ended(self, job: JobProcess, end: Done | Failed, then: Callable[[Any], object] | None) -> None:
         self.jobs.remove(job)
         if self.is_closed:
@@ -184,13 +214,3 @@ class Session(QObject):
                 self.said.emit(f"{job.title}: {end.message}", not end.stopped)
         elif then:
             then(end.result)
-
-    def close(self) -> None:
-        self.is_closed = True
-        for job in list(self.jobs):
-            job.cancel(wait=True)
-        for task in self._tasks:
-            task.shut_down()
-        self.save_packet()
-        self.project.close()
-        self._presence.release()

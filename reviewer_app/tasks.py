@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from core.config import log
+from core.api.workbench import log
 from core.domain.errors import BagwiseError
 
 
@@ -36,11 +36,14 @@ class LatestTask(QObject):
     ) -> None:
         """`refused` takes a refusal's message, for a view that shows it in place."""
         self.cancel()
-        self._latest, self._then, self._refused = self._pool.submit(work), then, refused
+        self._then = then
+        self._refused = refused
+        self._latest = self._pool.submit(work)
         self._latest.add_done_callback(self._ended.emit)
 
     def cancel(self) -> None:
-        latest, self._latest = self._latest, None
+        latest = self._latest
+        self._latest = None
         if latest:
             latest.cancel()
 

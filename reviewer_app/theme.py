@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from core.config.preferences import Preferences, change_preferences, load_preferences
+from core.api.workbench.preferences import Preferences, change_preferences, load_preferences
 from reviewer_app.look import LOOK
 
 
@@ -108,6 +108,10 @@ QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 """
 
+TEXT_SIZES = (80, 90, 100, 115, 130, 150, 175, 200)
+"""In per cent."""
+_NEXT_COLOURS = {"system": "light", "light": "dark", "dark": "system"}
+
 _current = LIGHT
 
 
@@ -129,23 +133,29 @@ def faded(colour: str, opacity: float) -> QColor:
     return result
 
 
-def _colour(app: QApplication, c: Colours) -> None:
-    global _current
-    _current = c
-    palette, role = QPalette(QColor(c.window), QColor(c.window)), QPalette.ColorRole
+def _palette_of(scheme: Colours) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(scheme.window), QColor(scheme.window))
     for colour, roles in (
-        (c.base, (role.Base, role.Button, role.ToolTipBase, role.AlternateBase)),
-        (c.text, (role.Text, role.WindowText, role.ButtonText, role.ToolTipText, role.HighlightedText)),
-        (c.muted, (role.PlaceholderText,)),
-        (c.selected, (role.Highlight,)),
-        (c.accent, (role.Accent, role.Link)),
+        (scheme.base, (role.Base, role.Button, role.ToolTipBase, role.AlternateBase)),
+        (scheme.text, (role.Text, role.WindowText, role.ButtonText, role.ToolTipText, role.HighlightedText)),
+        (scheme.muted, (role.PlaceholderText,)),
+        (scheme.selected, (role.Highlight,)),
+        (scheme.accent, (role.Accent, role.Link)),
     ):
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.Text, role.WindowText, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(c.muted))
-    app.setPalette(palette)
-    app.setStyleSheet(_STYLE.format(title=round(app.font().pointSizeF() * 1.37), **vars(c)))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(scheme.muted))
+    return palette
+
+
+def _apply(app: QApplication, scheme: Colours) -> None:
+    global _current
+    _current = scheme
+    app.setPalette(_palette_of(scheme))
+    title_points = round(app.font().pointSizeF() * 1.37)
+    app.setStyleSheet(_STYLE.format(title=title_points, **vars(scheme)))
 
 
 def adopt(app: QApplication) -> None:
@@ -162,12 +172,32 @@ def choose(**changes: Any) -> None:
     change_preferences(**changes)
 
 
+def enlarge_text() -> None:
+    larger = [size for size in TEXT_SIZES if size > LOOK.chosen.text_size]
+    if larger:
+        choose(text_size=min(larger))
+
+
+def shrink_text() -> None:
+    smaller = [size for size in TEXT_SIZES if size < LOOK.chosen.text_size]
+    if smaller:
+        choose(text_size=max(smaller))
+
+
+def next_colours() -> None:
+    choose(colours=_NEXT_COLOURS[LOOK.chosen.colours])
+
+
 def show(chosen: Preferences) -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
-    LOOK.chosen, font = chosen, app.font()
+    LOOK.chosen = chosen
+    font = app.font()
     font.setPointSizeF(app.property("usual_points") * chosen.text_size / 100)
     app.setFont(font)
-    is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    _colour(app, {"light": LIGHT, "dark": DARK}.get(chosen.colours, DARK if is_dark else LIGHT))
+    if chosen.colours == "system":
+        is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    else:
+        is_dark = chosen.colours == "dark"
+    _apply(app, DARK if is_dark else LIGHT)
     LOOK.changed.emit()

@@ -1,31 +1,22 @@
 """The one window: workspaces, menus made from the table of actions, and the job strip."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent
-from PySide6.QtWidgets import (
-    QApplication,
-    QFileDialog,
-    QMainWindow,
-    QTabBar,
-)
+from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QTabBar
 
-from core.config import log
-from core.config.preferences import change_preferences, load_preferences
+from core.api.workbench import log, sample
+from core.api.workbench.jobs import MapJob, RankJob
+from core.api.workbench.preferences import remember_project
+from core.api.workbench.project import Restored, open_project, plugin_failures, release_unused_memory, restore
+from core.api.workbench.team import PACKET_SUFFIX
 from core.domain.errors import BagwiseError, Damaged
-from core.events import Done
-from core.jobs.specs import MapJob, RankJob
-from core.store.mapped import let_go
-from core.store.project import Project, require_writable
-from core.store.restoring import Restored, restore
-from core.team.packet_file import SUFFIX
-from core.team.packets import unpack
-from reviewer_app import sample, theme
+from core.events import Done, Failed
+from reviewer_app import theme
 from reviewer_app.actions import WORKSPACES, Action
 from reviewer_app.keys import first_key
 from reviewer_app.look import LOOK, follow
@@ -45,13 +36,13 @@ ANOTHER_WINDOW = (
     "This project is open in another window too. Both save safely, and each catches up when you switch to it."
 )
 ROOMY = QSize(1500, 920)
-TEXT_SIZES = (80, 90, 100, 115, 130, 150, 175, 200)
 
 
-def _resize_text(step: int) -> None:
-    sizes = [size for size in TEXT_SIZES[::step] if (size - LOOK.chosen.text_size) * step > 0]
-    if sizes:
-        theme.choose(text_size=sizes[0])
+def _workspaces_of(session: Session) -> tuple[str, ...]:
+    """A packet shows only the workspace that its work is in."""
+    if not session.brief:
+        return WORKSPACES
+    return ("Judge",) if session.brief.facts else ("Review",)
 
 
 class Window(QMainWindow):
@@ -61,12 +52,16 @@ class Window(QMainWindow):
         # deadlock with this one. So collection runs on a timer here, and nowhere else.
         self._collector = GarbageCollector(interval=0.5)
         self._collector.timer.setParent(self)
-        self._collector.timer.timeout.connect(let_go)
+        self._collector.timer.timeout.connect(release_unused_memory)
         self.session: Session | None = None
         self.current = ""
         self._opening: Path | None = None
+        """A damaged project that would not open, and so is the one to repair."""
         self._repairing = LatestTask(self, self._refuse)
-        self.pages, self.strip = Pages(), JobStrip()
+        self._loading_plugins = LatestTask(self, self._refuse)
+
+        self.pages = Pages()
+        self.strip = JobStrip()
         self.workspaces = Workspaces(self.pages)
         self.welcome = Welcome(self.trigger, self.open_project)
         self.pages.addWidget(self.welcome)
@@ -81,11 +76,20 @@ class Window(QMainWindow):
         self.setCentralWidget(holder(column(self.tabs, (scrolling(self.pages), 1), self.strip, spacing=0)))
         self.setWindowTitle("Bagwise")
         self.resize(self.screen().availableSize().boundedTo(ROOMY))
+
         self.commands = Menus(self, self._perform)
         self._enable_commands()
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         app.focusChanged.connect(self._enable_commands)
+
+    def look_for_failed_plugins(self) -> None:
+        """That imports every plug-in, so it is done off the window's thread."""
+        self._loading_plugins.start(plugin_failures, self._name_failed_plugins)
+
+    def _name_failed_plugins(self, failures: list[str]) -> None:
+        if failures:
+            self.strip.add_error(" ".join(failures))
 
     # Commands
 
@@ -122,8 +126,8 @@ class Window(QMainWindow):
             "stop": self.strip.stop_last,
             "palette": lambda: Palette(self, self.commands).show(),
             "restore": self.restore,
-            "larger": partial(_resize_text, 1),
-            "smaller": partial(_resize_text, -1),
+            "larger": theme.enlarge_text,
+            "smaller": theme.shrink_text,
             "usual_size": partial(theme.choose, text_size=100),
             "colours": self._next_colours,
             "rebind": lambda: RebindDialog(self).open(),
@@ -134,7 +138,7 @@ class Window(QMainWindow):
         }
 
     def _next_colours(self) -> None:
-        theme.choose(colours={"system": "light", "light": "dark", "dark": "system"}[LOOK.chosen.colours])
+        theme.next_colours()
         self.strip.say(f"Colours: {LOOK.chosen.colours}.", False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -145,7 +149,8 @@ class Window(QMainWindow):
     # Projects
 
     def _new_project(self) -> None:
-        if name := QFileDialog.getSaveFileName(self, "Name the new project's folder", "my-project")[0]:
+        name, _ = QFileDialog.getSaveFileName(self, "Name the new project's folder", "my-project")
+        if name:
             self.open_project(Path(name), create=True)
 
     def _browse(self) -> None:
@@ -153,22 +158,27 @@ class Window(QMainWindow):
             self.open_project(Path(name))
 
     def _browse_packet(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Open a packet of work", "", f"*{SUFFIX}")[0]:
+        name, _ = QFileDialog.getOpenFileName(self, "Open a packet of work", "", f"*{PACKET_SUFFIX}")
+        if name:
             self.open_project(Path(name))
 
     def open_sample(self) -> None:
         """Show the sample's first run training, and move to Review when it ends."""
-        if not self.open_project(sample.create_sample()) or not self.session or self.session.run:
+        is_open = self.open_project(sample.create_sample())
+        if not is_open or not self.session or self.session.run:
             return
         self.show_workspace("Train")
         job = self.session.train(sample.first_run(self.session.project))
-        job.ended.connect(lambda end: self.show_workspace("Review") if isinstance(end, Done) else None)
+        job.ended.connect(self._sample_trained)
+
+    def _sample_trained(self, end: Done | Failed) -> None:
+        if isinstance(end, Done):
+            self.show_workspace("Review")
 
     def open_project(self, folder: Path, create: bool = False) -> bool:
-        """`folder` may also be a packet, which shows only the workspace that its work is in."""
+        """`folder` may also be a packet's file. Returns whether it is open now."""
         try:
-            require_writable(folder)
-            project = Project(unpack(folder) if folder.is_file() else folder, create)
+            project = open_project(folder, create)
         except (BagwiseError, OSError) as error:
             self._opening = folder if isinstance(error, Damaged) else None
             self._refuse(error)
@@ -177,7 +187,8 @@ class Window(QMainWindow):
             project.close()
             return False
         try:
-            self._opening, self.session = folder, Session(project)
+            self.session = Session(project)
+            self._opening = folder
             self._show_project(self.session)
         except (BagwiseError, OSError) as error:  # damage that showed only on reading
             self._close_project()
@@ -185,27 +196,32 @@ class Window(QMainWindow):
             self._refuse(error)
             return False
         self._opening = None
-        with suppress(BagwiseError, OSError):
-            change_preferences(recent=list(dict.fromkeys([str(project.folder), *load_preferences().recent]))[:6])
+        remember_project(project)
         return True
 
     def _show_project(self, session: Session) -> None:
         session.said.connect(self.strip.say)
         session.job_started.connect(self.strip.watch)
         session.workspace_wanted.connect(self.show_workspace)
-        names = (("Judge",) if session.brief.facts else ("Review",)) if session.brief else WORKSPACES
+        names = _workspaces_of(session)
         self.workspaces = Workspaces(self.pages, session, names)
         self.workspaces.get("Review")  # it keeps the queue up, even while another is shown
-        self.setWindowTitle(f"{session.brief.file if session.brief else session.project.folder.name} – Bagwise")
+        title = session.brief.file if session.brief else session.project.folder.name
+        self.setWindowTitle(f"{title} – Bagwise")
         self.tabs.setVisible(len(names) > 1)
-        self.show_workspace(names[0] if session.brief or not session.summary.sentences else "Review")
+        starts_in_review = "Review" in names and session.summary.sentences > 0
+        self.show_workspace("Review" if starts_in_review else names[0])
         self.strip.dismiss.click()
         if not session.is_alone:
             self.strip.tell(ANOTHER_WINDOW)
 
     def restore(self) -> None:
         """The project that would not open, or else the open one."""
-        if not (folder := self._opening or (self.session.project.folder if self.session else None)):
+        if self._opening:
+            folder = self._opening
+        elif self.session:
+            folder = self.session.project.folder
+        else:
             raise BagwiseError("Open the project first, even if it is refused.")
 
         def repaired(restored: Restored) -> None:
@@ -246,7 +262,9 @@ class Window(QMainWindow):
             return False
         for workspace in self.workspaces.built.values():
             workspace.leave()
-        session, self.session, self.current = self.session, None, ""
+        session = self.session
+        self.session = None
+        self.current = ""
         session.close()
         for workspace in self.workspaces.built.values():
             self.pages.removeWidget(workspace)

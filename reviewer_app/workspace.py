@@ -19,5 +19,10 @@ class Workspace(QWidget):
     def reload(self) -> None:
         """The workspace came to the front, and another program may have changed the project meanwhile."""
 
+    def reload_if_visible(self) -> None:
+        """A hidden workspace can wait, since it reloads when it comes to the front."""
+        if self.isVisible():
+            self.reload()
+
     def leave(self) -> None:
         """The project is closing: save whatever is half typed."""

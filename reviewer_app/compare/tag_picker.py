@@ -22,14 +22,19 @@ class TagPicker(TypeAhead):
 
     def __init__(self, parent: QWidget, run: str, used: list[str], is_tagged: bool) -> None:
         super().__init__(parent, f"Why did {run} get this bag wrong?", "Pick a cause, or type a new one · Esc cancels")
-        self.tags = list(dict.fromkeys([*reversed(used), *USUAL, *[REMOVE] * is_tagged]))
+        tags = [*reversed(used), *USUAL]
+        if is_tagged:
+            tags.append(REMOVE)
+        self.tags = list(dict.fromkeys(tags))
         self.narrow()
 
     def rows(self, typed: str) -> list[tuple[str, str]]:
-        is_new = bool(typed) and typed.casefold() not in map(str.casefold, self.tags)
-        return [(tag, "") for tag in matching(self.tags, typed)] + [(typed, "new")] * is_new
+        rows = [(tag, "") for tag in matching(self.tags, typed)]
+        if typed and typed.casefold() not in map(str.casefold, self.tags):
+            rows.append((typed, "new"))
+        return rows
 
     def confirm(self) -> None:
-        tag = self.table.cells.rows[self.table.currentIndex().row()][0]
+        tag, _note = self.table.cells.rows[self.table.currentIndex().row()]
         self.close()
         self.picked.emit(None if tag == REMOVE else tag)

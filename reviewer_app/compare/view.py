@@ -3,8 +3,11 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from core.evaluation.comparing.comparison import Comparison
+from core.api.workbench.compare import Comparison
 from reviewer_app.compare.evidence_pane import EvidencePane
+
+FACTS_BEFORE = 300
+FACTS_AFTER = 100
 
 
 class View(QWidget):
@@ -27,7 +30,8 @@ class View(QWidget):
 
     def open_ranking(self, run: int, rank: int) -> None:
         """A run's facts around a rank."""
-        ranked, first = self.comparison.ranked[run], max(rank - 300, 0)
-        rows, columns = ranked.candidates(slice(first, max(rank + 100, 300)))
+        first = max(rank - FACTS_BEFORE, 0)
+        last = max(rank + FACTS_AFTER, FACTS_BEFORE)
+        rows, columns = self.comparison.ranked[run].candidates(slice(first, last))
         title = f"{self.comparison.names[run]}'s facts from rank {first + 1:,} to {first + len(rows):,}"
-        self.evidence.show_bags(title, rows, columns, min(rank - first, len(rows)) - 1)
+        self.evidence.show_bags(title, rows, columns, current=min(rank - first, len(rows)) - 1)

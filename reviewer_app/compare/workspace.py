@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QSplitter, QStackedWidget
 
+from core.api.workbench.compare import Comparison, Request, compare_runs, report_job, with_overlay
 from core.domain.records import SPLITS
-from core.evaluation.comparing.comparison import Comparison
-from core.evaluation.comparing.overlays import read_overlays
-from core.evaluation.comparing.request import Request
-from core.jobs.specs import ReportJob
+from reviewer_app.compare.confusion_view import ConfusionView
 from reviewer_app.compare.curves_view import CurvesView
+from reviewer_app.compare.errors_view import ErrorsView
 from reviewer_app.compare.evidence_pane import EvidencePane
-from reviewer_app.compare.table_views import ConfusionView, ErrorsView, MetricsView, SlicesView
+from reviewer_app.compare.metrics_view import MetricsView
+from reviewer_app.compare.slices_view import SlicesView
 from reviewer_app.look import fix_width, follow
 from reviewer_app.overwriting import write_in_job
 from reviewer_app.places import load_place, save_place
@@ -25,18 +25,25 @@ from reviewer_app.widgets.run_list import RunList
 from reviewer_app.workspace import Workspace
 
 LABELS = [("Against distant labels", "distant"), ("Against gold and blind decisions", "gold")]
+MESSAGE_PAGE, COMPARISON_PAGE = range(2)
+
+
+def _last_request(project: Path) -> Request:
+    """Less any folder of published curves that has gone since."""
+    request = load_place(project, "compare", Request)
+    return replace(request, overlays=tuple(folder for folder in request.overlays if Path(folder).is_dir()))
 
 
 class CompareWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.request = load_place(session.project.folder, "compare", Request)
-        self.request = replace(
-            self.request, overlays=tuple(each for each in self.request.overlays if Path(each).is_dir())
-        )
+        self.request = _last_request(session.project.folder)
         self._comparing = session.task()
-        self._shown_for: object = None
-        self.runs, self.evidence = RunList(session), EvidencePane(session)
+        self._shown_for: tuple[Request, int] | None = None
+        """What is on screen, and the revision of the corpus that it was scored on."""
+
+        self.runs = RunList(session)
+        self.evidence = EvidencePane(session)
         self.split = choice_box("Split", [("Held-out split", None), *((f"On {split}", split) for split in SPLITS)])
         self.against = choice_box("Labels to score against", LABELS)
         choose(self.split, self.request.split)
@@ -44,17 +51,17 @@ class CompareWorkspace(Workspace):
         self.include_seen = QCheckBox("Include pairs learnt from")
         self.include_seen.setToolTip("For published protocols. The figures are then not held out.")
         self.include_seen.setChecked(self.request.include_seen)
-        self.protocol, self.message = label(role="muted", wrap=True), label(role="muted", wrap=True)
+        self.protocol = label(role="muted", wrap=True)
+        self.message = label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.overlay_button = button("", self._toggle_overlays)
         self.export_button = button("Export report, figures, tables…", self._choose_folder)
 
-        self.curves, self.metrics, self.slices = (
-            CurvesView(self.evidence),
-            MetricsView(self.evidence),
-            SlicesView(self.evidence),
-        )
-        self.confusion, self.errors = ConfusionView(self.evidence), ErrorsView(self.evidence)
+        self.curves = CurvesView(self.evidence)
+        self.metrics = MetricsView(self.evidence)
+        self.slices = SlicesView(self.evidence)
+        self.confusion = ConfusionView(self.evidence)
+        self.errors = ErrorsView(self.evidence)
         self.views = {
             "Curves": self.curves,
             "Metrics": self.metrics,
@@ -62,15 +69,16 @@ class CompareWorkspace(Workspace):
             "Confusions": self.confusion,
             "Errors": self.errors,
         }
-        self.tabs, self.pages = tab_widget("Views"), QStackedWidget()
+        self.tabs = tab_widget("Views")
         for title, view in self.views.items():
             self.tabs.addTab(view, title)
         panes = QSplitter(Qt.Orientation.Vertical, handleWidth=8, childrenCollapsible=False)
         panes.addWidget(card(column(self.tabs, margin=6)))
         panes.addWidget(self.evidence)
         panes.setSizes([345, 300])
-        self.pages.addWidget(card(column(self.message, margin=40)))
-        self.pages.addWidget(panes)
+        self.pages = QStackedWidget()
+        self.pages.insertWidget(MESSAGE_PAGE, card(column(self.message, margin=40)))
+        self.pages.insertWidget(COMPARISON_PAGE, panes)
         side = card(
             column(
                 (self.runs, 1),
@@ -93,15 +101,15 @@ class CompareWorkspace(Workspace):
         self.tabs.currentChanged.connect(self._refresh)
         self.evidence.pair_changed.connect(lambda: self.evidence.open(self.evidence.bags.current))
         self.evidence.pair_changed.connect(self._refresh)
-        session.runs_changed.connect(lambda: self.reload() if self.isVisible() else None)
+        session.runs_changed.connect(self.reload_if_visible)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         evidence = self.evidence
         return {
             "evidence_next": partial(evidence.step, 1),
             "evidence_previous": partial(evidence.step, -1),
-            "tag_left": partial(evidence.tag, evidence.sides[0]),
-            "tag_right": partial(evidence.tag, evidence.sides[1]),
+            "tag_left": partial(evidence.tag, evidence.left),
+            "tag_right": partial(evidence.tag, evidence.right),
             "evidence_review": evidence.review,
             "next_tab": lambda: self.tabs.setCurrentIndex((self.tabs.currentIndex() + 1) % self.tabs.count()),
         }
@@ -111,19 +119,21 @@ class CompareWorkspace(Workspace):
         self.compare()
 
     def compare(self) -> None:
-        session, searches = self.session, self.evidence.comparison.request.searches if self.evidence.comparison else ()
-        self.request = request = Request(
+        session = self.session
+        shown = self.evidence.comparison
+        request = Request(
             runs=self.runs.chosen(),
             split=self.split.currentData(),
             against=self.against.currentData(),
             overlays=self.request.overlays,
-            searches=searches,
+            searches=shown.request.searches if shown else (),
             include_seen=self.include_seen.isChecked(),
         )
+        self.request = request
         self.overlay_button.setText("Remove the published curves" if request.overlays else "Overlay published curves…")
         # Gold labels grow with blind decisions, so against them the figures are never taken as current.
-        state = request, session.summary.revision
-        if state == self._shown_for and request.against == "distant":
+        is_shown = self._shown_for == (request, session.summary.revision)
+        if is_shown and request.against == "distant":
             return
         self._comparing.cancel()
         if not request.runs:
@@ -131,31 +141,36 @@ class CompareWorkspace(Workspace):
         elif session.bring_up_to_date(request.runs):
             self._say("Scoring the sentences that were imported after these runs…")
         else:
-            if state != self._shown_for:
+            if not is_shown:
                 self._say("Comparing…")
-            self._comparing.start(partial(Comparison, session.project, request), self._arrived, self._say)
+            self._comparing.start(partial(compare_runs, session.project, request), self._arrived, refused=self._say)
 
     def _say(self, message: str) -> None:
         self._shown_for = None
         self.message.setText(message)
         self.protocol.clear()
-        self.pages.setCurrentIndex(0)
+        self.pages.setCurrentIndex(MESSAGE_PAGE)
         self.export_button.setEnabled(False)
         self.evidence.set_comparison(None)
 
     def _arrived(self, comparison: Comparison) -> None:
-        before, self._shown_for = self.evidence.comparison, (comparison.request, self.session.summary.revision)
+        self._shown_for = (comparison.request, self.session.summary.revision)
+        before = self.evidence.comparison
         if before and before.evaluations == comparison.evaluations:
             return
         save_place(self.session.project.folder, "compare", comparison.request)
         self.evidence.set_comparison(comparison)
-        self.protocol.setText(
-            f"Scored {comparison.protocol}." + " See the notes under Metrics." * bool(comparison.notices)
-        )
-        self.pages.setCurrentIndex(1)
+        protocol = f"Scored {comparison.protocol}."
+        if comparison.notices:
+            protocol += " See the notes under Metrics."
+        self.protocol.setText(protocol)
+        self.pages.setCurrentIndex(COMPARISON_PAGE)
         self.export_button.setEnabled(True)
         self._refresh()
-        self.evidence.show_pair(*self.evidence.pair) if len(comparison.runs) > 1 else self.curves.open_ranking(0, 1)
+        if len(comparison.runs) > 1:
+            self.evidence.show_pair(*self.evidence.pair)
+        else:
+            self.curves.open_ranking(run=0, rank=1)
 
     def _refresh(self) -> None:
         if self.evidence.comparison:
@@ -164,15 +179,13 @@ class CompareWorkspace(Workspace):
     def _toggle_overlays(self) -> None:
         if self.request.overlays:
             self.overlay(None)
-        elif folder := QFileDialog.getExistingDirectory(
-            self, "A folder with precision.npy and recall.npy, or with such folders"
-        ):
+            return
+        title = "A folder with precision.npy and recall.npy, or with such folders"
+        if folder := QFileDialog.getExistingDirectory(self, title):
             self.overlay(Path(folder))
 
     def overlay(self, folder: Path | None) -> None:
-        if folder:
-            read_overlays(folder)  # refuse a wrong folder now, and keep the comparison on screen
-        self.request = replace(self.request, overlays=(str(folder),) if folder else ())
+        self.request = with_overlay(self.request, folder)
         self.compare()
 
     def _choose_folder(self) -> None:
@@ -182,5 +195,5 @@ class CompareWorkspace(Workspace):
     def export(self, folder: Path) -> None:
         if comparison := self.evidence.comparison:
             done = f"Exported {folder / 'report.html'}, with each figure and table beside it."
-            job = ReportJob(comparison.request, str(folder))
+            job = report_job(comparison, folder)
             write_in_job(self, self.session, job, "Report", lambda _: self.session.say(done))

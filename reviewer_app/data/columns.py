@@ -3,19 +3,56 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QGridLayout, QWidget
 
-from core.corpus.importing import first_records
-from core.domain.errors import BagwiseError
+from core.api.workbench.importing import ENTITIES, PARTS, ROLES, UNITS, Sample, columns_by_role, try_columns
 from core.domain.records import Row
-from core.formats.columns import ENTITIES, PARTS, ROLES, UNITS, chosen_columns
-from core.formats.corpus_file import CorpusFile
-from core.formats.table import Sample
 from reviewer_app.widgets.basic import choice_box, choose, column, dialog_buttons, label
 from reviewer_app.widgets.records_table import RecordsTable
 from reviewer_app.widgets.table import TableView
 
-TITLES = {"": "Name", "_start": "Start", "_end": "End", "_id": "Id", "_type": "Type"}
+PREVIEWED = 12
+PAIR = ENTITIES[:2]
+ROLE_TITLES = {"sentence": "Sentence", "relation": "Relation", "id": "Id", "split": "Split", "offsets": "Offsets count"}
+PART_TITLES = {"": "Name", "_start": "Start", "_end": "End", "_id": "Id", "_type": "Type"}
+ROLE_TITLE_LINE, ROLE_LINE, PART_TITLE_LINE, FIRST_ENTITY_LINE = range(4)
+
+
+def _first_rows(sample: Sample) -> TableView:
+    width = len(sample.header)
+    table = TableView("The file's first rows", wide=width)
+    headers = [f"{number}  {name[:24]}" for number, name in enumerate(sample.header, 1)]
+    padding = ["" for _ in range(width)]  # a row may be shorter than the header
+    table.fill(headers, [[*cells, *padding] for cells in sample.rows])
+    return table
+
+
+def _boxes_by_role(sample: Sample, choices: dict[str, str]) -> dict[str, QComboBox]:
+    columns = [(f"{number}  {name[:40]}", str(number)) for number, name in enumerate(sample.header, 1)]
+    roles = [role for role in ROLES if not role.startswith("third")]
+    boxes = {role: choice_box(role.replace("_", " "), [("none", ""), *columns]) for role in roles}
+    for role, place in columns_by_role(sample, choices).items():
+        if role in boxes:
+            choose(boxes[role], str(place + 1))
+    units = [(unit.replace("_", ", end "), unit) for unit in UNITS]
+    boxes["offsets"] = choice_box("What the offsets count", [("whatever marks the names", ""), *units])
+    choose(boxes["offsets"], choices.get("offsets", ""))
+    return boxes
+
+
+def _grid_of(boxes: dict[str, QComboBox]) -> QGridLayout:
+    grid = QGridLayout()
+    for place, (role, title) in enumerate(ROLE_TITLES.items(), 1):
+        grid.addWidget(label(title, "muted"), ROLE_TITLE_LINE, place)
+        grid.addWidget(boxes[role], ROLE_LINE, place)
+    for place, part in enumerate(PARTS, 1):
+        grid.addWidget(label(PART_TITLES[part], "muted"), PART_TITLE_LINE, place)
+        grid.setColumnStretch(place, 1)
+        for line, entity in enumerate(PAIR, FIRST_ENTITY_LINE):
+            grid.addWidget(boxes[entity + part], line, place)
+    for line, entity in enumerate(PAIR, FIRST_ENTITY_LINE):
+        grid.addWidget(label(entity.capitalize()), line, 0)
+    return grid
 
 
 class ColumnsDialog(QDialog):
@@ -23,62 +60,46 @@ class ColumnsDialog(QDialog):
 
     def __init__(self, parent: QWidget, path: Path, sample: Sample, choices: dict[str, str]) -> None:
         super().__init__(parent)
-        self.path, self._sheet = path, {"sheet": sample.sheet} if sample.sheet else {}
+        self.path = path
+        self._sheet = sample.sheet
         self.setWindowTitle(f"Columns of {path.name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(1000, 620)
-        raw, self.records, width = (
-            TableView("The file's first rows", wide=len(sample.header)),
-            RecordsTable(),
-            len(sample.header),
+        self.boxes = _boxes_by_role(sample, choices)
+        self.records = RecordsTable(
+            "Choose the sentence and the relation. Give the entities by name or by offsets, unless the text marks them."
         )
-        raw.fill(
-            [f"{n}  {name[:24]}" for n, name in enumerate(sample.header, 1)], [[*r, *[""] * width] for r in sample.rows]
-        )
-        options = [("none", ""), *((f"{n}  {name[:40]}", str(n)) for n, name in enumerate(sample.header, 1))]
-        self.boxes = {
-            role: choice_box(role.replace("_", " "), options) for role in ROLES if not role.startswith("third")
-        }
-        for role, place in (chosen_columns(sample.header, choices) or {}).items():
-            if role in self.boxes:
-                choose(self.boxes[role], str(place + 1))
-        units = [("whatever marks the names", ""), *((unit.replace("_", ", end "), unit) for unit in UNITS)]
-        self.boxes["offsets"] = choice_box("What the offsets count", units)
-        choose(self.boxes["offsets"], choices.get("offsets", ""))
-        grid = QGridLayout()
-        for place, role in enumerate(("sentence", "relation", "id", "split", "offsets"), 1):
-            grid.addWidget(label("Offsets count" if role == "offsets" else role.capitalize(), "muted"), 0, place)
-            grid.addWidget(self.boxes[role], 1, place)
-        for place, part in enumerate(PARTS, 1):
-            grid.addWidget(label(TITLES[part], "muted"), 2, place)
-            grid.setColumnStretch(place, 1)
-            for line, entity in enumerate(ENTITIES[:2], 3):
-                grid.addWidget(self.boxes[entity + part], line, place)
-        for line, entity in enumerate(ENTITIES[:2], 3):
-            grid.addWidget(label(entity.capitalize()), line, 0)
         self.buttons = dialog_buttons(self, "Use these columns")
-        parts = label("The file", "section"), (raw, 1), grid, label("As it will be read", "section"), (self.records, 1)
-        self.setLayout(column(*parts, self.buttons, margin=16))
+        self.setLayout(
+            column(
+                label("The file", "section"),
+                (_first_rows(sample), 1),
+                _grid_of(self.boxes),
+                label("As it will be read", "section"),
+                (self.records, 1),
+                self.buttons,
+                margin=16,
+            )
+        )
         for box in self.boxes.values():
             box.currentIndexChanged.connect(self._try)
         self._try()
 
     def choices(self) -> dict[str, str]:
-        chosen = {role: box.currentData() for role, box in self.boxes.items()}
-        return {role: name for role, name in chosen.items() if name or role != "offsets"} | self._sheet
+        choices = {role: box.currentData() for role, box in self.boxes.items()}
+        if not choices["offsets"]:
+            del choices["offsets"]
+        if self._sheet:
+            choices["sheet"] = self._sheet
+        return choices
 
     def _try(self) -> None:
-        try:
-            records = first_records(CorpusFile(self.path, self.choices()), 12)
-        except BagwiseError:
-            records = []
-        self.records.empty = (
-            "Choose the sentence and the relation. Give the entities by name or by offsets, unless the text marks them."
-        )
+        records = try_columns(self.path, self.choices(), PREVIEWED)
         self.records.show_records(records)
+        gives_rows = any(isinstance(record, Row) for record in records)
         for each in self.buttons.buttons():
             if self.buttons.buttonRole(each) == self.buttons.ButtonRole.AcceptRole:
-                each.setEnabled(any(isinstance(record, Row) for record in records))
+                each.setEnabled(gives_rows)
 
     def accept(self) -> None:
         self.chosen.emit(self.choices())

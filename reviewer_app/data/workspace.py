@@ -2,72 +2,76 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
-from pathlib import Path
 
-import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QSplitter, QWidget
 
-from core.config.parser_model import is_installed, missing_parser_message, parser_model
-from core.corpus.new_facts import write_facts
-from core.corpus.orphans import Orphan, orphans_of
-from core.domain.errors import BagwiseError
+from core.api.workbench import corpus
+from core.api.workbench.corpus import Orphan
+from core.api.workbench.exporting import write_new_facts
+from core.api.workbench.jobs import parse_job
 from core.domain.labels import choice_text
 from core.domain.plurals import counted
-from core.jobs.specs import ParseJob
+from reviewer_app.data.bag_sizes import BagSizes
 from reviewer_app.data.export import ExportDialog
 from reviewer_app.data.import_box import ImportBox
 from reviewer_app.data.relations import RelationsTab
+from reviewer_app.dropping import dropped_files
 from reviewer_app.look import follow
 from reviewer_app.overwriting import choose_output, write_in_task
 from reviewer_app.session import Session
-from reviewer_app.theme import colours
 from reviewer_app.widgets.basic import Line, button, card, column, label, row, tab_widget
-from reviewer_app.widgets.plots import Plot
 from reviewer_app.widgets.table import TableView
 from reviewer_app.words import arrowed
 from reviewer_app.workspace import Workspace
 
 LISTED = 5000
-SIZE_STEPS = (1, 2, 3, 5, 10, 20, 50, 100, 1000)
 
 
 def _work_on(orphan: Orphan) -> str:
-    return "; ".join([*(f"{name}: {choice_text(choice)}" for name, choice in orphan.choices.items()), *orphan.other])
+    decisions = [f"{name}: {choice_text(choice)}" for name, choice in orphan.choices.items()]
+    return "; ".join([*decisions, *orphan.other])
 
 
 class DataWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.setAcceptDrops(True)
-        self.import_box, self.totals = ImportBox(session), Line("muted")
+        self.import_box = ImportBox(session)
+        self.totals = Line("muted")
         self.relations = RelationsTab(session)
-        self.sizes = Plot("sentences in the bag", "bags")
+        self.sizes = BagSizes()
         self.leaks = TableView("Leaks", empty="No entity pair is in more than one split.")
         self.problems = TableView("Rejected lines", wide=3, empty="No line was rejected.")
         self.orphans = TableView("Decisions without a sentence", empty="Every decided sentence is in the corpus.")
-        self._writing, self.tabs = session.task(), tab_widget("About the corpus")
+        self._writing = session.task()
+        self.tabs = tab_widget("About the corpus")
         for page in (self.relations, self.sizes, self.leaks, self.problems, self.orphans):
             self.tabs.addTab(page, "")
-        self.export_button, self.facts_button = button("Export…", self.export), button("New facts…", self.export_facts)
+        self._title(self.sizes, "Bag sizes")
+        self.export_button = button("Export…", self.export)
+        self.facts_button = button("New facts…", self.export_facts)
+
         header = row(label("Corpus", "title"), (self.totals, 1), self.facts_button, self.export_button, spacing=14)
-        panes = QSplitter(Qt.Orientation.Vertical, handleWidth=8, childrenCollapsible=False)
-        panes.addWidget(self.import_box)
-        panes.addWidget(card(column(header, (self.tabs, 1), margin=12, spacing=2)))
-
-        def share() -> None:
-            panes.setSizes([500, 180] if self.import_box.staged or not session.summary.sentences else [220, 460])
-
-        share()
-        self.import_box.staged_changed.connect(share)
-        session.corpus_changed.connect(share)
-        self.setLayout(column(panes, margin=8))
+        self._panes = QSplitter(Qt.Orientation.Vertical, handleWidth=8, childrenCollapsible=False)
+        self._panes.addWidget(self.import_box)
+        self._panes.addWidget(card(column(header, (self.tabs, 1), margin=12, spacing=2)))
+        self._share_height()
+        self.setLayout(column(self._panes, margin=8))
         self.setFocusProxy(self.import_box)
-        follow(self, lambda: self._draw_sizes(session.summary.bag_sizes), at_once=False)
+
+        follow(self, lambda: self.sizes.show_sizes(session.summary.bag_sizes), at_once=False)
+        self.import_box.staged_changed.connect(self._share_height)
+        session.corpus_changed.connect(self._share_height)
         session.corpus_changed.connect(self.reload)
+
+    def _share_height(self) -> None:
+        is_importing = self.import_box.staged or not self.session.summary.sentences
+        self._panes.setSizes([500, 180] if is_importing else [220, 460])
+
+    def _title(self, page: QWidget, title: str) -> None:
+        self.tabs.setTabText(self.tabs.indexOf(page), title)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         return {
@@ -79,11 +83,11 @@ class DataWorkspace(Workspace):
         }
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if dropped_files(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.import_box.add([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        self.import_box.add(dropped_files(event))
 
     def export(self) -> None:
         ExportDialog(self, self.session).open()
@@ -91,56 +95,44 @@ class DataWorkspace(Workspace):
     def export_facts(self) -> None:
         path = choose_output(self, "Confirmed new facts", "new-facts.csv", "*.csv *.tsv *.jsonl")
         if path:
-            write = partial(write_facts, self.session.project, path)
+            write = partial(write_new_facts, self.session.project, path)
             write_in_task(self, self._writing, write, lambda count: self.session.say(f"New facts written: {count:,}."))
 
     def parse(self) -> None:
-        if not is_installed(model := parser_model()):
-            raise BagwiseError(missing_parser_message(model))
-        self.session.start(
-            ParseJob(model, everything=True), "Parsing", lambda _: self.session.say("The trees are stored.")
-        )
+        self.session.start(parse_job(), "Parsing", lambda _: self.session.say("The trees are stored."))
 
     def reload(self) -> None:
-        summary, corpus = self.session.summary, self.session.project.corpus
+        summary = self.session.summary
         splits = "".join(f" · {name} {size.sentences:,}" for name, size in summary.splits.items())
         self.totals.setText(f"{counted(summary.sentences, 'sentence')} in {counted(summary.bags, 'bag')}{splits}")
         for each in (self.export_button, self.facts_button):
             each.setEnabled(summary.sentences > 0)
-
         self.relations.reload()
-        orphans = [(each.text, _work_on(each)) for each in orphans_of(self.session.project)]
-        self.orphans.fill(("Sentence or pair that is gone", "The work on it, which returns if it does"), orphans)
-        self.tabs.setTabVisible(4, bool(orphans))
-        leaks = [(arrowed(k.names), ", ".join(k.splits), k.shared_sentences) for k in corpus.leaks(LISTED)]
-        self.leaks.fill(("Entity pair in several splits", "Splits", "Identical sentences"), leaks)
-        problems = [(p.file, p.line, "kept" if p.kept else "✕ rejected", p.cause) for p in corpus.problems(LISTED)]
-        self.problems.fill(("File", "Line", "Row", "Cause"), problems)
-        self._draw_sizes(summary.bag_sizes)
-        titles = (
-            f"Relations ({len(self.relations.names):,})",
-            "Bag sizes",
-            f"Leaks ({summary.leaks:,})",
-            f"Rejected lines ({summary.rejected:,})",
-            f"Removed sentences ({len(orphans):,})",
-        )
-        for index, title in enumerate(titles):
-            self.tabs.setTabText(index, title)
+        self._title(self.relations, f"Relations ({len(self.relations.names):,})")
+        self._show_orphans()
+        self._show_leaks()
+        self._show_problems()
+        self.sizes.show_sizes(summary.bag_sizes)
 
-    def _draw_sizes(self, sizes: dict[int, int]) -> None:
-        bins = np.searchsorted(SIZE_STEPS, list(sizes), side="right") - 1
-        heights = np.bincount(bins, list(sizes.values()), len(SIZE_STEPS))
-        names = [f"{low}" if high == low + 1 else f"{low}–{high - 1}" for low, high in pairwise(SIZE_STEPS)]
-        self.sizes.clear()
-        self.sizes.addItem(
-            pg.BarGraphItem(x=range(len(heights)), height=heights, width=0.7, brush=colours().accent, pen=None)
-        )
-        self.sizes.getAxis("bottom").setTicks([list(enumerate([*names, f"{SIZE_STEPS[-1]}+"]))])
-        self.sizes.setYRange(0, max(heights.max(), 1) * 1.15, padding=0)
-        for place, height in enumerate(heights):
-            figure = pg.TextItem(f"{int(height):,}", colours().muted, anchor=(0.5, 1))
-            figure.setPos(place, height)
-            self.sizes.addItem(figure)
+    def _show_orphans(self) -> None:
+        rows = [(orphan.text, _work_on(orphan)) for orphan in corpus.orphaned_work(self.session.project)]
+        self.orphans.fill(("Sentence or pair that is gone", "The work on it, which returns if it does"), rows)
+        self._title(self.orphans, f"Removed sentences ({len(rows):,})")
+        self.tabs.setTabVisible(self.tabs.indexOf(self.orphans), bool(rows))
+
+    def _show_leaks(self) -> None:
+        leaks = corpus.leaked_pairs(self.session.project, LISTED)
+        rows = [(arrowed(leak.names), ", ".join(leak.splits), leak.shared_sentences) for leak in leaks]
+        self.leaks.fill(("Entity pair in several splits", "Splits", "Identical sentences"), rows)
+        self._title(self.leaks, f"Leaks ({self.session.summary.leaks:,})")
+
+    def _show_problems(self) -> None:
+        rows = [
+            (problem.file, problem.line, "kept" if problem.kept else "✕ rejected", problem.cause)
+            for problem in corpus.problem_lines(self.session.project, LISTED)
+        ]
+        self.problems.fill(("File", "Line", "Row", "Cause"), rows)
+        self._title(self.problems, f"Rejected lines ({self.session.summary.rejected:,})")
 
     def leave(self) -> None:
         self.relations.leave()

@@ -5,7 +5,7 @@ import threading
 
 from PySide6.QtCore import QObject, Signal
 
-from core.config import log
+from core.api.workbench import log
 from reviewer_app.shell.job_strip import JobStrip
 
 

@@ -13,7 +13,8 @@ class JobRow(QWidget):
     def __init__(self, job: JobProcess) -> None:
         super().__init__()
         self.job = job
-        self.stage, self.left = Line(), label(role="muted")
+        self.stage = Line()
+        self.left = label(role="muted")
         self.stage.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.bar = named(job.title, QProgressBar(textVisible=False, maximum=1000))
         self.bar.setFixedWidth(140)
@@ -45,7 +46,8 @@ class JobStrip(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[JobRow] = []
-        self.message, self.error = Line("muted"), label(role="error", wrap=True)
+        self.message = Line("muted")
+        self.error = label(role="error", wrap=True)
         self.message.setMinimumHeight(self.fontMetrics().height() + 6)
         self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._jobs = column(spacing=2)
@@ -61,7 +63,13 @@ class JobStrip(QWidget):
         """An error stays until it is dismissed, so that fast deciding cannot hide it."""
         self.message.setText("" if is_error else message)
         if is_error:
-            self._show_error(f"✕ {message.replace('`bagwise restore`', '“File, Check and repair the project”')}")
+            in_window_terms = message.replace("`bagwise restore`", "“File, Check and repair the project”")
+            self._show_error(f"✕ {in_window_terms}")
+
+    def add_error(self, message: str) -> None:
+        """Show an error below any message that has yet to be dismissed."""
+        earlier = self.error.text()
+        self._show_error(f"{earlier}\n✕ {message}" if earlier else f"✕ {message}")
 
     def tell(self, message: str) -> None:
         """No error, but it too stays until it is dismissed."""
@@ -76,7 +84,8 @@ class JobStrip(QWidget):
 
     def watch(self, job: JobProcess) -> None:
         if job.title:
-            self.rows.append(added := JobRow(job))
+            added = JobRow(job)
+            self.rows.append(added)
             self._jobs.addWidget(added)
             self._line.setStretch(1, 2)
             job.ended.connect(lambda: self._remove(added))

@@ -1,6 +1,6 @@
 """The list of keys, and changing them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from PySide6.QtCore import Qt
@@ -16,24 +16,32 @@ from reviewer_app.widgets.basic import button, column, holder, label, named, row
 from reviewer_app.widgets.table import TableView
 from reviewer_app.widgets.type_ahead import matching
 
+COLUMNS = 3
+
+
+def _keys_grid(menu: str, actions: Iterable[Action]) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setVerticalSpacing(2)
+    grid.setHorizontalSpacing(18)
+    grid.addWidget(label(menu, "section"), 0, 0)
+    for line, action in enumerate(actions, 1):
+        grid.addWidget(label(action.title), line, 0)
+        grid.addWidget(label(keys_text(action.name), "muted"), line, 1, Qt.AlignmentFlag.AlignRight)
+    return grid
+
 
 class KeysDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        columns, lines = [column(spacing=10) for _ in range(3)], [0, 0, 0]
-        for menu, actions in groupby(
-            (action for action in ACTIONS if keys_of(action.name)), lambda action: action.menu
-        ):
-            grid = QGridLayout()
-            grid.setVerticalSpacing(2)
-            grid.setHorizontalSpacing(18)
-            grid.addWidget(label(menu, "section"), 0, 0)
-            for line, action in enumerate(actions, 1):
-                grid.addWidget(label(action.title), line, 0)
-                grid.addWidget(label(keys_text(action.name), "muted"), line, 1, Qt.AlignmentFlag.AlignRight)
-            columns[shortest := lines.index(min(lines))].addLayout(grid)
+        columns = [column(spacing=10) for _ in range(COLUMNS)]
+        lines = [0 for _ in columns]
+        having_keys = [action for action in ACTIONS if keys_of(action.name)]
+        for menu, actions in groupby(having_keys, lambda action: action.menu):
+            grid = _keys_grid(menu, actions)
+            shortest = lines.index(min(lines))
+            columns[shortest].addLayout(grid)
             lines[shortest] += grid.rowCount() + 1
         for each in columns:
             each.addStretch()
@@ -50,7 +58,8 @@ class RebindDialog(QDialog):
         self.resize(scaled(640), 520)
         self._listed: list[Action] = []
         self.search = named("Find a command", QLineEdit(placeholderText="Find a command, then Enter"))
-        self.table, self.error = TableView("Commands", empty="Nothing matches."), label(role="error", wrap=True)
+        self.table = TableView("Commands", empty="Nothing matches.")
+        self.error = label(role="error", wrap=True)
         self.key = named("New key", QKeySequenceEdit(maximumSequenceLength=1))
         buttons = (
             button("Clear", lambda: self._give(())),
@@ -70,7 +79,7 @@ class RebindDialog(QDialog):
         titled = {f"{action.menu}: {action.title}": action for action in ACTIONS}
         titles = matching(list(titled), self.search.text())
         self._listed = [titled[title] for title in titles]
-        self.table.fill(("Command", "Keys"), [(title, keys_text(titled[title].name, 3)) for title in titles])
+        self.table.fill(("Command", "Keys"), [(title, keys_text(titled[title].name, most=3)) for title in titles])
         self.table.selectRow(place)
 
     def _pressed(self, pressed: QKeySequence) -> None:
@@ -82,14 +91,16 @@ class RebindDialog(QDialog):
 
     def _give(self, keys: Sequence[str] | None) -> None:
         """None gives the command its usual keys again."""
-        if (place := self.table.currentIndex().row()) >= 0:
-            action = self._listed[place]
-            try:
-                theme.choose(keys=with_keys(action.name, action.keys if keys is None else keys))
-                self.error.clear()
-            except BagwiseError as error:
-                self.error.setText(str(error))
-            self._list(place)
+        place = self.table.currentIndex().row()
+        if place < 0:
+            return
+        action = self._listed[place]
+        try:
+            theme.choose(keys=with_keys(action.name, action.keys if keys is None else keys))
+            self.error.clear()
+        except BagwiseError as error:
+            self.error.setText(str(error))
+        self._list(place)
 
     def _reset(self) -> None:
         theme.choose(keys={})

@@ -4,18 +4,8 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QFontDatabase, QTextCursor
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from core.config.log import log_path
-from core.domain.errors import explain
+from core.api.workbench.log import log_path, read_log
 from reviewer_app.widgets.basic import button, column, label, named, row
-
-
-def _log_text() -> str:
-    try:
-        return log_path().read_text("utf-8", "replace")
-    except FileNotFoundError:
-        return "Nothing has been logged."
-    except OSError as error:
-        return explain(error)
 
 
 class LogDialog(QDialog):
@@ -27,7 +17,7 @@ class LogDialog(QDialog):
         self.path.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text = named("Log", QPlainTextEdit(readOnly=True))
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.text.setPlainText(_log_text())
+        self.text.setPlainText(read_log())
         self.text.moveCursor(QTextCursor.MoveOperation.End)
         folder = QUrl.fromLocalFile(log_path().parent)
         open_folder = button("Open its folder", lambda: QDesktopServices.openUrl(folder))

@@ -15,9 +15,11 @@ _TAKES_KEYS = QLineEdit | QPlainTextEdit | QAbstractSpinBox | QComboBox
 class Menus(dict[str, QAction]):
     def __init__(self, window: QMainWindow, perform: Callable[[Action], object]) -> None:
         self._window = window
-        menus = {title: window.menuBar().addMenu(f"&{title}") for title in dict.fromkeys(a.menu for a in ACTIONS)}
+        titles = dict.fromkeys(action.menu for action in ACTIONS)
+        menus = {title: window.menuBar().addMenu(f"&{title}") for title in titles}
         for action in ACTIONS:
-            command = self[action.name] = QAction(action.title, window, autoRepeat=action.repeats)
+            command = QAction(action.title, window, autoRepeat=action.repeats)
+            self[action.name] = command
             command.triggered.connect(lambda _=False, action=action: perform(action))
             menus[action.menu].addAction(command)
             window.addAction(command)
@@ -29,7 +31,12 @@ class Menus(dict[str, QAction]):
 
     def enable(self, workspaces: Collection[str], current: str) -> None:
         """A workspace's keys are off while a field has the focus, so that typing never decides."""
-        typing = isinstance(self._window.focusWidget(), _TAKES_KEYS)
+        is_typing = isinstance(self._window.focusWidget(), _TAKES_KEYS)
         for action in ACTIONS:
-            here = action.owner == current and not typing
-            self[action.name].setEnabled(not action.owner or (action.owner in workspaces and (action.anywhere or here)))
+            if not action.owner:
+                is_enabled = True
+            elif action.owner not in workspaces:
+                is_enabled = False
+            else:
+                is_enabled = action.anywhere or (action.owner == current and not is_typing)
+            self[action.name].setEnabled(is_enabled)

@@ -12,7 +12,8 @@ class Palette(TypeAhead):
     def __init__(self, parent: QWidget, actions: dict[str, QAction]) -> None:
         super().__init__(parent, "Commands", "Enter runs the command · Esc cancels")
         self._actions = actions
-        self._available = {f"{a.menu}: {a.title}": a for a in ACTIONS if actions[a.name].isEnabled()}
+        enabled = [action for action in ACTIONS if actions[action.name].isEnabled()]
+        self._available = {f"{action.menu}: {action.title}": action for action in enabled}
         self.narrow()
 
     def rows(self, typed: str) -> list[tuple[str, str]]:
@@ -20,6 +21,7 @@ class Palette(TypeAhead):
 
     def confirm(self) -> None:
         if rows := self.table.cells.rows:
-            action = self._available[rows[self.table.currentIndex().row()][0]]
+            title, _keys = rows[self.table.currentIndex().row()]
+            action = self._available[title]
             self.close()
             self._actions[action.name].trigger()

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from core.config.preferences import load_preferences
-from core.store.project import is_project
+from core.api.workbench.preferences import recent_projects
 from reviewer_app.look import fix_width
 from reviewer_app.widgets.basic import button, card, column, label, row, tooltip
 
@@ -36,11 +35,13 @@ class Welcome(QWidget):
             margin=28,
             spacing=12,
         )
-        if recent := [Path(name) for name in load_preferences().recent if is_project(Path(name))]:
+        recent = recent_projects()
+        if recent:
             parts.addWidget(label("Recent", "section"))
         for folder in recent:
-            parts.addWidget(entry := button(folder.name.replace("&", "&&"), partial(open_project, folder)))
+            entry = button(folder.name.replace("&", "&&"), partial(open_project, folder))
             entry.setToolTip(tooltip(str(folder)))
+            parts.addWidget(entry)
         box = card(parts)
         fix_width(box, 480)
         self.setLayout(column(None, row(None, box, None), None, None))

@@ -17,7 +17,9 @@ class Pages(QStackedWidget):
 
 class Workspaces(Mapping[str, Workspace]):
     def __init__(self, pages: Pages, session: Session | None = None, names: Sequence[str] = ()) -> None:
-        self._pages, self._session, self._names = pages, session, names
+        self._pages = pages
+        self._session = session
+        self._names = names
         self.built: dict[str, Workspace] = {}
 
     def __iter__(self) -> Iterator[str]:
@@ -31,6 +33,7 @@ class Workspaces(Mapping[str, Workspace]):
 
     def __getitem__(self, name: str) -> Workspace:
         if name in self._names and name not in self.built:
-            self.built[name] = resolve_name(f"reviewer_app.{name.lower()}.workspace:{name}Workspace")(self._session)
+            kind = resolve_name(f"reviewer_app.{name.lower()}.workspace:{name}Workspace")
+            self.built[name] = kind(self._session)
             self._pages.addWidget(self.built[name])
         return self.built[name]

@@ -3,17 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 
 from core.api.wording import merge_summary
-from core.config.preferences import change_preferences
-from core.store.entries import tidy_name
-from core.team.agreement import TeamReport, grids, team_report
-from core.team.clashes import clashes
-from core.team.merging import Merged, merge
-from core.team.packet_file import SUFFIX
+from core.api.workbench import team
+from core.api.workbench.team import PACKET_SUFFIX, Merged, TeamReport
+from reviewer_app.dropping import dropped_files
 from reviewer_app.look import fix_width
 from reviewer_app.overwriting import write_grids
 from reviewer_app.session import Session
@@ -23,11 +21,26 @@ from reviewer_app.widgets.grid_table import GridTable
 from reviewer_app.workspace import Workspace
 
 SHOWN_CLASHES = 3
-EMPTY = {
-    "Sentences": "No sentence has two judges yet. Cut packets with an overlap, or give second opinions.",
-    "Facts": "No fact has two verdicts yet.",
-    "Annotators": "Nobody has decided anything yet.",
-    "Pairs": "No two annotators share an item yet.",
+SHOWN_PAIRS = 200
+
+
+class _Panel(NamedTuple):
+    """Where a table lies in the grid, and what it says while it is empty."""
+
+    empty: str
+    row: int
+    column: int
+    rows: int = 1
+    columns: int = 1
+
+
+PANELS = {
+    "Sentences": _Panel(
+        "No sentence has two judges yet. Cut packets with an overlap, or give second opinions.", row=0, column=0, rows=2
+    ),
+    "Facts": _Panel("No fact has two verdicts yet.", row=0, column=1),
+    "Annotators": _Panel("Nobody has decided anything yet.", row=2, column=0, columns=2),
+    "Pairs": _Panel("No two annotators share an item yet.", row=1, column=1),
 }
 
 
@@ -35,14 +48,15 @@ class TeamWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.setAcceptDrops(True)
-        self._reading, self._writing = session.task(), session.task()
+        self._measuring = session.task()
+        self._writing = session.task()
+        self._finding_clashes = session.task()
         self.report: TeamReport | None = None
         self.name = QLineEdit(session.project.annotator)
         self.name.setAccessibleName("Your name")
         self.name.editingFinished.connect(self._rename)
         self.outcome = label(role="muted", wrap=True)
         self.clashes = label(wrap=True)
-        self._finding_clashes = session.task()
         self.sentences_button = button("", partial(session.show_queue, "disputed"), "primary")
         self.facts_button = button("", self._adjudicate_facts, "primary")
         side = card(
@@ -66,25 +80,24 @@ class TeamWorkspace(Workspace):
             )
         )
         fix_width(side, 310)
-        self.tables, grid = (
-            {name: (GridTable(name, empty), Line("muted")) for name, empty in EMPTY.items()},
-            QGridLayout(),
-        )
-        places = (0, 0, 2, 1), (0, 1, 1, 1), (2, 0, 1, 2), (1, 1, 1, 1)
-        for (name, (table, note)), place in zip(self.tables.items(), places):
-            grid.addWidget(card(column(row(label(name, "title"), (note, 1)), (table, 1), margin=10, spacing=2)), *place)
+        self.tables: dict[str, tuple[GridTable, Line]] = {}
+        grid = QGridLayout()
+        for name, panel in PANELS.items():
+            table = GridTable(name, panel.empty)
+            note = Line("muted")
+            self.tables[name] = table, note
+            content = column(row(label(name, "title"), (note, 1)), (table, 1), margin=10, spacing=2)
+            grid.addWidget(card(content), panel.row, panel.column, panel.rows, panel.columns)
         self.setLayout(row(side, (grid, 1), margin=8))
         self.setFocusProxy(self.name)
-        self._show(None)
+        self._count_disputes(sentences=0, facts=0)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         return {"packets": self.cut, "merge": self.choose_packets}
 
     def _rename(self) -> None:
-        if (name := tidy_name(self.name.text())) and name != self.session.project.annotator:
-            self.session.project.annotator = name
-            change_preferences(annotator=name)
-            self.session.say(f"From now on, your decisions are saved as {name}'s.")
+        if team.work_as(self.session.project, self.name.text()):
+            self.session.say(f"From now on, your decisions are saved as {self.session.project.annotator}'s.")
             self.session.team_changed.emit()
         self.name.setText(self.session.project.annotator)
 
@@ -92,17 +105,19 @@ class TeamWorkspace(Workspace):
         PacketsDialog(self, self.session, self._writing).open()
 
     def choose_packets(self) -> None:
-        self.merge(list(map(Path, QFileDialog.getOpenFileNames(self, "Packets to merge", "", f"*{SUFFIX}")[0])))
+        names, _ = QFileDialog.getOpenFileNames(self, "Packets to merge", "", f"*{PACKET_SUFFIX}")
+        self.merge([Path(name) for name in names])
 
     def _choose_copy(self) -> None:
-        self.merge([Path(name) for name in [QFileDialog.getExistingDirectory(self, "A copy of this project")] if name])
+        if name := QFileDialog.getExistingDirectory(self, "A copy of this project"):
+            self.merge([Path(name)])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if dropped_files(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.merge([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        self.merge(dropped_files(event))
 
     @property
     def is_writing(self) -> bool:
@@ -112,7 +127,7 @@ class TeamWorkspace(Workspace):
         if self.is_writing:
             self.session.complain("The last merge or cut is still running. Try again in a moment.")
         elif paths:
-            self._writing.start(partial(merge, self.session.project, paths), self._merged)
+            self._writing.start(partial(team.merge_work, self.session.project, paths), self._merged)
 
     def _merged(self, merged: Merged) -> None:
         self.outcome.setText("\n".join([merge_summary(merged), *merged.notices]))
@@ -126,23 +141,30 @@ class TeamWorkspace(Workspace):
         self.session.facts_wanted.emit("disputed")
 
     def _export(self) -> None:
-        if self.report and (name := QFileDialog.getExistingDirectory(self, "A folder for the tables")):
-            write_grids(self, self.session, grids(self.report, None), Path(name))
+        if not self.report:
+            return
+        if name := QFileDialog.getExistingDirectory(self, "A folder for the tables"):
+            write_grids(self, self.session, team.agreement_tables(self.report), Path(name))
 
     def reload(self) -> None:
-        self._reading.start(partial(team_report, self.session.project), self._show)
-        self._finding_clashes.start(partial(clashes, self.session.project), self._show_clashes)
+        self._measuring.start(partial(team.agreement_report, self.session.project), self._show)
+        self._finding_clashes.start(partial(team.list_clashes, self.session.project), self._show_clashes)
 
     def _show_clashes(self, notices: list[str]) -> None:
         """Those that a merge has just reported are not repeated."""
         shown = [notice for notice in notices if notice not in self.outcome.text()]
         self.clashes.setText("\n\n".join(shown[:SHOWN_CLASHES]))
 
-    def _show(self, report: TeamReport | None) -> None:
-        self.report, counts = report, (report.disputed, report.facts.disputed) if report else (0, 0)
-        for each, unit, count in zip((self.sentences_button, self.facts_button), ("sentences", "facts"), counts):
-            each.setText(f"Adjudicate {unit} ({count:,})")
-            each.setEnabled(count > 0)
-        for name, grid in grids(report, 200).items() if report else ():
-            self.tables[name][0].show_grid(grid)
-            self.tables[name][1].setText(grid.note)
+    def _show(self, report: TeamReport) -> None:
+        self.report = report
+        self._count_disputes(sentences=report.disputed, facts=report.facts.disputed)
+        for name, grid in team.agreement_tables(report, SHOWN_PAIRS).items():
+            table, note = self.tables[name]
+            table.show_grid(grid)
+            note.setText(grid.note)
+
+    def _count_disputes(self, sentences: int, facts: int) -> None:
+        self.sentences_button.setText(f"Adjudicate sentences ({sentences:,})")
+        self.sentences_button.setEnabled(sentences > 0)
+        self.facts_button.setText(f"Adjudicate facts ({facts:,})")
+        self.facts_button.setEnabled(facts > 0)

@@ -1,90 +1,91 @@
 """The settings of a new run."""
 
-import shlex
 from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from core.api.wording import duration
-from core.config.presets import ENCODER_TRAITS, PRESETS
-from core.config.settings import Settings, parse_assignments
+from core.api.workbench import training
+from core.api.workbench.jobs import TrainJob
+from core.api.workbench.project import Project
+from core.api.workbench.training import Settings
 from core.domain.errors import BagwiseError
-from core.jobs.specs import TrainJob
-from core.jobs.training_requests import estimated_seconds, new_run, settings_for, with_control
-from core.store.project import Project
 from reviewer_app.widgets.basic import choice_box, column, label, named, row, tooltip
 from reviewer_app.widgets.path_field import PathField
 
 SOURCES = {"vectors": "Word vectors", "types": "Entity types", "aliases": "Aliases", "pretrained": "Pretrained"}
+"""The title of each setting that names a file or a model."""
 
 
 class TrainForm(QWidget):
     def __init__(self, project: Project) -> None:
         super().__init__()
         self.project = project
-        self.model = choice_box("Model", [(name, name) for name in PRESETS])
-        self.model.setMaxVisibleItems(len(PRESETS))
+        self._summaries = training.list_models()
+        self._usual_epochs = Settings().epochs
+
+        self.model = choice_box("Model", [(name, name) for name in self._summaries])
+        self.model.setMaxVisibleItems(len(self._summaries))
         self.labels = choice_box("Labels", [("Distant", "distant"), ("With my corrections", "corrected")])
         self.name = named("Name", QLineEdit())
-        self.seed = QSpinBox(maximum=2**31 - 1, prefix="seed ")
+        self.seed = named("Seed", QSpinBox(maximum=2**31 - 1, prefix="seed "))
         self.seed.setMinimumWidth(70)
-        self.seed.setAccessibleName("Seed")
-        self.epochs = QSpinBox(minimum=1, maximum=10_000, value=Settings().epochs, prefix="at most ")
-        self.epochs.setAccessibleName("Epochs")
-        self.sources = {key: PathField(name, key == "pretrained", hint="optional") for key, name in SOURCES.items()}
+        self.epochs = named("Epochs", QSpinBox(minimum=1, maximum=10_000, value=self._usual_epochs, prefix="at most "))
+        self.sources = {
+            key: PathField(title, is_folder=key == "pretrained", hint="optional") for key, title in SOURCES.items()
+        }
         self.more = QLineEdit(placeholderText="dropout=0.5 device=cpu")
         self.more.setToolTip(tooltip(", ".join(Settings.__struct_fields__)))
-        self.about, self.estimate = label(role="muted", wrap=True), label(role="muted", wrap=True)
-        self._form = form = QFormLayout()
-        form.addRow("Model", self.model)
-        form.addRow("Labels", self.labels)
-        form.addRow("Name", self.name)
-        form.addRow("Epochs", row((self.epochs, 3), (self.seed, 2), spacing=4))
-        form.setVerticalSpacing(4)
-        self._usual_epochs = Settings().epochs
+        self.about = label(role="muted", wrap=True)
+        self.estimate = label(role="muted", wrap=True)
+
+        self._form = QFormLayout()
+        self._form.setVerticalSpacing(4)
+        self._form.addRow("Model", self.model)
+        self._form.addRow("Labels", self.labels)
+        self._form.addRow("Name", self.name)
+        self._form.addRow("Epochs", row((self.epochs, 3), (self.seed, 2), spacing=4))
         for key, field in self.sources.items():
-            form.addRow(SOURCES[key], field)
-        form.addRow("More settings", self.more)
-        self.setLayout(column(self.about, form, self.estimate))
+            self._form.addRow(SOURCES[key], field)
+        self._form.addRow("More settings", self.more)
+        self.setLayout(column(self.about, self._form, self.estimate))
+
         self.model.currentIndexChanged.connect(self.refresh)
         self.epochs.valueChanged.connect(self.refresh)
         self.more.editingFinished.connect(self.refresh)
 
-    def _more(self) -> dict[str, str]:
-        try:
-            return parse_assignments(shlex.split(self.more.text()))
-        except ValueError as error:
-            raise BagwiseError(f"More settings: {error}.") from None
-
     def refresh(self) -> None:
-        """Show what this model's encoder takes. The epochs follow its default until they are changed."""
+        """Show what this model's encoder takes."""
         model = self.model.currentData()
-        self.about.setText(PRESETS[model].summary)
-        self.name.setPlaceholderText(self.project.runs.free_name(model))
+        self.about.setText(self._summaries[model])
+        self.name.setPlaceholderText(training.free_run_name(self.project, model))
         try:
-            settings = settings_for(self.project, model, self._more())
+            settings = training.settings_for(self.project, model, training.parse_settings(self.more.text()))
         except BagwiseError as error:
             self.estimate.setText(str(error))
             return
-        usual, self._usual_epochs = self._usual_epochs, settings.epochs
-        if self.epochs.value() == usual != settings.epochs:
-            self.epochs.setValue(settings.epochs)
-        defaults, is_reside = ENCODER_TRAITS[settings.encoder].pretrained, settings.encoder == "reside"
-        for key, shown in zip(SOURCES, (not defaults, is_reside, is_reside, bool(defaults))):
-            self._form.setRowVisible(self.sources[key], shown)
-        seconds, measured = estimated_seconds(self.project, settings, self.epochs.value())
-        basis = "at the pace of the last such run" if measured else "on a typical processor"
-        fetched = (
-            f" It starts from {defaults[0]} ({defaults[1]} on a GPU), which is downloaded once." if defaults else ""
-        )
-        self.estimate.setText(
-            f"Up to about {duration(seconds)} {basis}. It stops sooner once dev stops improving.{fetched}"
-        )
+        self._follow_usual_epochs(settings.epochs)
+        inputs = training.optional_inputs(settings)
+        for key, field in self.sources.items():
+            self._form.setRowVisible(field, key in inputs)
+        self.estimate.setText(training.describe_estimate(self.project, settings, self.epochs.value()))
+
+    def _follow_usual_epochs(self, usual: int) -> None:
+        """The epochs follow the model's default until the user changes them."""
+        is_unchanged = self.epochs.value() == self._usual_epochs
+        self._usual_epochs = usual
+        if is_unchanged:
+            self.epochs.setValue(usual)
 
     def job(self) -> TrainJob:
         self.refresh()
         changes: dict[str, Any] = {"seed": self.seed.value(), "epochs": self.epochs.value()}
         changes |= {key: field.text() for key, field in self.sources.items() if not field.isHidden()}
-        name, labels = self.name.text().strip() or None, self.labels.currentData()
-        job = new_run(self.project, self.model.currentData(), name, labels, changes | self._more())
-        return with_control(self.project, job) if job.choices else job
+        changes |= training.parse_settings(self.more.text())
+        job = training.training_job(
+            self.project,
+            model=self.model.currentData(),
+            name=self.name.text().strip() or None,
+            labels=self.labels.currentData(),
+            changes=changes,
+        )
+        return training.with_control(self.project, job) if job.choices else job

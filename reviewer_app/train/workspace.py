@@ -1,19 +1,14 @@
 """Train: start, watch, stop and resume runs, and retrain with the corrections."""
 
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
 from PySide6.QtWidgets import QPlainTextEdit
 
-from core.api import wording
-from core.domain.errors import BagwiseError
-from core.evaluation.scoring import before_and_after, evaluate
+from core.api.workbench.jobs import TrainJob
+from core.api.workbench.runs import FailedRun, Run, describe_failure, describe_run, run_history
+from core.api.workbench.training import resuming_job, retraining_job
 from core.events import Event, Notice
-from core.jobs.running import LOG, FailedRun, failed_runs
-from core.jobs.specs import TrainJob
-from core.jobs.training_requests import resumed_run, retraining
-from core.store.project import Project
-from core.store.runs import Run
 from reviewer_app.look import fix_width, follow
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
@@ -23,33 +18,15 @@ from reviewer_app.widgets.basic import button, card, column, holder, label, row,
 from reviewer_app.widgets.table import TableView
 from reviewer_app.workspace import Workspace
 
-
-def describe(project: Project, run: Run) -> str:
-    info, lines = run.info, []
-    try:
-        lines += [wording.comparison(before_and_after(project, run))] if info.control else []
-    except BagwiseError as error:
-        lines.append(str(error))
-    try:
-        scores = evaluate(project, run)
-        figures = " · ".join(f"{name} {wording.figure(value)}" for name, value in scores.figures().items())
-        lines += [f"{figures}\n({scores.protocol})", *scores.notices]
-    except BagwiseError as error:
-        lines.append(str(error))
-    resumed = f", resumed from {info.resumed_from}" if info.resumed_from else ""
-    if not run.is_imported:
-        hardware = f"{info.device}, {info.precision}"
-        hardware += f", from {info.pretrained}" * bool(info.pretrained)
-        lines.append(f"Seed {info.settings.seed}, {hardware}, weights of epoch {info.best_epoch}{resumed}.")
-    return "\n\n".join([*lines, *info.notices])
+HEADERS = ("Run", "Model", "Status", "Decisions", "Epochs", "Dev score")
 
 
 def _cells(entry: Run | FailedRun) -> tuple[str | int | float | None, ...]:
     if isinstance(entry, FailedRun):
         return entry.name, entry.model, "✕ failed", None, None, None
     info = entry.info
-    auc = info.epochs[info.best_epoch - 1].dev_score if info.epochs else None
-    return info.name, info.model, info.status, info.decisions, len(info.epochs), auc
+    dev_score = info.epochs[info.best_epoch - 1].dev_score if info.epochs else None
+    return info.name, info.model, info.status, info.decisions, len(info.epochs), dev_score
 
 
 class TrainWorkspace(Workspace):
@@ -57,7 +34,8 @@ class TrainWorkspace(Workspace):
         super().__init__(session)
         self.entries: list[Run | FailedRun] = []
         self.describing = session.task()
-        self.form, self.curves = TrainForm(session.project), Curves()
+        self.form = TrainForm(session.project)
+        self.curves = Curves()
         self.table = TableView("Runs", empty="No runs yet. Pick a model and start training.")
         self.details = QPlainTextEdit(readOnly=True)
         self.details.setAccessibleName("About the selected run")
@@ -65,10 +43,8 @@ class TrainWorkspace(Workspace):
         self.retrain_button = button("Retrain with my corrections", self.retrain, "primary")
         self.blind_button = button("Label a test sample blind", session.label_blind)
         self.retrain_about = label(role="muted", wrap=True)
-        self.review_button, self.resume_button = (
-            button("Review with this run", self._review),
-            button("Resume", self.resume),
-        )
+        self.review_button = button("Review with this run", self._review)
+        self.resume_button = button("Resume", self.resume)
 
         new = card(column(label("New run", "title"), self.form, self.start_button, margin=12))
         again = card(
@@ -81,7 +57,8 @@ class TrainWorkspace(Workspace):
                 margin=12,
             )
         )
-        fix_width(side := scrolling(holder(column(new, (again, 1)))), 330)
+        side = scrolling(holder(column(new, (again, 1))))
+        fix_width(side, 330)
         header = row(label("Runs", "title"), None, self.resume_button, self.review_button)
         runs = card(column(header, row((self.table, 6), (self.details, 5)), margin=12))
         self.setLayout(row(side, (column((self.curves, 1), (runs, 1)), 1), margin=8))
@@ -106,14 +83,16 @@ class TrainWorkspace(Workspace):
         self.form.name.clear()
 
     def retrain(self) -> None:
-        self.session.train(retraining(self.session.project, self.session.run))
+        self.session.train(retraining_job(self.session.project, self.session.run))
 
     def resume(self) -> None:
-        if isinstance(run := self.selected, Run):
-            self.session.train(resumed_run(self.session.project, run, None, {}))
+        run = self.selected
+        if isinstance(run, Run):
+            self.session.train(resuming_job(self.session.project, run, name=None, changes={}))
 
     def _review(self) -> None:
-        if isinstance(run := self.selected, Run):
+        run = self.selected
+        if isinstance(run, Run):
             self.session.choose_run(run.name)
             self.session.workspace_wanted.emit("Review")
 
@@ -131,43 +110,40 @@ class TrainWorkspace(Workspace):
             self.details.appendPlainText(event.message + "\n")
 
     def reload(self, newest: bool = False) -> None:
-        project, before = self.session.project, None if newest else self.selected
-        entries: list[Run | FailedRun] = [*project.runs.all(), *failed_runs(project.folder)]
-        self.entries = sorted(
-            entries, key=lambda e: e.time if isinstance(e, FailedRun) else e.info.created, reverse=True
-        )
-        self.table.fill(
-            ("Run", "Model", "Status", "Decisions", "Epochs", "Dev score"), [_cells(e) for e in self.entries]
-        )
-        self.table.selectRow(next((n for n, e in enumerate(self.entries) if before and e.name == before.name), 0))
+        before = None if newest else self.selected
+        self.entries = run_history(self.session.project)
+        self.table.fill(HEADERS, [_cells(entry) for entry in self.entries])
+        names = [entry.name for entry in self.entries]
+        self.table.selectRow(names.index(before.name) if before and before.name in names else 0)
         self.form.refresh()
         self.curves.redraw()
         self._enable()
 
     def _enable(self) -> None:
-        session, entry = self.session, self.selected
-        idle = "train" in session.summary.splits and not session.running(TrainJob)
-        self.start_button.setEnabled(idle)
-        self.retrain_button.setEnabled(idle)
-        self.resume_button.setEnabled(idle and isinstance(entry, Run) and entry.info.status == "stopped")
+        session = self.session
+        entry = self.selected
+        has_sentences = "train" in session.summary.splits
+        can_train = has_sentences and not session.running(TrainJob)
+        self.start_button.setEnabled(can_train)
+        self.retrain_button.setEnabled(can_train)
+        self.resume_button.setEnabled(can_train and isinstance(entry, Run) and entry.info.status == "stopped")
         self.review_button.setEnabled(isinstance(entry, Run) and not entry.is_imported)
-        self.retrain_about.setText(
-            f"Trains {session.run.name if session.run else 'DCRE'} again on your decisions, and scores it on blind "
-            "labels beside a control."
-            if "train" in session.summary.splits
-            else "There are no training sentences yet. Import some in Data."
-        )
+        if has_sentences:
+            base = session.run.name if session.run else "DCRE"
+            about = f"Trains {base} again on your decisions, and scores it on blind labels beside a control."
+        else:
+            about = "There are no training sentences yet. Import some in Data."
+        self.retrain_about.setText(about)
 
     def _select(self) -> None:
         entry = self.selected
         self._enable()
         if entry is None or self.session.running(TrainJob):
             return
-        self.curves.show_run(entry.name, entry.info.epochs if isinstance(entry, Run) else [])
         if isinstance(entry, Run):
-            self.describing.start(lambda: describe(self.session.project, entry), self.details.setPlainText)
+            self.curves.show_run(entry.name, entry.info.epochs)
+            self.describing.start(partial(describe_run, self.session.project, entry), self.details.setPlainText)
         else:
+            self.curves.show_run(entry.name, [])
             self.describing.cancel()
-            self.details.setPlainText(
-                f"{entry.message}\n\nNothing was published. The log is {Path(entry.folder) / LOG}"
-            )
+            self.details.setPlainText(describe_failure(entry))

@@ -13,14 +13,15 @@ assert not app.windowIcon().pixmap(32).isNull()
 
 def wait(condition=lambda: True):
     deadline = time.monotonic() + 240
-    while not (condition() and not window.strip.rows and not window.session.reading):
+    while not (condition() and not window.strip.rows and not window.session.has_busy_tasks):
         assert time.monotonic() < deadline and not window.strip.error.text(), window.strip.error.text()
         app.processEvents()
         time.sleep(0.01)
 
 
 window.welcome.sample_button.click()
-spaces, session = window.workspaces, window.session
+spaces = window.workspaces
+session = window.session
 wait(lambda: window.current == "Review" and spaces["Review"].reviewer.advice)
 for _ in range(5):
     window.trigger("no_relation")

@@ -19,7 +19,8 @@ class Driver:
     """Uses the real window as a person would: by its keys. It starts in a view whose order is fixed."""
 
     def __init__(self, qtbot, folder=None, view="flagged"):
-        self.qtbot, self.window = qtbot, Window()
+        self.qtbot = qtbot
+        self.window = Window()
         self.window.confirm_discarding = lambda running: True
         self.window.resize(1366, 720)
         self.window.show()
@@ -51,7 +52,7 @@ class Driver:
 
     def settle(self):
         QApplication.processEvents()
-        self.wait(lambda: not self.session.reading)
+        self.wait(lambda: not self.session.has_busy_tasks)
         QApplication.processEvents()
 
     def finish_jobs(self):
@@ -80,7 +81,10 @@ class Driver:
 
 @pytest.fixture
 def start(qtbot, qapp):
-    theme.show(Preferences()) if qapp.property("usual_points") else theme.adopt(qapp)
+    if qapp.property("usual_points"):
+        theme.show(Preferences())
+    else:
+        theme.adopt(qapp)
     drivers = []
 
     def open_window(folder=None, **options):

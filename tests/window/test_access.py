@@ -44,7 +44,8 @@ def test_a_key_is_rebound_by_keyboard_and_kept(start, folder):
 
 def test_text_grows_at_once_and_the_window_does_not(start, trained):
     app = start(trained)
-    sentences, size = app.review.bag_pane.sentences, app.window.size()
+    sentences = app.review.bag_pane.sentences
+    size = app.window.size()
 
     def heights():
         app.settle()
@@ -74,7 +75,8 @@ def unnamed(root):
 
 
 def test_every_control_has_a_name(start, trained):
-    app, missing = start(trained), []
+    app = start(trained)
+    missing = []
     for name, workspace in app.window.workspaces.items():
         app.window.show_workspace(name)
         app.settle()
@@ -111,16 +113,19 @@ def test_right_to_left_text_starts_at_the_right_and_the_arrow_leaves_the_head(st
     sentences = app.review.bag_pane.sentences
     assert sentences.text_layout(0).lineAt(0).cursorToX(0)[0] > sentences.width() / 2
     assert [word.text for word in app.review.tree_pane.view.words] == ["בחיפה", "נולד", "דוד"]
-    layout = QTextLayout(text := arrowed(["דוד", "חיפה"]), QApplication.font())
+    text = arrowed(["דוד", "חיפה"])
+    layout = QTextLayout(text, QApplication.font())
     layout.beginLayout()
-    (line := layout.createLine()).setLineWidth(500)
+    line = layout.createLine()
+    line.setLineWidth(500)
     layout.endLayout()
     assert line.cursorToX(text.index("דוד") + 1)[0] < line.cursorToX(text.index("חיפה") + 1)[0]
 
 
 def test_two_windows_say_so_and_keep_both_decisions(start, folder):
     import_records(folder, births(4))
-    first, second = start(folder, view="all"), start(folder, view="all")
+    first = start(folder, view="all")
+    second = start(folder, view="all")
     assert first.error == "" and "another window" in second.error
     second.press("N")
     first.window.activateWindow()
@@ -147,7 +152,8 @@ def test_a_damaged_project_is_repaired_from_the_menu(start, folder, name):
 
 
 def test_a_damaged_run_is_named_and_put_aside(start, trained):
-    (path := trained / "runs" / "dcre" / "outputs" / "attention.npy").write_bytes(path.read_bytes()[:-4] + b"oops")
+    path = trained / "runs" / "dcre" / "outputs" / "attention.npy"
+    path.write_bytes(path.read_bytes()[:-4] + b"oops")
     app = start(trained)
     assert "attention.npy: the run is damaged" in app.error and app.session.run is None
     app.press("Esc")

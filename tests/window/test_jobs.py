@@ -27,7 +27,8 @@ def test_dropped_files_are_previewed_imported_and_described(start, tmp_path, fol
         write_lines(tmp_path / "notes.txt", ["hello"]),
     ]
     app = start(folder)
-    dropped, box = QMimeData(), app.data.import_box
+    box = app.data.import_box
+    dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(file) for file in files])
     app.data.dropEvent(
         QDropEvent(

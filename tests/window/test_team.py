@@ -112,7 +112,8 @@ def test_a_packet_is_cut_worked_on_and_merged(start, folder):
     dialog.accept()
     lead.settle()
     helper = start()
-    helper.window.open_project(file := folder / "packets" / "A.bagwise")
+    file = folder / "packets" / "A.bagwise"
+    helper.window.open_project(file)
     helper.settle()
     helper.press("N", "K")
     assert (list(helper.window.workspaces), helper.session.jobs) == (["Review"], [])
