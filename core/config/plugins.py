@@ -63,6 +63,15 @@ def is_own(group: str, name: str) -> bool:
     return any(entry.point.group == group and entry.point.name == name for entry in _own_entries())
 
 
+def installed(group: str) -> list[str]:
+    """The name, package and version of each of other packages' plug-ins, loadable or not. It scans afresh."""
+    return [
+        f"{point.name} {package} {point.dist.version if point.dist else ''}"
+        for package, point in _scan.__wrapped__().entries
+        if point.group == group
+    ]
+
+
 def forget() -> None:
     """Scan again at the next use. For tests that install a plug-in."""
     for cached in (_load, _imported, _scan):

@@ -1,8 +1,6 @@
 """Reads and writes records such as {"says": TEXT, "fact": [HEAD, RELATION, TAIL]}."""
 
-from core.formats.format import Format, Layout, having
-from core.formats.json_file import shaped
-from core.formats.writing import ListWriter
+from bagwise.plugins import Format, Layout, ListWriter, having, shaped
 
 
 def convert(record, remark):

@@ -1,0 +1,1 @@
+"""An encoder, a format and a signal for Bagwise."""
