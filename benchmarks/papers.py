@@ -18,7 +18,8 @@ from benchmarks import baselines
 from benchmarks.common import GLOVE, ROOT
 from benchmarks.corpora import SIDE, project_of
 from core import api
-from core.config.presets import ENCODER_TRAITS, preset
+from core.config.presets import preset
+from core.config.traits import ENCODER_TRAITS
 
 
 class Row(NamedTuple):
@@ -33,7 +34,8 @@ class Row(NamedTuple):
 _TREES = "50-dimension vectors, not 300; adds arc labels, positions, `lexical` and `adversarial`"
 _GRAPH = "50-dimension vectors, tuned; states of 96, not 150"
 _GIDS = "trained on the original test split, which is half the size, and tested on the original dev split"
-_TWO, _APART = ("classes", "two"), ("by", "text")
+_TWO = ("classes", "two")
+_APART = ("by", "text")
 ROWS = {
     "semeval-cnn": Row("SemEval", "cnn-att", 3, "82.7", "no WordNet features; adds `adversarial`"),
     "semeval-cnn-refit": Row("SemEval", "cnn-att", 3, "82.7", "the same, trained again on all 8,000 for dev's epochs"),
@@ -78,17 +80,18 @@ def _once(row: Row, folder: Path, seed: int, refit: bool) -> list[float]:
         return [api.crossvalidate(folder, row.model, **settings).accuracy, names]
     if refit:
         settings |= {"epochs": api.train(folder, row.model, **settings).best_epoch, "dev_share": 0}
-    found = api.evaluate(folder, api.train(folder, row.model, **settings).run)
+    evaluation = api.evaluate(folder, api.train(folder, row.model, **settings).run)
     if row.corpus == "FewRel":
-        return [*found.few_shot.values(), *baselines.word_overlap(folder, found.run)]
+        return [*evaluation.few_shot.values(), *baselines.word_overlap(folder, evaluation.run)]
     if row.corpus == "DocRED":
-        return [found.micro_f1, found.ign_f1, *baselines.type_pairs(folder, found.run)]
-    return [found.auc if row.corpus == "GIDS" else found.macro_f1]
+        return [evaluation.micro_f1, evaluation.ign_f1, *baselines.type_pairs(folder, evaluation.run)]
+    return [evaluation.auc if row.corpus == "GIDS" else evaluation.macro_f1]
 
 
 def measured(name: str, scratch: Path) -> str:
     row = ROWS[name]
-    folder, began = project_of(row.corpus, scratch), time.perf_counter()
+    folder = project_of(row.corpus, scratch)
+    began = time.perf_counter()
     seeds = [_once(row, folder, seed, name.endswith("refit")) for seed in range(row.seeds)]
     figures = [
         f"{100 * mean(each):.1f}" + (f" ± {100 * stdev(each):.1f}" if row.seeds > 1 else "") for each in zip(*seeds)
@@ -108,7 +111,8 @@ def main() -> None:
     parser.add_argument("--page", type=Path, default=ROOT / "docs" / "papers.md")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        print(line := measured(options.row, options.keep or Path(scratch)))
+        line = measured(options.row, options.keep or Path(scratch))
+        print(line)
     with FileLock(Path(tempfile.gettempdir()) / "bagwise-papers.lock"):
         text = re.sub(rf"(?m)^\| `{options.row}` \|.*$", lambda _: line, options.page.read_text("utf-8"))
         options.page.write_text(text, "utf-8")

@@ -36,8 +36,10 @@ def dense(batch: Graphs) -> Dense:
     def padded(values: np.ndarray) -> Tensor:
         return pad_sequence(torch.from_numpy(values.astype(np.int64)).split(batch.sizes.tolist()), batch_first=True)
 
-    real, (heads, dependents) = padded(np.ones(len(batch.heads))).bool(), batch.arcs()
-    arcs, first = torch.zeros(*real.shape, real.shape[1]), (np.cumsum(batch.sizes) - batch.sizes)[batch.owner[heads]]
+    real = padded(np.ones(len(batch.heads))).bool()
+    heads, dependents = batch.arcs()
+    arcs = torch.zeros(*real.shape, real.shape[1])
+    first = (np.cumsum(batch.sizes) - batch.sizes)[batch.owner[heads]]
     arcs[batch.owner[heads], heads - first, dependents - first] = 1
     columns = batch.text.words, batch.distances, batch.tags, batch.away
     return Dense(*map(padded, columns), real, arcs, torch.from_numpy(batch.features))
@@ -94,23 +96,26 @@ def reside(encoder: Any, batch: Dense) -> Tensor:
 
 
 def _dense_layer(encoder: Any, layer: Any, states: Tensor, adjacencies: list[Tensor]) -> Tensor:
-    outputs, own = [], torch.eye(states.shape[1])
+    outputs = []
+    own = torch.eye(states.shape[1])
     weights = layer.first.weight.view(-1, layer.heads, layer.width, states.shape[2])
     biases = layer.first.bias.view(-1, layer.heads, layer.width)
     for head, adjacency in enumerate(adjacencies):
-        found = []
+        produced = []
         for number, (weight, bias) in enumerate(zip(weights[:, head], biases[:, head])):
             weight = torch.cat([weight, layer.later[number - 1][head].t()], 1) if number else weight
-            heard = (adjacency + own) @ torch.cat([states, *found], 2) / (adjacency.sum(2, keepdim=True) + 1)
-            found.append(_drop(encoder, F.linear(heard, weight, bias).relu()))
-        outputs.append(torch.cat(found, 2) + states)
+            heard = (adjacency + own) @ torch.cat([states, *produced], 2) / (adjacency.sum(2, keepdim=True) + 1)
+            produced.append(_drop(encoder, F.linear(heard, weight, bias).relu()))
+        outputs.append(torch.cat(produced, 2) + states)
     return layer.combine(torch.cat(outputs, 2))
 
 
 def _guided(encoder: Any, states: Tensor, adjacency: Tensor, kept: Tensor) -> Tensor:
-    states, outputs = encoder.project(states), []
+    states = encoder.project(states)
+    outputs = []
     for layer in encoder.on_tree:
-        outputs.append(states := _dense_layer(encoder, layer, states, [adjacency]))
+        states = _dense_layer(encoder, layer, states, [adjacency])
+        outputs.append(states)
     for layer in encoder.guided:
         queries, keys = (part.chunk(layer.heads, 2) for part in encoder.queries_and_keys(states).chunk(2, 2))
         scores = [
@@ -118,13 +123,15 @@ def _guided(encoder: Any, states: Tensor, adjacency: Tensor, kept: Tensor) -> Te
             for q, k in zip(queries, keys)
         ]
         soft = [F.dropout(each.softmax(2), encoder.edge_dropout.p, encoder.training) for each in scores]
-        outputs.append(states := _dense_layer(encoder, layer, states, soft))
+        states = _dense_layer(encoder, layer, states, soft)
+        outputs.append(states)
     return encoder.gather(torch.cat(outputs, 2))
 
 
 def gcn(encoder: Any, batch: Dense) -> Tensor:
     inputs = states = _embed(encoder, batch)
-    prune, lexical = encoder.settings.prune, encoder.settings.lexical
+    prune = encoder.settings.prune
+    lexical = encoder.settings.lexical
     if encoder.context:
         states = torch.cat([_drop(encoder, _recur(encoder.context, states, batch.real)), *[inputs] * lexical], 2)
     kept = batch.real & ((batch.away <= prune) | (prune < 0))
@@ -144,10 +151,12 @@ def gcn(encoder: Any, batch: Dense) -> Tensor:
 
 
 def graph_lstm(encoder: Any, batch: Dense) -> Tensor:
-    words, real = encoder.project(_embed(encoder, batch)).tanh(), batch.real[..., None].float()
+    words = encoder.project(_embed(encoder, batch)).tanh()
+    real = batch.real[..., None].float()
     gate, changed = encoder.highway(words).chunk(2, 2)
     words = gate.sigmoid() * changed.tanh() + (1 - gate.sigmoid()) * words
-    places, (*_, neighbour, loop) = real.shape[1], encoder.labels.weight
+    places = real.shape[1]
+    *_, neighbour, loop = encoder.labels.weight
     following = torch.diag(torch.ones(places - 1), 1) * real.transpose(1, 2)
     outgoing = batch.arcs + following + torch.eye(places)
     named = F.embedding(batch.tags[..., 0], encoder.labels.weight)
@@ -206,7 +215,8 @@ def document(encoder: Any, batch: Pairs) -> Tensor:
 
 def transformer(encoder: Any, batch: Padded) -> tuple[Tensor, Tensor | float]:
     table = torch.cat([encoder.network.get_input_embeddings().weight, encoder.markers.flip(0)])
-    ids, sizes = torch.from_numpy(batch.ids), torch.from_numpy(batch.sizes)
+    ids = torch.from_numpy(batch.ids)
+    sizes = torch.from_numpy(batch.sizes)
     real = torch.arange(ids.shape[1]) < sizes[:, None]
     states = encoder.network(inputs_embeds=table[ids], attention_mask=real.long()).last_hidden_state
     vectors = _drop(encoder, encoder.finish(states[torch.arange(len(ids))[:, None], encoder.places(ids)].flatten(1)))

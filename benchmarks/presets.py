@@ -22,7 +22,8 @@ from benchmarks.corpora import SIDE, project_of
 from benchmarks.plain import plain
 from benchmarks.speed import PEER, write_identical_rows
 from core.config import hub
-from core.config.presets import ENCODER_TRAITS, PRESETS, preset
+from core.config.presets import PRESETS, preset
+from core.config.traits import ENCODER_TRAITS
 from core.engine.tasks.training_run import prepare
 from core.engine.training import Trainer
 from core.events import Reporter
@@ -40,7 +41,8 @@ def pace(work: Callable[[Any], int], parts: Iterable[Any]) -> float:
     """Sentences a second, after as long a warm-up. `work` returns how many it did."""
     stream = cycle(parts)
     for seconds in (SECONDS / 2, SECONDS):
-        began, done = time.perf_counter(), 0
+        began = time.perf_counter()
+        done = 0
         while (elapsed := time.perf_counter() - began) < seconds:
             done += work(next(stream))
     return done / elapsed
@@ -50,8 +52,10 @@ def paces(
     trainer: Trainer, step: Callable[[Any], object], read: Callable[[np.ndarray], object], at_once: int
 ) -> list[float]:
     """Training, then inference."""
-    objective, rng = trainer.objective, np.random.default_rng(0)
-    steps, every = objective.steps(objective.bags(rng)[0], rng), np.arange(len(objective.inputs.sizes))
+    objective = trainer.objective
+    rng = np.random.default_rng(0)
+    steps = objective.steps(objective.bags(rng)[0], rng)
+    every = np.arange(len(objective.inputs.sizes))
     trainer.model.train()
     training = pace(lambda each: (step(each), len(each.bags.members))[1], steps)
     trainer.model.eval()
@@ -61,29 +65,34 @@ def paces(
 
 
 def ours(trainer: Trainer) -> list[float]:
-    stage, model = trainer.objective.stages()[-1], trainer.model
+    stage = trainer.objective.stages()[-1]
+    model = trainer.model
 
     def step(examples: Any) -> None:
         trainer.gradients(stage, examples)
         trainer.optimizer.step()
 
     at_once = 200 if model.encoder.pretrained else 2000
-    found = paces(trainer, step, lambda rows: model.readings(trainer.objective.inputs, rows), at_once)
-    if model.settings.objective == "dcre":  # its epoch also detects and clusters
+    rates = paces(trainer, step, lambda rows: model.readings(trainer.objective.inputs, rows), at_once)
+    if model.traits.objective.detects_noise:  # its epoch also detects and clusters
         began = time.perf_counter()
         stage.examples(np.random.default_rng(0))
-        found[0] = 1 / (1 / found[0] + (time.perf_counter() - began) / len(trainer.plan.distant.bags.members))
-    return found
+        rates[0] = 1 / (1 / rates[0] + (time.perf_counter() - began) / len(trainer.plan.distant.bags.members))
+    return rates
 
 
 def plainly(trainer: Trainer) -> list[float]:
     """Random batches of the same size, with torch's own optimiser and dropout."""
-    model, objective, encoder = trainer.model, trainer.objective, trainer.model.encoder
+    model = trainer.model
+    objective = trainer.objective
+    encoder = trainer.model.encoder
     model.hardware = model.hardware._replace(dtype=torch.float32)
-    encoder.pads, encoder.learn = False, lambda batch: plain(encoder, batch)
+    encoder.pads = False
+    encoder.learn = lambda batch: plain(encoder, batch)
     for module in encoder.modules():
         module.__class__ = torch.nn.Dropout if isinstance(module, torch.nn.Dropout) else module.__class__
-    optimizer, stage = torch.optim.AdamW(trainer.optimizer.parameters.values(), 1e-5), objective.stages()[-1]
+    optimizer = torch.optim.AdamW(trainer.optimizer.parameters.values(), 1e-5)
+    stage = objective.stages()[-1]
 
     def step(examples: Any) -> None:
         for _ in range(2 if model.settings.adversarial else 1):
@@ -102,22 +111,25 @@ def plainly(trainer: Trainer) -> list[float]:
 
 def row(name: str, scratch: Path, opennre: str) -> tuple[str, ...]:
     corpus = next((corpus for word, corpus in CORPUS_OF.items() if word in name), "GIDS")
-    folder, is_bert = project_of(corpus, scratch), name.startswith("bert")
+    folder = project_of(corpus, scratch)
+    is_bert = name.startswith("bert")
     changes = {} if ENCODER_TRAITS[preset(name).encoder].pretrained else {"vectors": str(GLOVE)}
     changes |= SIDE if name == "reside" else {"pretrained": BERT, "batch_size": 16} if is_bert else {}
     with Project(folder) as project:
         job = new_run(project, name, None, "distant", changes)
         trainer = prepare(project, project.corpus.summary(), job, scratch / "staging", Reporter())[1]
-    found, peer = ours(trainer), "plain"
+    rates = ours(trainer)
+    peer = "plain"
     if is_bert or "cnn" in job.settings.encoder:
-        if not (files := scratch / f"{corpus} files").exists():
+        files = scratch / f"{corpus} files"
+        if not files.exists():
             write_identical_rows(folder, files)
         theirs = "pcnn-att" if name == "dcre" else name
         other = measure(opennre, PEER, "pace", files, hub.local_folder(BERT) if is_bert else GLOVE, theirs).result
         peer = "OpenNRE" + f" `{theirs}`" * (theirs != name)
     else:
         other = plainly(trainer)
-    return f"`{name}`", corpus, peer, *(f"{a:,.0f} ({a / b:.1f}x)" for a, b in zip(found, other))
+    return f"`{name}`", corpus, peer, *(f"{a:,.0f} ({a / b:.1f}x)" for a, b in zip(rates, other))
 
 
 def main() -> None:

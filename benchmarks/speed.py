@@ -38,7 +38,8 @@ def write_identical_rows(project: Path, out: Path) -> None:
     So OpenNRE is spared its tokeniser, and neither side is credited with a row that it does not compute.
     """
     with Project(project) as opened:
-        corpus, relations = HashedTable(opened.relations(), {}), opened.relations()
+        corpus = HashedTable(opened.relations(), {})
+        relations = opened.relations()
         sentences = list(corpus.read(opened.corpus.all_sentences(opened.corpus.summary().last_sentence)))
     plan = make_plan(corpus, Settings())
     lines = {split: [] for split in SPLITS}
@@ -48,7 +49,8 @@ def write_identical_rows(project: Path, out: Path) -> None:
             split = "test"
         words, entities = tokenize(sentence)
         words = [word.lower() for word in words]
-        spans = spans_of_lengths(lengths := tuple(map(len, words)))
+        lengths = tuple(map(len, words))
+        spans = spans_of_lengths(lengths)
         mentions = tuple(
             Mention(spans[a][0], spans[b - 1][1], m.id, " ".join(words[a:b]))
             for m, (a, b) in zip(sentence.mentions, entities)
@@ -68,9 +70,12 @@ def time_evaluation(project: Path, name: str) -> dict[str, float]:
 
     with Project(project) as opened:
         run = opened.runs.get(name)
-        found = [s for s in opened.corpus.all_sentences(opened.corpus.summary().last_sentence) if s.split == "test"]
-    model, corpus = load_model(run, choose_hardware(run.info.settings)), LabelTable(run.relations, {})
-    inputs = model.encoder.prepare(model.encoder.read(corpus.read(found), model.settings))
+        test_sentences = [
+            s for s in opened.corpus.all_sentences(opened.corpus.summary().last_sentence) if s.split == "test"
+        ]
+    model = load_model(run, choose_hardware(run.info.settings))
+    corpus = LabelTable(run.relations, {})
+    inputs = model.encoder.prepare(model.encoder.read(corpus.read(test_sentences), model.settings))
     truth = corpus.truth(corpus.bag_splits == TEST)
 
     def pace(prepare: Callable[[], Any]) -> float:
@@ -79,11 +84,11 @@ def time_evaluation(project: Path, name: str) -> dict[str, float]:
             began = time.perf_counter()
             held_out(model.score(prepare(), corpus.bags), truth)
             times.append(time.perf_counter() - began)
-        return len(found) / median(times)
+        return len(test_sentences) / median(times)
 
     return {
         "arrays": pace(lambda: inputs),
-        "text": pace(lambda: model.encoder.prepare(model.encoder.read(found, model.settings))),
+        "text": pace(lambda: model.encoder.prepare(model.encoder.read(test_sentences, model.settings))),
     }
 
 
@@ -101,17 +106,21 @@ def metric_gap(python: str, project: Path, name: str, scratch: Path) -> float:
         if relation != NA
     ]
     (scratch / "scores.json").write_text(json.dumps(scores))
-    theirs, ours = measure(python, PEER, "score", scratch, scratch / "scores.json").result, api.evaluate(project, name)
+    theirs = measure(python, PEER, "score", scratch, scratch / "scores.json").result
+    ours = api.evaluate(project, name)
     same = ours.auc, ours.max_f1, ours.micro_f1, ours.macro_f1, *ours.p_at.values()
     return max(abs(a - b) for a, b in zip(theirs.values(), same, strict=True))
 
 
 def main(python: str, size: int = 0) -> None:
     epochs = 1 if size else 5
-    rows, ratios, gaps = [], {"auto": [], "float32": []}, {}
+    rows = []
+    ratios = {"auto": [], "float32": []}
+    gaps = {}
     for corpus in [f"{size:,} generated"] if size else CORPORA:
         with tempfile.TemporaryDirectory() as name:
-            scratch, files = Path(name), Path(name) / "files"
+            scratch = Path(name)
+            files = Path(name) / "files"
             if size:
                 api.import_files(scratch / "source", write_corpus(scratch, size))
             else:
@@ -132,7 +141,8 @@ def main(python: str, size: int = 0) -> None:
                 ours = median(e["sentences"] / e["train_seconds"] for e in trained.result["epochs"]), *scoring.values()
                 ratios[precision].append([a / theirs[key] for a, key in zip(ours, ("train", "evaluate", "evaluate"))])
                 speeds = (f"{speed:,.0f} ({ratio:.1f}x)" for speed, ratio in zip(ours, ratios[precision][-1]))
-                wall, memory = f"{imported.seconds + trained.seconds:.1f}", max(imported.megabytes, trained.megabytes)
+                wall = f"{imported.seconds + trained.seconds:.1f}"
+                memory = max(imported.megabytes, trained.megabytes)
                 auc = api.evaluate(project, "run").auc
                 rows.append(
                     (corpus, f"Bagwise, {trained.result['precision']}", *speeds, wall, f"{memory:.0f}", f"{auc:.3f}")

@@ -34,29 +34,35 @@ def sentences(arity):
         yield Sentence(0, "", 0, "train", text, mentions, None, (), Tree(heads, tuple(words), "", tuple(words[::-1])))
 
 
-def build(model, found, device="cpu", **changes):
+def build(model, corpus, device="cpu", **changes):
     small = {"hidden_size": 24, "context_size": 5, "word_size": 6, "min_count": 1, "precision": "float32"}
     settings = preset(model, small | {"device": device} | changes)
     torch.backends.cudnn.allow_tf32 = False
     torch.manual_seed(0)
-    kind, hardware = ENCODERS[settings.encoder], choose_hardware(settings)
-    text = kind.read(found := list(found), settings)
-    encoder = kind.create(text, Start(np.arange(len(found)), ("NA", "born in", "died"), settings, hardware, Reporter()))
+    kind = ENCODERS[settings.encoder]
+    hardware = choose_hardware(settings)
+    corpus = list(corpus)
+    text = kind.read(corpus, settings)
+    encoder = kind.create(
+        text, Start(np.arange(len(corpus)), ("NA", "born in", "died"), settings, hardware, Reporter())
+    )
     return encoder.to(hardware.device).eval(), encoder.prepare(text)
 
 
 def agree(encoder, inputs):
     """Vectors and gradients equal the plain form's, and each vector is the same when its sentence is alone."""
-    every, reference = np.arange(len(inputs.sizes)), deepcopy(encoder).cpu()
+    every = np.arange(len(inputs.sizes))
+    reference = deepcopy(encoder).cpu()
     for module in encoder.modules():  # cuDNN takes gradients only in training
         module.training = isinstance(module, torch.nn.RNNBase)
-    found, expected = encoder(inputs.batch(every)).cpu(), plain(reference, inputs.batch(every))[0]
+    actual = encoder(inputs.batch(every)).cpu()
+    expected = plain(reference, inputs.batch(every))[0]
     alone = torch.cat([encoder(inputs.batch(every[n : n + 1])) for n in every]).cpu()
     with torch.no_grad():
         explained = encoder.explain(inputs.batch(every)).vectors.cpu()
-    torch.testing.assert_close([found, alone, explained], [expected] * 3, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close([actual, alone, explained], [expected] * 3, atol=1e-4, rtol=1e-4)
     direction = torch.randn_like(expected)
-    for vectors in (found, expected):
+    for vectors in (actual, expected):
         (vectors * direction).sum().backward()
     pairs = [(a.grad, b.grad) for a, b in zip(encoder.parameters(), reference.parameters()) if b.grad is not None]
     torch.testing.assert_close([a.to_dense().cpu() for a, _ in pairs], [b for _, b in pairs], atol=2e-4, rtol=1e-3)
@@ -71,7 +77,8 @@ def test_word_level_encoders_equal_their_plain_form(model, arity, device):
 
 def test_both_directions_as_one_gru_give_what_each_gives_alone():
     encoder, inputs = build("bgwa", sentences(2))
-    context, tokens = encoder.context, encoder.embed(inputs.batch(np.arange(len(inputs.sizes))))
+    context = encoder.context
+    tokens = encoder.embed(inputs.batch(np.arange(len(inputs.sizes))))
     apart = context(tokens, inputs.sizes)
     context.hardware = context.hardware._replace(dtype=torch.bfloat16)
     together = context(tokens, inputs.sizes)
@@ -92,12 +99,12 @@ def test_the_document_encoder_equals_its_plain_form(device):
         make_document("", [["a", "a", "b"], ["c", "a"]], entities, []),
         make_document("", [["x", "y", "z", "c", "c", "."]], entities[1:], []),
     ]
-    found = (
+    corpus = (
         Sentence(0, "", 0, "", pair.text, pair.mentions, pair.token_lengths, (), document=each)
         for each in both
         for pair in pairs_of(each)
     )
-    agree(*build("doc-bilstm", found, device))
+    agree(*build("doc-bilstm", corpus, device))
 
 
 def test_the_language_model_loss_is_next_subword_cross_entropy(tiny_gpt):
@@ -113,10 +120,10 @@ def test_pruning_hides_far_words_from_a_gcn_and_says_so():
         first, *rest = sentences(2)
         changed = Sentence(0, "", 0, "", text, first.mentions, None, (), first.tree)
         encoder, inputs = build("gcn", [first, changed, *rest])
-        found = encoder.explain(inputs.batch(np.arange(2)))
-        vectors += found.vectors
-    assert found.syntax["kept"][:8].tolist() == [True] * 6 + [False] * 2
-    assert found.amounts(None)[6:8].sum() == 0 < found.amounts(None)[:6].sum()
+        explanation = encoder.explain(inputs.batch(np.arange(2)))
+        vectors += explanation.vectors
+    assert explanation.syntax["kept"][:8].tolist() == [True] * 6 + [False] * 2
+    assert explanation.amounts(None)[6:8].sum() == 0 < explanation.amounts(None)[:6].sum()
     torch.testing.assert_close(vectors[2], vectors[3])
 
 
@@ -132,7 +139,8 @@ def test_masking_hides_the_names_from_every_kind_of_encoder(tiny_entailment):
 
 
 def test_a_long_text_keeps_its_entities_and_its_special_tokens():
-    sequence, entities = (np.arange(100, 400), np.arange(300)), np.array([[290, 292], [5, 6]])
+    sequence = (np.arange(100, 400), np.arange(300))
+    entities = np.array([[290, 292], [5, 6]])
     ids, words = with_markers(sequence, entities, 13, ([1], [2]))
     assert ids.tolist() == [1, -3, 105, -4, 106, 107, 388, 389, -1, 390, 391, -2, 2]
     assert words[ids < 100].tolist() == [NOWHERE] * 6

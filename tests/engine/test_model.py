@@ -5,8 +5,8 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from core.config.presets import ENCODER_TRAITS
 from core.config.settings import Settings
+from core.config.traits import ENCODER_TRAITS
 from core.domain.records import Mention, Sentence
 from core.engine.aggregators import Readings
 from core.engine.clustering import Clustering, fit_clustering, generate, resample, sharpened
@@ -33,14 +33,16 @@ def build(device="cpu", **changes):
     )
     torch.backends.cudnn.allow_tf32 = False
     torch.manual_seed(0)
-    kind, hardware = ENCODERS[settings.encoder], choose_hardware(settings)
+    kind = ENCODERS[settings.encoder]
+    hardware = choose_hardware(settings)
     text = kind.read((sentence(*example) for example in EXAMPLES), settings)
     model = Model(kind.create(text, Start(np.arange(5), (), settings, hardware, Reporter())), 4, settings, hardware)
     return model, model.encoder.prepare(text)
 
 
 def plain_vector(encoder, text, head, tail):
-    place, shift = torch.arange(len(text.split()), device=encoder.words.device), encoder.settings.max_length
+    place = torch.arange(len(text.split()), device=encoder.words.device)
+    shift = encoder.settings.max_length
     words = encoder.words[[encoder.vocabulary.index(word) for word in text.split()]]
     inputs = torch.cat(
         [words, encoder.positions[0, place - head + shift], encoder.positions[1, place - tail + shift]], 1
@@ -61,29 +63,35 @@ def plain_vector(encoder, text, head, tail):
 )
 def test_vectors_and_gradients_equal_a_plain_convolution_of_each_sentence_alone(device, changes):
     model, inputs = build(device, **changes)
-    encoder, batch = model.encoder, inputs.batch(np.arange(5))
+    encoder = model.encoder
+    batch = inputs.batch(np.arange(5))
     expected = torch.stack([plain_vector(encoder, *example) for example in EXAMPLES])
     torch.testing.assert_close(encoder.eval()(batch), expected, atol=1e-4, rtol=1e-4)
-    found, direction = encoder.train()(batch), torch.randn_like(expected)
-    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
-    ours, plain = (torch.autograd.grad((v * direction).sum(), list(encoder.parameters())) for v in (found, expected))
+    actual = encoder.train()(batch)
+    direction = torch.randn_like(expected)
+    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=1e-4)
+    ours, plain = (torch.autograd.grad((v * direction).sum(), list(encoder.parameters())) for v in (actual, expected))
     torch.testing.assert_close([gradient.to_dense() for gradient in ours], list(plain), atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_reduced_precision_stays_close(device):
-    (exact, inputs), (reduced, _) = build(device), build(device, precision="bfloat16")
-    found, expected = (model.readings(inputs, np.arange(5)).logits for model in (reduced, exact))
-    torch.testing.assert_close(found, expected, atol=0.02, rtol=0)
-    assert not torch.equal(found, expected)
+    exact, inputs = build(device)
+    reduced, _ = build(device, precision="bfloat16")
+    actual, expected = (model.readings(inputs, np.arange(5)).logits for model in (reduced, exact))
+    torch.testing.assert_close(actual, expected, atol=0.02, rtol=0)
+    assert not torch.equal(actual, expected)
 
 
 def test_word_evidence_is_gradient_times_input():
     model, inputs = build()
-    encoder, direction = model.encoder.eval(), torch.randn(5, 1, 21)
+    encoder = model.encoder.eval()
+    direction = torch.randn(5, 1, 21)
     with torch.no_grad():
-        found = encoder.explain(inputs.batch(np.arange(5)))
-        owner, place, amounts = found.owner, found.place, found.amounts(direction).numpy()
+        explanation = encoder.explain(inputs.batch(np.arange(5)))
+        owner = explanation.owner
+        place = explanation.place
+        amounts = explanation.amounts(direction).numpy()
     (gradient,) = torch.autograd.grad(plain_vector(encoder, *EXAMPLES[4]) @ direction[4, 0], encoder.words)
     expected = (gradient * encoder.words).sum(1)[[encoder.vocabulary.index(word) for word in "edcba"]]
     assert place[owner == 4].tolist() == [0, 1, 2, 3, 4]
@@ -96,7 +104,9 @@ def test_aggregators_equal_their_equations_on_unequal_bags(device, name):
     model, _ = build(device, aggregator=name)
     if name == "att":
         model.aggregator.diagonal.data.uniform_(0.5, 2)
-    sizes, labels, classify = np.array([3, 1, 4]), torch.tensor([2, 0, 1], device=device), model.classifier
+    sizes = np.array([3, 1, 4])
+    labels = torch.tensor([2, 0, 1], device=device)
+    classify = model.classifier
     vectors = torch.randn(8, 21, device=device) * 3
 
     def bag_vector(bag, relation):
@@ -108,7 +118,9 @@ def test_aggregators_equal_their_equations_on_unequal_bags(device, name):
             else (bag * model.aggregator.diagonal @ classify.weight[relation]).softmax(0) @ bag
         )
 
-    bags, readings, segments = vectors.split(sizes.tolist()), model.read(vectors), model.segments(sizes)
+    bags = vectors.split(sizes.tolist())
+    readings = model.read(vectors)
+    segments = model.segments(sizes)
     logits = torch.stack([classify(bag_vector(bag, label)) for bag, label in zip(bags, labels)])
     scores = torch.stack([torch.stack([classify(bag_vector(bag, r)).softmax(0)[r] for r in range(4)]) for bag in bags])
     torch.testing.assert_close(model.aggregator.train_logits(readings, segments, labels), logits, atol=1e-4, rtol=1e-4)
@@ -123,8 +135,10 @@ def test_attention_survives_extreme_logits():
 
 
 def test_the_optimiser_equals_adamw_and_leaves_unused_words_alone():
-    (model, inputs), (plain, _) = build(), build()
-    ours, reference = LazyAdamW(model), torch.optim.AdamW(plain.parameters(), 3e-3, weight_decay=0.3)
+    model, inputs = build()
+    plain, _ = build()
+    ours = LazyAdamW(model)
+    reference = torch.optim.AdamW(plain.parameters(), 3e-3, weight_decay=0.3)
     before = model.encoder.words.detach().clone()
     for _ in range(3):
         for each in (model, plain):
@@ -184,10 +198,10 @@ def test_resampling_cuts_common_labels_and_repeats_rare_ones():
 def test_lexical_features_are_the_entities_words_and_their_neighbours():
     model, inputs = build(lexical=True)
     encoder = model.encoder.eval()
-    found = encoder(inputs.batch(np.arange(5)))[4, 21:].view(6, -1)  # e d c b a, with e and a as entities
+    actual = encoder(inputs.batch(np.arange(5)))[4, 21:].view(6, -1)  # e d c b a, with e and a as entities
     e, d, b, a = (encoder.words[encoder.vocabulary.index(word)] for word in "edba")
-    torch.testing.assert_close(found, torch.stack([0 * e, e, d, b, a, 0 * a]))
+    torch.testing.assert_close(actual, torch.stack([0 * e, e, d, b, a, 0 * a]))
 
 
 def test_the_window_knows_every_encoder():
-    assert set(ENCODER_TRAITS) == set(ENCODERS)
+    assert set(ENCODER_TRAITS) == set(dict(ENCODERS))  # which imports each class

@@ -68,7 +68,8 @@ def test_every_preset_learns_and_reloads(folder, model, device, small):
     with Project(folder) as project:
         run = train(project, model, epochs=6, device=device, **small(model))
         assert evaluate(project, run).accuracy == 1
-        reloaded, test = extracting.Extractor(project, run), sentences(folder)[150:]
+        reloaded = extracting.Extractor(project, run)
+        test = sentences(folder)[150:]
         inputs = reloaded.model.encoder.prepare(
             reloaded.model.encoder.read(reloaded.annotator(test), run.info.settings)
         )
@@ -83,18 +84,18 @@ def test_every_preset_learns_and_reloads(folder, model, device, small):
 def test_the_document_model_finds_facts_and_their_evidence(folder, tmp_path, device, tiny_parser, monkeypatch):
     known = documents(1, first=1)[0] | {"title": "Again"}
     known["sents"].append(["Once", "more", "."])
-    for split, found in (("train", documents(80)), ("dev", documents(10, 80)), ("test", [*documents(9, 90), known])):
-        api.import_files(folder, write_json(tmp_path / f"{split}.json", found))
+    for split, records in (("train", documents(80)), ("dev", documents(10, 80)), ("test", [*documents(9, 90), known])):
+        api.import_files(folder, write_json(tmp_path / f"{split}.json", records))
     monkeypatch.setenv("BAGWISE_SPACY_MODEL", tiny_parser)
     with Project(folder) as project:
         run = train(project, "doc-bilstm", epochs=8, device=device, **SMALL)
         scores = evaluate(project, run)
-        (found,) = predict(project, run, tmp_path, "<e1>P7</e1> was born in <e2>C9</e2> .")
+        (extraction,) = predict(project, run, tmp_path, "<e1>P7</e1> was born in <e2>C9</e2> .")
     assert (scores.micro_f1, scores.ign_f1, scores.facts) == (1, 1, 10)
     assert "best threshold on dev" in scores.protocol
     facts = [each.id - 1 for each in sentences(folder) if each.split == "test" and each.labels == ("born_in",)]
     assert {next(iter(supporting(each))) for each in run.outputs.extras["support"][facts]} == {1}
-    assert (found.head, found.tail) == ("P7", "C9")
+    assert (extraction.head, extraction.tail) == ("P7", "C9")
 
 
 @pytest.mark.parametrize("encoder", ["reside", "c-gcn", "gs-lstm", "bert-entity"])
@@ -121,10 +122,10 @@ def test_three_entities_train_in_two_classes_and_cross_validate(folder, tmp_path
         assert (run.relations, evaluate(project, run).accuracy) == (("NA", RELATED), 1)
         with pytest.raises(BagwiseError, match="Say which one"):
             project.decide([(sentences(folder)[0], Choice("relations", (RELATED,)))])
-        (found,) = predict(project, run, tmp_path, "<e2>g</e2> has <e3>m</e3> . it ignores <e1>d</e1>")
+        (extraction,) = predict(project, run, tmp_path, "<e2>g</e2> has <e3>m</e3> . it ignores <e1>d</e1>")
         with pytest.raises(BagwiseError, match=r"line 1: the run reads 3 entities, and 2 are marked"):
             predict(project, run, tmp_path, "[g] has [m]")
-    assert (found.head, found.tail, found.third, found.relation) == ("d", "g", "m", "NA")
+    assert (extraction.head, extraction.tail, extraction.third, extraction.relation) == ("d", "g", "m", "NA")
     assert [(fold.instances, fold.shared) for fold in by_file.folds] == [(31, 1), (31, 2), (31, 1)]
     assert (sum(fold.instances for fold in by_text.folds), {fold.shared for fold in by_text.folds}) == (93, {0})
     assert min(by_file.accuracy, by_text.accuracy) > 0.9
@@ -139,10 +140,15 @@ def test_few_shot_accuracy_is_on_relations_that_training_never_saw(folder):
         draws = np.random.default_rng(0).normal(size=(16, 20)).round(2)
         vectors.write_text("".join(f"x{n} {' '.join(map(str, row))}\n" for n, row in enumerate(draws)))
         run = train(project, "proto", encoder="cnn", vectors=str(vectors), epochs=2, episodes=5)
-        found, three = evaluate(project, run), evaluate(project, run, episode=(3, 2))
+        evaluation = evaluate(project, run)
+        three = evaluate(project, run, episode=(3, 2))
     assert len(run.info.unchecked) == 1 + 5 + 3
-    assert (found.auc, list(found.few_shot), found.scored) == (None, ["5-way 1-shot", "5-way 5-shot"], 50)
-    assert found.accuracy == found.few_shot["5-way 1-shot"] > 0.9
+    assert (evaluation.auc, list(evaluation.few_shot), evaluation.scored) == (
+        None,
+        ["5-way 1-shot", "5-way 5-shot"],
+        50,
+    )
+    assert evaluation.accuracy == evaluation.few_shot["5-way 1-shot"] > 0.9
     assert list(three.few_shot) == ["3-way 2-shot"]
 
 
@@ -151,9 +157,11 @@ def test_a_relation_is_found_from_an_example_and_rejections_count(folder):
     with Project(folder) as project:
         train(project, epochs=5)
         job = define(project, "perished", ["[P1] died in [C4] ."], None)
-        first, stored = finding.find(project, job, Reporter()), sentences(folder)
+        first = finding.find(project, job, Reporter())
+        stored = sentences(folder)
         assert {stored[id_ - 1].labels for id_ in first.sentences[:30]} == {("died_in",)}
-        taken, refused = stored[first.sentences[0] - 1], stored[first.sentences[-1] - 1]
+        taken = stored[first.sentences[0] - 1]
+        refused = stored[first.sentences[-1] - 1]
         project.decide([(taken, Choice("relations", ("perished",))), (refused, Choice())])
         second = finding.find(project, define(project, "perished", None, None), Reporter())
         assert "perished" in project.relations()
@@ -167,11 +175,11 @@ def test_predict_finds_entities_and_takes_marked_ones(folder, tmp_path, tiny_par
     api.train(folder, "pcnn-att", "run", epochs=6, device="cpu")
     text = write_lines(tmp_path / "new.txt", ["📉 <e1>P1</e1> was born in <e2>C1</e2> .", "", "[P2] visited [C2] ."])
     done = bagwise("predict", folder, "run", text, "--json")
-    found = [
+    extracted = [
         (e["line"], e["head"], e["tail"], e["relation"], e["spans"]) for e in map(json.loads, done.stdout.splitlines())
     ]
-    assert found[:2] == [(1, "P1", "C1", "born_in", [[2, 4], [17, 19]]), (3, "P2", "C2", "NA", [[0, 2], [11, 13]])]
-    assert [each[1] for each in found] == ["P1", "P2", "C2"]
+    assert extracted[:2] == [(1, "P1", "C1", "born_in", [[2, 4], [17, 19]]), (3, "P2", "C2", "NA", [[0, 2], [11, 13]])]
+    assert [each[1] for each in extracted] == ["P1", "P2", "C2"]
     with Project(folder) as project:
         run = project.runs.get("run")
         with pytest.raises(BagwiseError, match=r"Mark the entities.*not installed"):

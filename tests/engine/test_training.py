@@ -30,7 +30,8 @@ def weights(run):
 def test_a_seed_repeats_exactly_even_when_stopped_and_resumed(sample, model, stop_in):
     with Project(sample) as project:
         whole = train(project, model, epochs=6, seed=3)
-        events, checks = [], []
+        events = []
+        checks = []
 
         def stopping():  # three steps into the chosen epoch
             checks.append(sum(isinstance(event, Epoch) for event in events))
@@ -55,7 +56,8 @@ def test_training_stops_early_and_keeps_the_best_epoch(sample):
 def test_test_labels_change_no_weight_and_no_score(tmp_path):
     runs = []
     for label in ("born_in", "NA"):
-        import_records(folder := tmp_path / label, births(60))
+        folder = tmp_path / label
+        import_records(folder, births(60))
         import_records(folder, [line | {"relation": label} for line in births(9, first=60)], "test")
         decide(folder, [{"id": "s60", "relations": [label, f"only_{label}"]}])
         with Project(folder) as project:
@@ -66,7 +68,8 @@ def test_test_labels_change_no_weight_and_no_score(tmp_path):
 
 def test_dcre_stores_a_label_a_confidence_and_a_status_for_each_sentence(opened):
     run = opened.runs.get("dcre")
-    sentences, items = run.outputs.sentences, run.outputs.items
+    sentences = run.outputs.sentences
+    items = run.outputs.items
     assert len(sentences) == 450 and (sentences["suggestion"] >= 0).mean() > 0.9
     assert (sentences["confidence"][sentences["suggestion"] >= 0] > 0).all()
     assert set(items["status"]) == {Status.VALID, Status.IGNORED, Status.NOISY}
@@ -85,7 +88,8 @@ def test_the_scaled_loss_weighs_relabelled_sentences_by_confidence(sample, weigh
         )
     trainer.run()
     examples, counts = trainer.objective.relabelled(np.random.default_rng(0))
-    valid, extra = counts["valid"], examples.weights[counts["valid"] :]
+    valid = counts["valid"]
+    extra = examples.weights[counts["valid"] :]
     assert valid == len(trainer.plan.distant.labels) and (examples.weights[:valid] == 1).all()
     assert counts["relabelled"] > 0 and len(extra) == (counts["relabelled"] if weight else 0)
     assert ((extra > 0) & (extra < weight)).all() and (examples.labels[valid:] != 0).all()
@@ -145,8 +149,8 @@ def test_scenario_14_a_relation_with_one_example_is_unchecked(folder, model):
 def test_word_vectors_start_from_the_users_file(tmp_path, folder, name, header):
     content = f"{header}Born 9 9 9\r\nborn 1 2 3 \r\n. . . 5 5 5\nVisited 0 0 4\n".encode()
     (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
-    found = read_vectors(tmp_path / name, {"born", "visited", "."}, Reporter())
-    assert {word: vector.tolist() for word, vector in found.items()} == {"born": [1, 2, 3], "visited": [0, 0, 4]}
+    loaded = read_vectors(tmp_path / name, {"born", "visited", "."}, Reporter())
+    assert {word: vector.tolist() for word, vector in loaded.items()} == {"born": [1, 2, 3], "visited": [0, 0, 4]}
     import_records(folder, births(9))
     with Project(folder) as project:
         job = new_run(project, "cnn-ave", None, "distant", {"vectors": str(tmp_path / name)})
