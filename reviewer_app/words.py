@@ -4,10 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from unicodedata import bidirectional
 
-from core.domain.labels import choice_text, listed, short
+from core.domain.labels import choice_text, listed
 from core.domain.records import Bag, Choice, Decision
-from core.metrics.noise import Flag
-from core.runs.opinions import Opinion
 
 
 def entity_name(name: str) -> str:
@@ -46,9 +44,3 @@ def proposal_text(choice: Choice, labels: tuple[str, ...]) -> str:
         dropped = [label for label in labels if label not in (choice.labels or ())]
         return f"drop {listed(dropped)}" if dropped else f"keep {listed(labels)}"
     return choice_text(choice)
-
-
-def flag_text(opinion: Opinion) -> str:
-    if opinion.relabelled and opinion.suggestion:
-        return f"noisy, relabelled {short(opinion.suggestion)}"
-    return "" if opinion.flag == Flag.CLEAN else opinion.flag.name.lower()

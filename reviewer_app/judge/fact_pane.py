@@ -5,12 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from core.evaluation.judging.sheet import each_verdict
-from core.review.queue import Queue
-from core.store.marks import RIGHT, UNSURE, WRONG
-from reviewer_app.judge.state import Judge
+from core.api.workbench.judging import RIGHT, UNSURE, WRONG, Judge, each_verdict
+from core.api.workbench.sentences import view_bag
 from reviewer_app.look import fix_width
-from reviewer_app.open_bag import OpenBag
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, column, holder, label, row
 from reviewer_app.widgets.key_button import KeyButton
@@ -74,11 +71,7 @@ class FactPane(QWidget):
 
     def refresh(self, judge: Judge | None, message: str = "") -> None:
         fact, project = judge.fact if judge else None, self.session.project
-        bag = (
-            OpenBag(project, None, project.corpus.bags([fact.bag])[fact.bag], Queue.empty(), "file", None)
-            if fact
-            else None
-        )
+        bag = view_bag(project, fact.bag) if fact else None
         self.sentences.message = message or (
             f"All done. Send {brief.file} back." if (brief := self.session.brief) else ALL_JUDGED
         )

@@ -4,9 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from core.evaluation.judging import results
-from core.evaluation.judging.pool import Fact
-from reviewer_app.judge.state import Judge
+from core.api.workbench.judging import Fact, Judge, result_remarks, result_tables, sentences_behind
 from reviewer_app.overwriting import write_grids
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, button, column, label, row
@@ -41,11 +39,10 @@ class ResultsPane(QWidget):
 
     def refresh(self, judge: Judge | None) -> None:
         self.judge = judge
-        grids = results.grids(results.results(judge.pool, judge.marks)) if judge else {}
+        grids = result_tables(judge) if judge else {}
         for name, table in self.tables.items():
             table.show_grid(grids.get(name))
-        remarks = [results.ranking_statement(judge.pool, judge.marks), *judge.pool.coverage.notices] if judge else []
-        self.statement.setText(" ".join(filter(None, remarks)))
+        self.statement.setText(" ".join(result_remarks(judge)) if judge else "")
         self.note.setText(
             f"{grids['manual-precision'].note} Enter or a double click opens a row’s sentences." if judge else ""
         )
@@ -56,7 +53,7 @@ class ResultsPane(QWidget):
 
     def export(self, folder: Path) -> None:
         if self.judge:
-            write_grids(self, self.session, results.grids(results.results(self.judge.pool, self.judge.marks)), folder)
+            write_grids(self, self.session, result_tables(self.judge), folder)
 
     def _open(self, table: GridTable, index: Index) -> None:
         assert self.judge and table.grid
@@ -70,4 +67,4 @@ class ResultsPane(QWidget):
             facts = [fact for fact in facts if not fact.in_knowledge_base]
         else:
             facts = facts[: int(cells[1] or 0)]
-        self.session.review(self.session.project.corpus.match_bags(fact.bag for fact in facts))
+        self.session.review(sentences_behind(self.session.project, facts))

@@ -8,14 +8,24 @@ from msgspec import Struct
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QSpinBox
 
+from core.api.workbench.judging import (
+    MAX_TOP,
+    RIGHT,
+    UNSURE,
+    WRONG,
+    Judge,
+    Key,
+    Plan,
+    Pool,
+    import_sheet,
+    make_pool,
+    pool_of,
+    write_sheet,
+)
 from core.domain.errors import BagwiseError
 from core.domain.plurals import counted
-from core.evaluation.judging.pool import MAX_TOP, Plan, Pool, make_pool, pool_of
-from core.evaluation.judging.sheet import import_sheet, write_sheet
-from core.store.marks import RIGHT, UNSURE, WRONG, Key
 from reviewer_app.judge.fact_pane import FactPane
 from reviewer_app.judge.results_pane import ResultsPane
-from reviewer_app.judge.state import Judge
 from reviewer_app.look import fix_width
 from reviewer_app.overwriting import choose_output, write_in_task
 from reviewer_app.places import load_place, save_place

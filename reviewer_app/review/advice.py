@@ -4,12 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from core.config.entailment_model import DEFAULT_MODEL, DEFAULT_SIZE, entailment_model
-from core.jobs.specs import RankJob, TrainJob
-from core.jobs.training_requests import new_run
+from core.api.workbench.review import Reviewer, TrainJob, first_training
+from core.api.workbench.suspects import RankJob, entailment_download_size
 from reviewer_app.keys import first_key
 from reviewer_app.review.ranking import Ranking
-from reviewer_app.review.state import Reviewer
 from reviewer_app.session import Session
 
 
@@ -56,10 +54,10 @@ def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: s
     if reviewer.filter.is_ranked and not beliefs:
         return Hint("Ranking the suspects. You can decide meanwhile.")
     if about and about.failed and not is_ranking:
-        size = f" ({DEFAULT_SIZE})" * (entailment_model() == DEFAULT_MODEL)
+        size = entailment_download_size()
         return Hint(
             f"{about.missing[0]} With it, far fewer reads are wasted.",
-            f"Download{size}",
+            f"Download ({size})" if size else "Download",
             partial(ranking.start, RankJob(fetch=True)),
         )
     if not session.run and session.running(TrainJob):
@@ -68,7 +66,7 @@ def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: s
         return Hint(
             "Train a run for attention, word evidence and DCRE's flags and labels.",
             "Train DCRE",
-            lambda: session.train(new_run(session.project, "dcre", None, "distant", {})),
+            lambda: session.train(first_training(session.project)),
         )
     if reviewer.finished:
         return Hint(

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
+from core.api.workbench.review import Reviewer
 from core.domain.labels import spoken
 from reviewer_app.review.heatmap import Heatmap
-from reviewer_app.review.state import Reviewer
 from reviewer_app.widgets.basic import Line, choice_box, column, row
 from reviewer_app.widgets.sentence_list import SentenceList
 from reviewer_app.words import pair_text

@@ -2,20 +2,18 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import get_args
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QKeySequence, QPainter, QShortcut
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
+from core.api.workbench.bulk import Group, decide_all, find_group, likeliest_grouping
+from core.api.workbench.review import Beliefs, Filter, Project, known_relations
+from core.api.workbench.sentences import read_sentences
+from core.api.workbench.suspects import premise
 from core.domain.labels import listed
 from core.domain.records import Choice, Sentence
-from core.review import bulk
-from core.review.queue import Filter
-from core.store.corpus import Corpus
-from core.suspects.beliefs import Beliefs
-from core.suspects.features import premise
 from reviewer_app.look import scaled
 from reviewer_app.session import Session
 from reviewer_app.theme import colours
@@ -32,10 +30,10 @@ KINDS = {
 
 
 class Preview(PaintedRows):
-    def __init__(self, corpus: Corpus, beliefs: Beliefs | None) -> None:
+    def __init__(self, project: Project, beliefs: Beliefs | None) -> None:
         super().__init__("Sentences to decide")
         self.ids, self.ticked, self.beliefs = np.zeros(0, dtype=np.int64), np.zeros(0, dtype=bool), beliefs
-        self._sentence = lru_cache(256)(lambda id_: corpus.sentences([id_])[id_])
+        self._sentence = lru_cache(256)(lambda id_: read_sentences(project, [id_])[id_])
         self.size_rows(2, 16)
 
     def show_ids(self, ids: np.ndarray, message: str) -> None:
@@ -89,24 +87,20 @@ class BulkDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(980, 600)
         self.session, project, self._task = session, session.project, session.bulk_task
-        self._groups: dict[str, Callable[[], bulk.Group]] = {
-            **{kind: partial(bulk.like, project, beliefs, sentence, kind) for kind in get_args(bulk.Kind)},
-            "search": partial(bulk.matching, project, beliefs, wanted.search, wanted.relation, wanted.split),
-        }
+        self._find_group = partial(find_group, project, beliefs, sentence, wanted)
         self.kind = choice_box("Which sentences", [(text, kind) for kind, text in KINDS.items()])
-        has_pattern = beliefs and len(bulk.same_pattern(beliefs, sentence, "words")) > 1
-        choose(self.kind, "search" if wanted.search.strip() else "words" if has_pattern else "bag")
+        choose(self.kind, likeliest_grouping(beliefs, sentence, wanted))
         self._choices = {
             "Keep their distant labels": None,
             "No relation": Choice(),
             "Reversed": Choice("reversed"),
             "Wrong entity": Choice("wrong_entity"),
-            **{f"Only {name}": Choice("relations", (name,)) for name in project.relations()[1:]},
+            **{f"Only {name}": Choice("relations", (name,)) for name in known_relations(project)[1:]},
         }
         self.choice = choice_box("The decision", [(text, text) for text in self._choices])
         if proposed and proposed.labels != sentence.labels:
             choose(self.choice, next((text for text, each in self._choices.items() if each == proposed), None))
-        self.title, self.preview = Line("section"), Preview(project.corpus, beliefs)
+        self.title, self.preview = Line("section"), Preview(project, beliefs)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.apply_button = self.buttons.addButton("", QDialogButtonBox.ButtonRole.AcceptRole)
         self.apply_button.setDefault(True)
@@ -131,12 +125,14 @@ class BulkDialog(QDialog):
         self._load()
 
     def _load(self) -> None:
-        self._show(bulk.Group("", self.preview.ids[:0]), "Looking…")
+        self._show(Group("", self.preview.ids[:0]), "Looking…")
         self._task.start(
-            self._groups[self.kind.currentData()], self._show, partial(self._show, bulk.Group("", self.preview.ids))
+            partial(self._find_group, self.kind.currentData()),
+            self._show,
+            partial(self._show, Group("", self.preview.ids)),
         )
 
-    def _show(self, group: bulk.Group, message: str = "All of them are decided already.") -> None:
+    def _show(self, group: Group, message: str = "All of them are decided already.") -> None:
         self.title.setText(group.title)
         self.preview.show_ids(group.sentences, message)
         self._count()
@@ -156,7 +152,7 @@ class BulkDialog(QDialog):
         """The dialog stays until the decisions are on disk."""
         ids, choice = self.preview.ids[self.preview.ticked].tolist(), self._choices[self.choice.currentData()]
         self.setEnabled(False)
-        self._task.start(partial(bulk.apply, self.session.project, ids, choice), self._saved, self._refused)
+        self._task.start(partial(decide_all, self.session.project, ids, choice), self._saved, self._refused)
 
     def _saved(self, count: int) -> None:
         self.applied.emit(count)

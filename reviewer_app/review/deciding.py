@@ -7,15 +7,15 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit
 
+from core.api.workbench.evidence import CHOICES
+from core.api.workbench.review import Reviewer, known_relations
 from core.domain.errors import BagwiseError
 from core.domain.plurals import counted
 from core.domain.records import NA, RELATED, Choice, Sentence, Source, Verdict
-from core.runs.opinions import CHOICES
 from reviewer_app.review.bulk import BulkDialog
 from reviewer_app.review.detail_pane import choices, disputed_choices
 from reviewer_app.review.relation_picker import RelationPicker
 from reviewer_app.review.spans import SpanDialog
-from reviewer_app.review.state import Reviewer
 from reviewer_app.session import Session
 from reviewer_app.words import decision_text
 
@@ -104,8 +104,7 @@ class Deciding(QObject):
             self.pick("relations") if offered[number][0] == RELATED else self.decide("relations", (offered[number][0],))
 
     def correct_spans(self) -> None:
-        self.session.project.refresh_spans()  # another window may have corrected it
-        self.reviewer.reopen()
+        self.reviewer.refresh_spans()
         if sentence := self.reviewer.sentence:
             dialog = SpanDialog(self.note.window(), self.session.project, sentence)
             dialog.accepted.connect(self._spans_saved)
@@ -126,7 +125,7 @@ class Deciding(QObject):
         if not (sentence := self.reviewer.sentence):
             return
         likely = [name for name, _ in self.reviewer.opinion.choices if name != RELATED] if self.reviewer.opinion else []
-        relations = list(dict.fromkeys([*likely, *self.session.project.relations()]))
+        relations = list(dict.fromkeys([*likely, *known_relations(self.session.project)]))
         picker = RelationPicker(self.note, sentence, relations, self.session.guidelines, verdict == "reversed")
 
         def picked(names: tuple[str, ...]) -> None:

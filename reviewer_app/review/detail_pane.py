@@ -5,14 +5,15 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit
 
+from core.api.workbench.bulk import more_alike
+from core.api.workbench.evidence import CHOICES, by_choice
+from core.api.workbench.review import Reviewer
+from core.api.workbench.sentences import read_sentences
+from core.api.workbench.suspects import premise
 from core.domain.labels import choice_text, listed, short, spoken
 from core.domain.records import Choice, Decision
-from core.review.bulk import more_alike
-from core.runs.opinions import CHOICES, by_choice
-from core.suspects.features import premise
 from reviewer_app.keys import first_key
 from reviewer_app.look import follow
-from reviewer_app.review.state import Reviewer
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import column, holder, label, named, row, scrolling
 from reviewer_app.widgets.key_button import KeyButton
@@ -145,7 +146,7 @@ class DetailPane(QFrame):
             advice.reasons if advice else []
         )
         alike = advice.alike[:NEIGHBOURS] if advice else []
-        found = self.session.project.corpus.sentences(each.sentence for each in alike) if alike else {}
+        found = read_sentences(self.session.project, (each.sentence for each in alike)) if alike else {}
         judged = [f"{'✕ wrong' if each.wrong else '✓ right'}: {premise(found[each.sentence]).text}" for each in alike]
         bag = reviewer.bag
         others = bag.others_on(reviewer.cursor) if bag and not bag.hides(reviewer.cursor) else []

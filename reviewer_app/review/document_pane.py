@@ -4,11 +4,10 @@ from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView, QFrame
 
+from core.api.workbench.evidence import Run, supporting_sentences
 from core.domain.documents import entities_of, sentence_spans
 from core.domain.records import Document, Sentence
 from core.domain.text import spans_of_lengths
-from core.runs.opinions import supporting
-from core.store.runs import Run
 from reviewer_app.look import follow, scaled
 from reviewer_app.theme import colours, faded
 from reviewer_app.widgets.basic import Line, column, label, row
@@ -80,8 +79,7 @@ class DocumentPane(QFrame):
                 (role, (spans[a - first][0], spans[b - first - 1][1])) for role, (a, b) in mentions if first <= a < last
             ]
             rows.lines.append((Shown.of(" ".join(words), [span for _, span in inside]), [role for role, _ in inside]))
-        support = run.outputs.extras.get("support") if run and at >= 0 else None
-        rows.chances = {} if support is None else supporting(support[at])
+        rows.chances = supporting_sentences(run, at) if run and at >= 0 else {}
         rows.given = {number for *entities, number in document.evidence if entities == pair and not is_blind}
         rows.arrange()
         first = min([*rows.chances, *rows.given] or [n for n, (_, roles) in enumerate(rows.lines) if roles])

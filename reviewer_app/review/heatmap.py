@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QHelpEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QToolTip
 
+from core.api.workbench.sentences import HEATMAP_RELATIONS
 from core.domain.labels import short, spoken
 from reviewer_app.look import follow, scaled
-from reviewer_app.open_bag import HEATMAP_RELATIONS
 from reviewer_app.theme import colours
 from reviewer_app.widgets.basic import tooltip
 from reviewer_app.widgets.rows import draw_text

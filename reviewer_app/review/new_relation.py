@@ -3,10 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
+from core.api.workbench.new_text import as_example, examples_in, runs_for_examples
 from core.domain.errors import BagwiseError
 from core.domain.records import Sentence
-from core.formats.marks import mark
-from core.review.candidates import examples_in
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import button, choice_box, column, dialog_buttons, label, row
 
@@ -21,12 +20,10 @@ class NewRelationDialog(QDialog):
         self.name = QLineEdit(placeholderText="taught_at")
         self.examples = QPlainTextEdit(placeholderText="[Curie] lectured at [the Sorbonne].", tabChangesFocus=True)
         self.examples.setAccessibleName("Examples")
-        runs = [run for run in reversed(session.project.runs.all()) if not run.is_imported]
-        runs.sort(key=lambda run: run.info.settings.objective != "proto")
+        runs = runs_for_examples(session.project)
         self.run = choice_box("Run", [(f"{run.name} ({run.info.model})", run.name) for run in runs])
         self.error = label(role="error", wrap=True)
-        spans = [(mention.start, mention.end) for mention in sentence.mentions] if sentence else []
-        example = " ".join(mark(sentence.text, spans).split()) if sentence else ""
+        example = as_example(sentence) if sentence else ""
         add = button("Add the sentence on screen", lambda: self.examples.appendPlainText(example))
         add.setEnabled(sentence is not None)
         form = QFormLayout()

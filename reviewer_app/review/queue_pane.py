@@ -5,14 +5,14 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from core.api.wording import outcomes
+from core.api.workbench.evidence import flagged_in_bag
+from core.api.workbench.review import Filter, Reviewer
+from core.api.workbench.sentences import bag_source
+from core.api.workbench.suspects import hit_rates, progress_of, statement
 from core.domain.labels import spoken
 from core.domain.records import Tally
-from core.review.queue import Filter
-from core.store.outputs import rows_of
-from core.suspects import audit
 from reviewer_app.keys import first_key
 from reviewer_app.look import follow
-from reviewer_app.review.state import Reviewer
 from reviewer_app.theme import colours
 from reviewer_app.widgets.bag_rows import BagRows
 from reviewer_app.widgets.basic import Line, card, choice_box, choose, column, label, row, set_options
@@ -36,7 +36,7 @@ VIEWS = {
 
 class BagList(BagRows):
     def __init__(self, reviewer: Reviewer) -> None:
-        super().__init__("Queue of bags", reviewer.project.corpus)
+        super().__init__("Queue of bags", bag_source(reviewer.project))
         self.reviewer = reviewer
 
     def refresh(self) -> None:
@@ -52,8 +52,7 @@ class BagList(BagRows):
 
     def _flags(self, row: int) -> int:
         run = self.reviewer.run
-        found = rows_of(run.outputs.bags, self.ids[row : row + 1])[0] if run else -1
-        return int(run.outputs.bags["flags"][found]) if run and found >= 0 else 0
+        return flagged_in_bag(run, int(self.ids[row])) if run else 0
 
     def sign(self, row: int) -> tuple[str, str]:
         queue = self.reviewer.queue
@@ -163,13 +162,10 @@ class QueuePane(QWidget):
     def _show_counts(self) -> None:
         """While labelling blind there are none: they would tell whether a choice matched the distant label."""
         reviewer, tally = self.reviewer, self._tally
-        beliefs = reviewer.queue.beliefs
-        progress = beliefs.notes.progress.get(reviewer.filter.split or audit.ALL) if beliefs else None
-        hits = (
-            audit.hit_rates(progress) if progress else f"{tally.hits / tally.flagged:.0%} hit" if tally.flagged else ""
-        )
+        progress = progress_of(reviewer.queue, reviewer.filter.split)
+        hits = hit_rates(progress) if progress else f"{tally.hits / tally.flagged:.0%} hit" if tally.flagged else ""
         is_hidden = reviewer.is_blind or reviewer.filter.view == "second"
         self.tally_line.setText(" · ".join(filter(None, [f"{tally.total:,} done", "" if is_hidden else hits])))
         self.outcomes_line.setText("" if is_hidden else outcomes(tally))
-        self.estimate.setText(audit.statement(progress) if progress else "")
+        self.estimate.setText(statement(progress) if progress else "")
         self.estimate.setVisible(bool(progress))

@@ -1,12 +1,12 @@
 """The two workers behind the queue of suspects: one computes the signals, and one learns from decisions."""
 
+from functools import partial
+
 from msgspec import json
 from PySide6.QtCore import QObject, Signal
 
+from core.api.workbench.suspects import ImportJob, LearnJob, RankJob, needs_ranking
 from core.events import Done, Event, Failed, Ranked
-from core.jobs.specs import ImportJob, LearnJob, RankJob
-from core.suspects import upkeep
-from core.suspects.signals import load_signals
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
 
@@ -39,18 +39,15 @@ class Ranking(QObject):
     def keep_up(self) -> None:
         """Compute whatever is missing or out of date. This downloads nothing."""
         session = self.session
-
-        def is_needed() -> bool:
-            signals = load_signals(session.project)
-            return not signals or upkeep.needs_refining(session.project, signals)
-
         if (
             session.summary.sentences
             and not (self.is_paused or self.is_heavy)
             and not session.running(RankJob)
             and not session.running(ImportJob)
         ):
-            self._checking.start(is_needed, lambda needed: self.start(RankJob()) if needed else None)
+            self._checking.start(
+                partial(needs_ranking, session.project), lambda needed: self.start(RankJob()) if needed else None
+            )
         if session.summary.sentences:
             self.learn()
 

@@ -6,13 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QDialog, QTextEdit, QWidget
 
-from core.corpus.editing import correct_spans
+from core.api.workbench.drawing import ENTITIES, from_utf16
+from core.api.workbench.review import Project
+from core.api.workbench.sentences import correct_spans
 from core.domain.errors import BagwiseError
 from core.domain.records import Sentence
 from core.domain.text import Span, token_spans, tokens_at
-from core.formats.columns import ENTITIES
-from core.formats.mentions import from_utf16
-from core.store.project import Project
 from reviewer_app.widgets.basic import button, column, dialog_buttons, label, row
 from reviewer_app.widgets.marked_text import Shown, entity_format
 

@@ -7,16 +7,21 @@ from msgspec import json
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame
 
-from core.config.parser_model import DEFAULT_PARSER, is_installed, parser_model
-from core.config.preferences import change_preferences
+from core.api.workbench.drawing import tree_fault
+from core.api.workbench.evidence import Run, graph_seen, pruning_distance, reads_graphs
+from core.api.workbench.sentences import (
+    DEFAULT_PARSER,
+    FetchParserJob,
+    ParseJob,
+    choose_parser,
+    is_installed,
+    parser_model,
+    tree_of,
+)
 from core.domain.errors import BagwiseError, explain
 from core.domain.records import Sentence
 from core.domain.text import tokenize
 from core.events import Done, Event, Failed, Parsed
-from core.jobs.specs import FetchParserJob, ParseJob
-from core.metrics.trees import tree_fault
-from core.runs.opinions import syntax_seen, word_evidence
-from core.store.runs import Run
 from reviewer_app.look import follow
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
@@ -37,10 +42,16 @@ AS_SEEN = "as seen"
 
 
 def _legend(run: Run, has_soft_edges: bool, joins_sentences: bool) -> str:
-    settings = run.info.settings
-    pruned = [f"K = {settings.prune}"] * ("gcn" in settings.encoder and settings.prune >= 0)
-    marks = ["below: soft edges"] * has_soft_edges + ["dashed: joins sentences"] * joins_sentences
-    return " · ".join([*pruned, f"%: {run.info.evidence}", *marks])
+    parts = []
+    distance = pruning_distance(run)
+    if distance is not None:
+        parts.append(f"K = {distance}")
+    parts.append(f"%: {run.info.evidence}")
+    if has_soft_edges:
+        parts.append("below: soft edges")
+    if joins_sentences:
+        parts.append("dashed: joins sentences")
+    return " · ".join(parts)
 
 
 class TreePane(QFrame):
@@ -90,7 +101,7 @@ class TreePane(QFrame):
 
     def show_sentence(self, sentence: Sentence | None, run: Run | None, row: int) -> None:
         """`row` is the sentence's among the run's outputs, or -1. A run that reads graphs adds its own view."""
-        run = run if run and "syntax" in run.outputs.extras else None
+        run = run if run and reads_graphs(run) else None
         if (sentence, run) != (self._sentence, self._run):
             had_run, self._sentence, self._run, self._row = bool(self._run), sentence, run, row
             if run and not had_run:
@@ -110,7 +121,7 @@ class TreePane(QFrame):
         trouble = self._trouble
         lacks_model = self._lacks_model
         try:
-            tree = self.session.project.trees([sentence])[0] if sentence else None
+            tree = tree_of(self.session.project, sentence) if sentence else None
         except (BagwiseError, OSError) as error:  # of the cache, which must not stop the deciding
             self.session.complain(error)
             tree = None
@@ -120,9 +131,9 @@ class TreePane(QFrame):
         self.offer.setVisible(bool(sentence and not tree and lacks_model and not self.session.running(FetchParserJob)))
         self.view.is_mirrored = bool(sentence and is_right_to_left(sentence.text))
         distance, run, fold = self.distance.currentData(), self._run, self.fold.isChecked()
-        syntax = syntax_seen(run, self._row) if run and distance == AS_SEEN and self._row >= 0 else None
-        if sentence and run and syntax is not None:
-            drawn = model_diagram(tree, tokenize(sentence), syntax, word_evidence(run, self._row, False)[1], fold)
+        graph = graph_seen(run, self._row) if run and distance == AS_SEEN and self._row >= 0 else None
+        if sentence and run and graph:
+            drawn = model_diagram(tree, tokenize(sentence), *graph, fold)
             self.view.show_tree(*drawn)
             self.source.setText(_legend(run, bool(drawn[2]), any(arc.joins_sentences for arc in drawn[1])))
         elif not sentence or not tree:
@@ -172,5 +183,5 @@ class TreePane(QFrame):
             self._use(folder)
 
     def _use(self, model: str) -> None:
-        change_preferences(parser=model)
+        choose_parser(model)
         self._try_again()

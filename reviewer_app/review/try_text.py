@@ -4,12 +4,12 @@ import msgspec
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
+from core.api.workbench.new_text import Extraction, PredictJob, as_sentence, extractions_of
+from core.api.workbench.review import trained_runs
 from core.domain.errors import BagwiseError
 from core.domain.labels import short
 from core.domain.records import NA
 from core.events import Done, Event, Extracted, Failed
-from core.formats.new_text import Extraction, Passage, mention_at, sentence_of
-from core.jobs.specs import PredictJob
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, choice_box, choose, column, label, row
@@ -25,7 +25,7 @@ class TryDialog(QDialog):
     """A worker holds the run while this is open."""
 
     def __init__(self, parent: QWidget, session: Session) -> None:
-        runs = {run.name: run for run in reversed(session.project.runs.all()) if not run.is_imported}
+        runs = {run.name: run for run in trained_runs(session.project)}
         if not runs:
             raise BagwiseError("There is no run to try a sentence with. Train one first.")
         super().__init__(parent)
@@ -79,7 +79,7 @@ class TryDialog(QDialog):
 
     def _answered(self, event: Event) -> None:
         if isinstance(event, Extracted) and event.text == self.text.toPlainText():
-            found = sorted(msgspec.convert(event.found, list[Extraction]), key=lambda each: each.scores.get(NA, 0))
+            found = extractions_of(event)
             self._show(
                 found, event.refusal or "No sentence has two entities that were recognised. Mark them in [brackets]."
             )
@@ -109,6 +109,6 @@ class TryDialog(QDialog):
             self.legend.setText("")
             return
         each, method = self.found[place], self.runs[self.run.currentData()].info.evidence
-        sentence = sentence_of(Passage(0, each.text), [mention_at(each.text, span) for span in each.spans])
+        sentence = as_sentence(each)
         self.sentence.show_sentence(sentence, each.saliency)
         self.legend.setText(f"tints: {method}" * bool(method))

@@ -1,21 +1,27 @@
 """Review: joins the panes to the reviewer's state, and keeps its queue current."""
 
 from collections.abc import Callable
-from dataclasses import replace as with_fields
 from functools import partial
 
-import numpy as np
 from msgspec import Struct
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QSplitter, QStackedWidget
 
-from core.domain.documents import key_of
+from core.api.workbench.review import (
+    Filter,
+    Matches,
+    Queue,
+    Reviewer,
+    View,
+    count_decisions,
+    make_queue,
+    run_to_resume,
+    trained_runs,
+    with_latest_beliefs,
+)
+from core.api.workbench.sentences import document_of, read_sentences
+from core.api.workbench.suspects import read_more
 from core.domain.records import Sentence, Tally
-from core.jobs.specs import RankJob
-from core.review.queue import Filter, Queue, View, build_queue
-from core.store.corpus import Matches
-from core.suspects.beliefs import load_beliefs
-from core.suspects.signals import load_signals
 from reviewer_app.look import follow, scaled
 from reviewer_app.places import load_place, save_place
 from reviewer_app.review.advice import empty_message, next_step
@@ -26,7 +32,6 @@ from reviewer_app.review.document_pane import DocumentPane
 from reviewer_app.review.new_relation import NewRelationDialog
 from reviewer_app.review.queue_pane import QueuePane
 from reviewer_app.review.ranking import Ranking
-from reviewer_app.review.state import Reviewer
 from reviewer_app.review.tree_pane import TreePane
 from reviewer_app.review.try_text import TryDialog
 from reviewer_app.session import Session
@@ -57,7 +62,7 @@ class ReviewWorkspace(Workspace):
         self.banner = Banner()
         self.queue_pane, self.bag_pane = QueuePane(self.reviewer), BagPane()
         self.tree_pane, self.document_pane, self._below = (
-            TreePane(session, self._upcoming),
+            TreePane(session, partial(self.reviewer.upcoming, PARSE_AHEAD)),
             DocumentPane(),
             QStackedWidget(),
         )
@@ -68,14 +73,14 @@ class ReviewWorkspace(Workspace):
         self._arrange()
         self._connect()
 
-        place, runs = load_place(session.project.folder, "review", Place), session.project.runs
+        place = load_place(session.project.folder, "review", Place)
         self._list_choices()
         self.queue_pane.set_filter(Filter("all") if session.brief and place.filter.is_ranked else place.filter)
-        default = runs.default()
-        session.choose_run(place.run if place.run in runs.names() else default.name if default else None)
+        session.choose_run(run_to_resume(session.project, place.run))
         session.run_chosen.connect(self._run_chosen)
         self._list_runs()
-        self._rebuild(session.project.corpus.sentences([place.sentence or 0]).get(place.sentence or 0))
+        last_seen = place.sentence or 0
+        self._rebuild(read_sentences(session.project, [last_seen]).get(last_seen))
 
     def _arrange(self) -> None:
         middle, panes = QSplitter(Qt.Orientation.Vertical), QSplitter()
@@ -175,14 +180,7 @@ class ReviewWorkspace(Workspace):
     def _rebuild(self, stay_on: Sentence | None) -> None:
         """Build the queue off this thread. Meanwhile the old one goes on working."""
         wanted, run, began_on = self.queue_pane.filter(), self.session.run, self.reviewer.sentence
-
-        project, picked, known = self.session.project, self._picked, self.reviewer.queue.beliefs
-
-        def build() -> Queue:
-            signals = load_signals(project, known.signals if known else None)
-            # New signals come a moment before their beliefs.
-            beliefs = (load_beliefs(signals) or known) if signals else None
-            return build_queue(project, run, wanted, picked, beliefs)
+        build = partial(make_queue, self.session.project, run, wanted, self._picked, self.reviewer.queue.beliefs)
 
         def refused(message: str) -> None:
             arrived(Queue.empty())
@@ -213,12 +211,11 @@ class ReviewWorkspace(Workspace):
             return
         if self.reviewer.filter.is_ranked:
             self._rebuild(self.reviewer.sentence if self.isVisible() else None)
-        elif known := self.reviewer.queue.beliefs:
-            self.reviewer.queue = with_fields(self.reviewer.queue, beliefs=load_beliefs(known.signals) or known)
+        else:
+            self.reviewer.queue = with_latest_beliefs(self.reviewer.queue)
 
     def _read_more(self) -> None:
-        beliefs = self.reviewer.queue.beliefs
-        self.ranking.start(RankJob(read=2 * beliefs.signals.about.budget if beliefs else 0))
+        self.ranking.start(read_more(self.reviewer.queue))
 
     def label_blind(self) -> None:
         self._show_view("blind")
@@ -226,18 +223,6 @@ class ReviewWorkspace(Workspace):
     def _show_view(self, view: View) -> None:
         self.queue_pane.set_filter(Filter(view))
         self._rebuild(None)
-
-    def _upcoming(self) -> list[int]:
-        reviewer, bag = self.reviewer, self.reviewer.bag
-        if not bag:
-            return []
-        ids = np.roll(bag.ids, -reviewer.cursor)[:PARSE_AHEAD].tolist()
-        after = 0 if reviewer.position is None else reviewer.position + 1
-        following = reviewer.queue.bags[after : after + 4].tolist()
-        if reviewer.queue.stops is not None:
-            return ids[:1] + reviewer.queue.stops[after : after + PARSE_AHEAD].tolist() + ids[1:]
-        members = np.array(self.session.project.corpus.first_members(following, PARSE_AHEAD), dtype=np.int64)
-        return ids + members[reviewer.queue.is_target(members)].tolist()
 
     # Following the session
 
@@ -285,19 +270,13 @@ class ReviewWorkspace(Workspace):
         )
 
     def _list_runs(self) -> None:
-        names = [run.name for run in reversed(self.session.project.runs.all()) if not run.is_imported]
+        names = [run.name for run in trained_runs(self.session.project)]
         set_options(self.queue_pane.run, [("No run", None), *((name, name) for name in names)])
         choose(self.queue_pane.run, self.session.run.name if self.session.run else None)
         self._advise()
 
     def _count(self) -> None:
-        project = self.session.project
-
-        def count() -> Tally:
-            project.standing.decided(project.annotator)  # so that no filter has to wait for it
-            return project.standing.tally()
-
-        self._tally_task.start(count, self._counted)
+        self._tally_task.start(partial(count_decisions, self.session.project), self._counted)
 
     def _counted(self, tally: Tally) -> None:
         self.queue_pane.show_tally(tally)
@@ -341,10 +320,10 @@ class ReviewWorkspace(Workspace):
         """The sentence's document if it has one, and else its tree."""
         reviewer, sentence = self.reviewer, self.reviewer.sentence
         run, at = (reviewer.bag.run, int(reviewer.bag.rows[reviewer.cursor])) if reviewer.bag else (None, -1)
-        keys = [key_of(sentence)] if sentence and self.session.summary.documents else []
-        if sentence and keys and (found := self.session.project.corpus.documents(keys)):
+        document = document_of(self.session.project, sentence) if sentence and self.session.summary.documents else None
+        if sentence and document:
             self._below.setCurrentWidget(self.document_pane)
-            self.document_pane.show_pair(found.popitem()[1], sentence, run, at, reviewer.is_blind)
+            self.document_pane.show_pair(document, sentence, run, at, reviewer.is_blind)
         else:
             self._below.setCurrentWidget(self.tree_pane)
             self.tree_pane.show_sentence(sentence, run, at)

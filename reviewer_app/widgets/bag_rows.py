@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter
 
+from core.api.workbench.sentences import BagSource
 from core.domain.labels import listed, spoken
 from core.domain.plurals import counted
 from core.domain.records import Bag
-from core.store.corpus import Corpus
 from reviewer_app.look import scaled
 from reviewer_app.theme import colours
 from reviewer_app.widgets.rows import PaintedRows, draw_text
@@ -19,10 +19,10 @@ PAGE = 32
 
 
 class BagRows(PaintedRows):
-    def __init__(self, name: str, corpus: Corpus) -> None:
+    def __init__(self, name: str, source: BagSource) -> None:
         super().__init__(name)
         self.ids = np.zeros(0, dtype=np.int64)
-        self._page = lru_cache(maxsize=16)(lambda page: corpus.bags(self.ids[page * PAGE : (page + 1) * PAGE].tolist()))
+        self._page = lru_cache(maxsize=16)(lambda page: source.bags(self.ids[page * PAGE : (page + 1) * PAGE].tolist()))
         self.size_rows(2, 10)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 

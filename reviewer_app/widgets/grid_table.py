@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from core.formats.grid import UNAVAILABLE, Grid
+from core.api.workbench.drawing import UNAVAILABLE, Grid
 from reviewer_app.widgets.table import Index, TableView
 
 

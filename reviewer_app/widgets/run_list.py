@@ -1,6 +1,5 @@
 """A checklist of the project's runs, with a button that imports an outside model's scores."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QListWidget, QListWidgetItem, QWidget
 
 from core.api.wording import predictions_summary
-from core.jobs.specs import PredictionsJob
-from core.runs.predictions import PredictionsResult
+from core.api.workbench.judging import PredictionsResult, import_scores, run_names
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import button, column, label, row
 
@@ -34,7 +32,7 @@ class RunList(QWidget):
 
     def fill(self, chosen: Sequence[str], fallback: int) -> None:
         """List the runs, oldest first. If none of `chosen` exists, the newest `fallback` are ticked."""
-        names = [run.name for run in self.session.project.runs.all()]
+        names = run_names(self.session.project)
         chosen = [name for name in names if name in chosen] or names[max(len(names) - fallback, 0) :]
         self.list.clear()
         for name in names:
@@ -47,10 +45,7 @@ class RunList(QWidget):
             self.import_scores(Path(name))
 
     def import_scores(self, path: Path) -> None:
-        """The run is named after the file."""
-        runs, name = self.session.project.runs, re.sub(r"[^\w-]+", "-", path.stem)[:70].strip("-") or "scores"
-        name = runs.free_name(name) if name.casefold() in map(str.casefold, runs.names()) else name
-        self.session.start(PredictionsJob(str(path), name), f"Importing {path.name}", self._imported)
+        self.session.start(import_scores(self.session.project, path), f"Importing {path.name}", self._imported)
 
     def _imported(self, sent: Any) -> None:
         result = msgspec.convert(sent, PredictionsResult)

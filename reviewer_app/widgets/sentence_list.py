@@ -4,14 +4,14 @@ from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView
 
-from core.domain.labels import listed, short
-from core.runs.opinions import saliency_method, saliency_of, word_evidence
+from core.api.workbench.evidence import attention_legend, flag_text, saliency_method, word_saliency
+from core.api.workbench.sentences import OpenBag
+from core.domain.labels import listed
 from reviewer_app.look import follow, scaled
-from reviewer_app.open_bag import OpenBag
 from reviewer_app.theme import colours
 from reviewer_app.widgets.marked_text import as_shown, lay_out
 from reviewer_app.widgets.rows import PaintedRows, draw_text
-from reviewer_app.words import choice_text, decision_text, flag_text
+from reviewer_app.words import choice_text, decision_text
 
 BAR, PADDING = 46, 7
 
@@ -61,10 +61,7 @@ class SentenceList(PaintedRows):
         bag = self.bag
         if not bag or not bag.run or bag.rows[self.current] < 0:
             return ""
-        lacks = "no attention" + " over sentences" * ("attention" in bag.run.info.evidence)
-        bars = f"bars: attention for {short(bag.relation)}" if bag.relation else f"{bag.run.info.model} has {lacks}"
-        if bag.relation and bag.run.info.settings.aggregator == "query" and not bag.run.is_dcre:
-            bars = "bars: attention, the same for every relation"
+        bars = attention_legend(bag.run, bag.relation)
         method = (
             saliency_method(bag.run, bag.rows[self.current], self.saliency == "suggestion") if self.saliency else ""
         )
@@ -113,7 +110,7 @@ class SentenceList(PaintedRows):
                 self._layouts.clear()
             saliency, run, row = [], self.bag.run, self.bag.rows[place]
             if run and row >= 0 and self.saliency:
-                saliency = saliency_of(word_evidence(run, row, self.saliency == "suggestion")[1], run)
+                saliency = word_saliency(run, row, self.saliency == "suggestion")
             font = QFont(self.font())
             font.setPointSizeF(font.pointSizeF() + 1.5)
             width = self.viewport().width() - self.gutter - PADDING

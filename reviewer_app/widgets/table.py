@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from core.formats.grid import UNAVAILABLE, shown
+from core.api.workbench.drawing import UNAVAILABLE, shown
 from reviewer_app.look import follow, scaled
 from reviewer_app.widgets.basic import paint_message, tooltip
 

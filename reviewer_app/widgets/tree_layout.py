@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from core.api.workbench.drawing import path_distances, tree_fault
 from core.domain.records import Tree
 from core.domain.text import Tokens, readable
-from core.metrics.trees import path_distances, tree_fault
 
 SOFT_EDGES = 8
 BETWEEN_SENTENCES = "next"

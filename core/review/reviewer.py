@@ -1,8 +1,9 @@
-"""Where the reviewer is, and what a key does to that. No Qt."""
+"""Where the reviewer is, and what a key does to that."""
 
 import numpy as np
 
 from core.domain.records import Choice, Decision, Mode, Sentence, Shown, Source
+from core.review.open_bag import OpenBag, Order
 from core.review.queue import Filter, Queue
 from core.review.undoing import Undone, undo
 from core.runs.opinions import Opinion
@@ -12,7 +13,8 @@ from core.store.project import Project
 from core.store.runs import Run
 from core.suspects.audit import ALL
 from core.suspects.explaining import Advice, advise
-from reviewer_app.open_bag import OpenBag, Order
+
+BAGS_AHEAD = 4
 
 
 class Reviewer:
@@ -119,6 +121,25 @@ class Reviewer:
             position = self.position
             self.open(self.bag.bag.id, self.sentence.id, relation or self.bag.relation)
             self.position = position
+
+    def refresh_spans(self) -> None:
+        """Show the spans as they now stand, since another window may have corrected them."""
+        self.project.refresh_spans()
+        self.reopen()
+
+    def upcoming(self, count: int) -> list[int]:
+        """The ids of the sentences that will be read next, soonest first: `count` of this bag, and as many beyond."""
+        if not self.bag:
+            return []
+        in_bag: list[int] = np.roll(self.bag.ids, -self.cursor)[:count].tolist()
+        after = 0 if self.position is None else self.position + 1
+        if self.queue.stops is not None:
+            next_stops: list[int] = self.queue.stops[after : after + count].tolist()
+            return in_bag[:1] + next_stops + in_bag[1:]
+        next_bags = self.queue.bags[after : after + BAGS_AHEAD].tolist()
+        members = np.array(self.project.corpus.first_members(next_bags, count), dtype=np.int64)
+        targets: list[int] = members[self.queue.is_target(members)].tolist()
+        return in_bag + targets
 
     def go(self, position: int) -> None:
         if 0 <= position < len(self.queue.bags):

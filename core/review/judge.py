@@ -1,4 +1,4 @@
-"""Which fact is on screen, and what a key does to that. No Qt."""
+"""Which fact is on screen, and what a key does to that."""
 
 import numpy as np
 
