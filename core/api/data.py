@@ -13,15 +13,24 @@ from core.api.common import LISTED, current_run, several
 from core.api.parameters import Annotator, Force, Labels, Location, ProjectFolder, Split, format_names
 lazy from core.api import wording
 lazy from core.api.results import Info, Spans
+lazy from core.api.workbench.corpus import orphaned_work
+lazy from core.api.workbench.exporting import write_new_facts
+lazy from core.api.workbench.jobs import parse_job
+lazy from core.api.workbench.relations import (
+    add_relation,
+    list_relations,
+    merge_relation,
+    rename_relation,
+    restore_relation,
+)
 lazy from core.config.bundled import copy_sample
-lazy from core.config.parser_model import is_installed, missing_parser_message, parser_model
+lazy from core.config.parser_model import is_installed, parser_model
 lazy from core.corpus import editing, exporting, importing
 lazy from core.corpus.editing import Relation
 lazy from core.corpus.exporting import ExportResult
 lazy from core.corpus.importing import ImportResult, Options, Source
 lazy from core.corpus.labelling import Labelled, Labelling
-lazy from core.corpus.new_facts import write_facts
-lazy from core.corpus.orphans import Orphan, orphans_of
+lazy from core.corpus.orphans import Orphan
 lazy from core.domain.errors import BagwiseError
 lazy from core.domain.labels import spoken
 lazy from core.domain.paths import typed_path
@@ -219,16 +228,16 @@ def relations(
         raise BagwiseError("Renaming and merging take two names, and describing takes a name and a text.")
     with Project(project) as opened:
         if add is not None:
-            editing.add_relation(opened, add)
-        for names, is_merge in ((rename, False), (merge, True)):
-            if names:
-                old, new = names
-                editing.rename_relation(opened, old, new, is_merge)
+            add_relation(opened, add)
+        if rename:
+            rename_relation(opened, *rename)
+        if merge:
+            merge_relation(opened, *merge)
         if restore is not None:
-            editing.restore_relation(opened, restore)
+            restore_relation(opened, restore)
         if describe:
             editing.describe_relation(opened, *describe)
-        return editing.relations_of(opened)
+        return list_relations(opened)
 
 
 def _span_lines(result: Spans) -> Iterator[str]:
@@ -270,7 +279,7 @@ def _orphan_lines(orphans: Iterable[Orphan]) -> Iterator[str]:
 def orphans(project: ProjectFolder) -> list[Orphan]:
     """List the work whose sentence or pair is no longer in the corpus."""
     with Project(project) as opened:
-        return orphans_of(opened)
+        return orphaned_work(opened)
 
 
 @command(
@@ -291,11 +300,12 @@ def parse(
     """
     with Project(project) as opened:
         model = parser_model()
-        if not is_installed(model):
-            if not fetch:
-                raise BagwiseError(missing_parser_message(model))
+        if fetch and not is_installed(model):
             run_job(opened.folder, FetchParserJob(), listener)
-        run_job(opened.folder, ParseJob(model, everything=True), listener)
+            job = ParseJob(model, everything=True)  # this process may not see the new package yet
+        else:
+            job = parse_job()
+        run_job(opened.folder, job, listener)
         return opened.parses.count()
 
 
@@ -344,7 +354,7 @@ def facts(
     Returns how many.
     """
     with Project(project) as opened:
-        return write_facts(opened, typed_path(out), force)
+        return write_new_facts(opened, typed_path(out), force)
 
 
 @command(Group.DATA, lines=list, fields="A line for each path")

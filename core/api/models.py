@@ -29,6 +29,7 @@ from core.api.parameters import (
 )
 lazy from core.api import wording
 lazy from core.api.results import TrainResult
+lazy from core.api.workbench import training
 lazy from core.domain.errors import BagwiseError
 lazy from core.domain.labels import spoken
 lazy from core.domain.paths import typed_path
@@ -102,13 +103,11 @@ def train(
                 raise BagwiseError(
                     f"{resume} is a {parent.info.model} run on {parent.info.labels} labels, and resumes as one."
                 )
-            job = training_requests.resumed_run(opened, parent, name, settings)
+            job = training.resuming_job(opened, parent, name, settings)
         else:
-            job = training_requests.new_run(opened, model or "dcre", name, labels or "distant", settings)
+            job = training.training_job(opened, model or "dcre", name, labels or "distant", settings)
         if control:
-            if job.labels != "corrected":
-                raise BagwiseError("A control shows what corrections changed, so it needs the corrected labels.")
-            job = training_requests.with_control(opened, job)
+            job = training.with_control(opened, job)
         return _train_result(opened, run_job(opened.folder, job, listener))
 
 
@@ -213,7 +212,7 @@ def crossvalidate(
     model = model or "pcnn-att"
     settings |= _given(seed=seed, epochs=epochs, device=device)
     with Project(project) as opened:
-        wanted = training_requests.settings_for(opened, model, settings)
+        wanted = training.settings_for(opened, model, settings)
         feasible = training_requests.feasible(opened, wanted, splits=False)
         job = CrossValidateJob(model, feasible, check_folds(opened, by, folds), folds)
         return convert(run_job(opened.folder, job, listener), CrossValidation)

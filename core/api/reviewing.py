@@ -14,6 +14,8 @@ from core.api.common import current_run, several
 from core.api.parameters import Annotator, HeldOutSplit, Location, ProjectFolder, Split
 lazy from core.api import wording
 lazy from core.api.results import BulkResult, Candidate, Unlabelled
+lazy from core.api.workbench.jobs import find_job
+lazy from core.api.workbench.relations import hypotheses_in_use, set_hypothesis
 lazy from core.domain.errors import BagwiseError
 lazy from core.domain.labels import spoken
 lazy from core.domain.paths import typed_path
@@ -21,7 +23,6 @@ lazy from core.domain.plurals import counted
 lazy from core.domain.records import SPLITS, Choice, Sentence
 lazy from core.domain.text import marked
 lazy from core.events import Listener, Notice, Reporter
-lazy from core.jobs.find_requests import define
 lazy from core.jobs.running import run_job
 lazy from core.jobs.specs import RankJob
 lazy from core.review import bulk as grouping
@@ -35,7 +36,7 @@ lazy from core.store.project import Project
 lazy from core.suspects import upkeep
 lazy from core.suspects.audit import ALL, Progress, hit_rates, statement
 lazy from core.suspects.beliefs import Beliefs
-lazy from core.suspects.hypotheses import checked, offered
+lazy from core.suspects.hypotheses import offered
 lazy from core.suspects.learner import Learner, by_row
 lazy from core.suspects.listing import Suspect, queue_suspects, run_suspects
 lazy from core.suspects.signals import load_signals
@@ -54,7 +55,7 @@ def _beliefs(
     if signals is None:
         must_rank = True
     elif quick:
-        must_rank = False
+        must_rank = upkeep.plugins_changed(signals)
     else:
         asks_for_more = (fetch and download_failed) or read > signals.about.budget
         must_rank = asks_for_more or upkeep.needs_refining(project, signals)
@@ -283,8 +284,8 @@ def hypotheses(
             if relation not in names:
                 raise BagwiseError(f"No sentence has the relation {relation!r}. The project has: {', '.join(names)}.")
             if text is not None:
-                opened.decisions.set_hypothesis(relation, checked(text))
-        in_use = upkeep.hypotheses_in_use(opened, load_signals(opened))
+                set_hypothesis(opened, relation, text)
+        in_use = hypotheses_in_use(opened)
         return {relation: in_use[relation]} if relation else in_use
 
 
@@ -331,7 +332,7 @@ def find(
     with Project(project) as opened:
         earlier = examples_in(opened.decisions.guidelines().get(relation.strip(), ""))
         distinct = list(dict.fromkeys([*earlier, *several(examples or ())]))
-        job = define(opened, relation, distinct, run)
+        job = find_job(opened, relation, distinct, run)
         ranked = convert(run_job(opened.folder, job, listener), Candidates)
         nearest = [_unlabelled(sentence) for sentence in _sentences(opened, ranked.sentences[: max(top, 0)])]
         return [

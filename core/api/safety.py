@@ -8,10 +8,11 @@ from typing import Annotated
 from core.api.commands import Group, Option, command
 from core.api.parameters import Location, ProjectFolder
 lazy from core.api.results import CheckResult
+lazy from core.api.workbench.backups import back_up, choose_backup_folder
+lazy from core.api.workbench.project import restore as restore_project
 lazy from core.domain.errors import BagwiseError
 lazy from core.domain.paths import typed_path
-lazy from core.store import restoring
-lazy from core.store.backing_up import BackupState, back_up, set_backup_folder
+lazy from core.store.backing_up import BackupState
 lazy from core.store.project import Project
 lazy from core.store.restoring import Restored
 
@@ -57,7 +58,7 @@ def backup(
         raise BagwiseError("Name a folder or turn the second backup off, and not both.")
     with Project(project) as opened:
         if folder or off:
-            set_backup_folder(opened, typed_path(folder) if folder else None)
+            choose_backup_folder(opened, typed_path(folder) if folder else None)
         return back_up(opened)
 
 
@@ -78,4 +79,4 @@ def restore(
 
     `source` names another backup.
     """
-    return restoring.restore(typed_path(project).resolve(), typed_path(source) if source else None)
+    return restore_project(typed_path(project).resolve(), typed_path(source) if source else None)

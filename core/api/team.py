@@ -10,18 +10,24 @@ from core.api.common import several
 from core.api.parameters import Annotator, Force, Location, PoolDepth, ProjectFolder, Split
 lazy from core.api import wording
 lazy from core.api.results import Dispute
+lazy from core.api.workbench.exporting import write_tables
+lazy from core.api.workbench.team import (
+    agreement_report,
+    agreement_tables,
+    cut_packets,
+    list_clashes,
+    merge_work,
+    save_packet,
+    sentences_to_deal,
+)
 lazy from core.domain.paths import typed_path
 lazy from core.domain.text import marked
 lazy from core.events import Listener, Notice, Reporter
-lazy from core.formats.delivery import Delivery
-lazy from core.formats.grid import deliver_grids
 lazy from core.review.deciding import DecideResult, decide_from_file
-lazy from core.review.queue import Filter
 lazy from core.store.consensus import choices_by_name
 lazy from core.store.project import Project
-lazy from core.team import merging, packets
-lazy from core.team.agreement import TeamReport, grids, team_report
-lazy from core.team.clashes import clashes
+lazy from core.team import packets
+lazy from core.team.agreement import TeamReport, grids
 lazy from core.team.dealing import Cut
 lazy from core.team.merging import Merged
 lazy from core.team.packets import Written
@@ -56,13 +62,13 @@ def packet(
         annotators=several(annotators),
         size=size,
         overlap=overlap,
-        filter=Filter("suspects" if suspects else "all", split, label, search),
+        filter=sentences_to_deal(suspects, split, label, search),
         runs=several(runs),
         top=top,
         seed=seed,
     )
     with Project(project) as opened:
-        return packets.cut_packets(opened, typed_path(out), cut)
+        return cut_packets(opened, typed_path(out), cut)
 
 
 @command(
@@ -89,7 +95,7 @@ def pack(project: ProjectFolder) -> str:
     Returns that file.
     """
     with Project(project) as opened:
-        return str(packets.repack(opened))
+        return str(save_packet(opened))
 
 
 @command(
@@ -104,7 +110,7 @@ def merge(
 ) -> Merged:
     """Add the decisions and verdicts of packets, or of copies of the project."""
     with Project(project) as opened:
-        return merging.merge(opened, [typed_path(source) for source in several(sources)])
+        return merge_work(opened, [typed_path(source) for source in several(sources)])
 
 
 @command(
@@ -124,10 +130,9 @@ def agreement(
     It covers sentences and facts. `export` names a folder for the tables, as CSV and LaTeX.
     """
     with Project(project) as opened:
-        report = team_report(opened)
+        report = agreement_report(opened)
         if export:
-            with Delivery(opened, force) as delivery:
-                deliver_grids(grids(report, None), typed_path(export), delivery)
+            write_tables(opened, agreement_tables(report), typed_path(export), force)
     return report
 
 
@@ -155,7 +160,7 @@ def adjudicate(
     with Project(project, annotator=annotator) as opened:
         if file:
             return decide_from_file(opened, typed_path(file), blind=False, adjudicate=True)
-        for clash in clashes(opened):
+        for clash in list_clashes(opened):
             Reporter(listener).send(Notice(clash))
         disputes = opened.decisions.disputes()
         sentences = {sentence.key: sentence for sentence in opened.corpus.with_keys(disputes)}
