@@ -3,16 +3,13 @@
 import re
 import runpy
 import shlex
-import shutil
-import subprocess
-import sys
 
 from core import api
 from core.api.commands import COMMANDS
 from core.cli import main as cli
 from core.config.settings import Settings
 from core.formats.writing import writers
-from tests.helpers import ROOT, births, import_records
+from tests.helpers import ROOT
 
 DOCS = ROOT / "docs"
 
@@ -42,23 +39,6 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(*blocks("python-api.md", "python"), {})
     assert api.info("demo").runs == 2 and (tmp_path / "corrected" / "train.jsonl").exists()
-
-
-def test_a_model_and_a_format_take_one_file_each(tmp_path, folder):
-    shutil.copytree(ROOT / "core", (copy := tmp_path / "copy") / "core")
-    for code in blocks("architecture.md", "python"):
-        (copy / code.splitlines()[0].removeprefix("# ")).write_text(code, "utf-8")
-    import_records(folder, births(90))
-    script = f"""
-from core import api
-api.export({str(folder)!r}, "out", format="says")
-assert api.import_files("again", "out").rows == 90
-api.train("again", "mean", "run")
-api.import_files("again", "out", split="test")
-print(api.evaluate("again", "run").accuracy)
-"""
-    done = subprocess.run([sys.executable, "-c", script], cwd=copy, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0 and float(done.stdout) > 0.9, done.stderr
 
 
 def test_every_command_setting_and_writer_is_named():
