@@ -9,13 +9,12 @@ from PySide6.QtWidgets import QFrame, QWidget
 from core.api.workbench.compare import Comparison, error_tags, guess_alone, tag_error
 from core.api.workbench.corpus import pick_bags
 from core.api.workbench.runs import Run
+from core.api.workbench.sentences import bag_source, view_bag
 from core.domain.labels import listed, short
 from core.domain.records import NA, Bag
-from core.review.queue import Queue
 from reviewer_app.compare.tag_picker import TagPicker
 from reviewer_app.keys import first_key
 from reviewer_app.look import fix_width, follow
-from reviewer_app.open_bag import OpenBag
 from reviewer_app.session import Session
 from reviewer_app.theme import colours
 from reviewer_app.widgets.bag_rows import BagRows
@@ -69,7 +68,7 @@ class Side(QWidget):
 
 class EvidenceRows(BagRows):
     def __init__(self, pane: EvidencePane) -> None:
-        super().__init__("Bags behind the mark", pane.session.project.corpus)
+        super().__init__("Bags behind the mark", bag_source(pane.session.project))
         self.pane = pane
 
     def caption(self, row: int) -> str:
@@ -173,9 +172,7 @@ class EvidencePane(QFrame):
         side.verdict.setText(self._verdict(side.run_number, place, relation, tags.get((bag.pair, run.name))))
         side.sentences.run = run
         side.sentences.saliency = "suggestion" if bag.labels == (NA,) else "label"
-        side.sentences.show_bag(
-            OpenBag(self.session.project, None if run.is_imported else run, bag, Queue.empty(), "file", relation), 0
-        )
+        side.sentences.show_bag(view_bag(self.session.project, bag.id, None if run.is_imported else run, relation), 0)
         if run.is_imported:
             side.legend.setText("imported scores have no attention or word evidence")
         else:
