@@ -68,7 +68,7 @@ def drive(project: Path) -> dict[str, list[float]]:
     found["Open a slice's bags"] = timed(lambda step: cells.clicked.emit(cells.cells.index(step % 4, 2)))
     found["Next bag, side by side"] = timed(lambda _: compare.evidence.step(1))
     window.show_workspace("Map")
-    while window.session.reading:
+    while window.session.has_busy_tasks:
         app.processEvents()
     rng = np.random.default_rng(0)
     start_at, end_at = rng.uniform(-1, 1, (2, POINTS, 2))

@@ -85,7 +85,17 @@ class Harness:
         self._timed: dict[Scene, tuple[float, list[State]]] = {}
         self._processes = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
         self._processes.set_forkserver_preload(
-            ["benchmarks.victims", "core.api", "alembic.command", "core.cli.console"]
+            [
+                "benchmarks.victims",
+                "core.api",
+                "alembic.command",
+                "core.cli.console",
+                "core.cli.parsing",
+                "core.jobs.running",
+                "core.api.data",
+                "core.api.reviewing",
+                "core.api.team",
+            ]
         )
         lines = list(map(json.loads, (SAMPLE / "train.jsonl").read_bytes().splitlines()))
         for name, copies in (("first", range(3)), ("more", range(3, 3 + COPIES))):

@@ -7,7 +7,7 @@ lazy from difflib import get_close_matches
 from core.api.commands import COMMANDS
 from core.cli import main as cli
 from core.domain.paths import typed_path
-lazy from core.config import log
+lazy from core.api.workbench import log
 lazy from reviewer_app import app
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from core import api
+from core.api.workbench.sample import create_sample
 from core.store.project import Project
 from core.worker.main import give_way
-from reviewer_app.sample import create_sample
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 if "PYTEST_XDIST_WORKER" in os.environ:  # else one test would starve another's background job

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from core.config import plugins
 from core.config.settings import Settings, with_changes
-from core.config.traits import AGGREGATOR_TRAITS, OBJECTIVE_TRAITS, PARTS, Changes, Preset
-from core.config.traits import ENCODER_TRAITS as ENCODER_TRAITS
+from core.config.traits import AGGREGATOR_TRAITS, ENCODER_TRAITS, OBJECTIVE_TRAITS, PARTS, Changes, Preset
 from core.domain.errors import BagwiseError
 
 

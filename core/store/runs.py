@@ -100,11 +100,6 @@ class Run:
         return traits_of(self.info.settings)
 
     @property
-    def is_dcre(self) -> bool:
-        """Whether it has DCRE's detector, whatever its objective is called."""
-        return self.traits.objective.detects_noise
-
-    @property
     def lacks_plugin(self) -> bool:
         """If so, its outputs can still be reviewed, evaluated and compared, but its model cannot be loaded."""
         return missing_plugin(self.info.settings) is not None

@@ -170,7 +170,7 @@ def _similar(project: Project, alike: list[Neighbour]) -> list[dict[str, str | b
 
 def _dcre_fields(run: Run | None, sentence_id: int, place: int) -> tuple[str | None, str | None]:
     """What DCRE's detector says of the sentence's label at this place, and the label that it generated."""
-    if not run or not run.is_dcre:
+    if not run or not run.traits.objective.detects_noise:
         return None, None
     (row,) = rows_of(run.outputs.sentences, [sentence_id])
     if row < 0:

@@ -27,9 +27,4 @@ def installed() -> list[str]:
 
     It looks afresh each time. An open window that remembered an older answer than its worker's would rank forever.
     """
-    entries = plugins._scan.__wrapped__().entries
-    return [
-        f"{point.name} {package} {point.dist.version if point.dist else ''}"
-        for package, point in entries
-        if point.group == plugins.SIGNALS
-    ]
+    return plugins.installed(plugins.SIGNALS)

@@ -84,7 +84,7 @@ def empty_message(session: Session, reviewer: Reviewer) -> str:
         return "No sentences yet."
     if reviewer.filter.view in ("second", "disputed"):
         return "Nothing is waiting here. It fills as others' decisions are merged in Team."
-    if reviewer.filter.view == "relabelled" and not (reviewer.run and reviewer.run.is_dcre):
+    if reviewer.filter.view == "relabelled" and not (reviewer.run and reviewer.run.traits.objective.detects_noise):
         return "Only a DCRE run relabels sentences. Choose one above, or train one."
     if reviewer.is_blind:
         return "Nothing is left to label blind."

@@ -122,7 +122,7 @@ class DetailPane(QFrame):
     def _show_run(self, reviewer: Reviewer) -> None:
         opinion = reviewer.opinion
         self.accept_run.setVisible(bool(opinion))
-        whose = "DCRE" if reviewer.run and reviewer.run.is_dcre else "Run"
+        whose = "DCRE" if reviewer.run and reviewer.run.traits.objective.detects_noise else "Run"
         if opinion and opinion.suggestion:
             self.accept_run.show_choice(
                 f"{whose}: {short(opinion.suggestion)}", opinion.confidence, self._about(opinion.suggestion)

@@ -75,7 +75,7 @@ def test_without_a_writable_home_the_traceback_stays_in_the_project(folder, tmp_
 
 
 def test_a_bug_in_a_command_gives_one_line(folder, tmp_path, monkeypatch):
-    code = f"import sys\nsys.path.insert(0, {str(ROOT)!r})\nfrom core import api\napi.info = None"
+    code = f"import sys\nsys.path.insert(0, {str(ROOT)!r})\nimport core.api.data\ncore.api.data.Project = None"
     inject(tmp_path, monkeypatch, code, everywhere=True)
     done = bagwise("info", folder)
     (line,) = done.stderr.splitlines()

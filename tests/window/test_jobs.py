@@ -14,7 +14,7 @@ def test_the_first_start_offers_the_sample_and_ends_in_review(start):
     app = start()
     app.click(app.window.welcome.sample_button)
     app.finish_jobs()
-    assert app.window.current == "Review" and app.session.run.is_dcre
+    assert app.window.current == "Review" and app.session.run.traits.objective.detects_noise
     app.wait(lambda: app.reviewer.advice)
     assert app.reviewer.opinion and "the head" in app.review.detail_pane.sections["guideline"][1].text()
 

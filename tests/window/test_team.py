@@ -80,7 +80,7 @@ def test_renaming_correcting_a_span_and_replacing_the_corpus(start, folder, tmp_
     app.data.import_box.replace.setChecked(True)
     app.data.import_box.start()
     app.finish_jobs()
-    assert [row[0] for row in app.data.orphans.cells.rows] == ["[P0] was born in [C0] ."]
+    assert [row[0] for row in app.data.orphans.cells.rows] == ["[P0] was born in [C0] .", "[P1] was born in [C1] ."]
     assert app.reviewer.sentence.text == "P2 visited C2 ."
 
 

@@ -53,7 +53,7 @@ def attention_legend(run: Run, relation: str | None) -> str:
         attends_to_words = "attention" in run.info.evidence
         lacking = "no attention over sentences" if attends_to_words else "no attention"
         return f"{run.info.model} has {lacking}"
-    if run.traits.aggregator.attends_alike and not run.is_dcre:
+    if run.traits.aggregator.attends_alike and not run.traits.objective.detects_noise:
         return "bars: attention, the same for every relation"
     return f"bars: attention for {short(relation)}"
 

@@ -8,10 +8,10 @@ lazy from core.config.settings import Settings
 lazy from core.config.traits import AggregatorTraits, EncoderTraits, ObjectiveTraits, Preset
 lazy from core.domain.errors import BadRow, BagwiseError
 lazy from core.domain.records import NA, Mention, Row, Sentence
-lazy from core.engine.aggregators import Aggregator
+lazy from core.engine.aggregators import Aggregator, Readings
 lazy from core.engine.encoding.base import Encoder
 lazy from core.engine.encoding.worded import Encoded, Graphs, WordEncoder
-lazy from core.engine.objectives.bags import BagObjective
+lazy from core.engine.objectives.bags import BagObjective, Stage
 lazy from core.engine.ops import Segments
 lazy from core.formats.format import Format, Layout, having
 lazy from core.formats.json_file import shaped
@@ -35,11 +35,13 @@ __all__ = [
     "Mention",
     "ObjectiveTraits",
     "Preset",
+    "Readings",
     "Row",
     "Segments",
     "Sentence",
     "Settings",
     "Signal",
+    "Stage",
     "WordEncoder",
     "Writer",
     "having",
