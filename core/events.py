@@ -100,7 +100,8 @@ class Reporter:
         """Report progress. Time left comes from the stage's pace so far, unless it is given."""
         now = monotonic()
         if stage != self._stage:
-            self._stage, self._began = stage, now
+            self._stage = stage
+            self._began = now
         elif not self.due():
             return
         self._last = now

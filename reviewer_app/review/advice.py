@@ -57,6 +57,8 @@ def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: s
         return Hint(text, "Rank them", partial(ranking.start, RankJob()))
     if reviewer.filter.is_ranked and not beliefs:
         return Hint("Ranking the suspects. You can decide meanwhile.")
+    if about and about.plugin_faults:
+        return Hint(" ".join(about.plugin_faults))
     if about and about.failed and not is_ranking:
         size = entailment_download_size()
         return Hint(
