@@ -4,7 +4,6 @@ It is built from indexes and a run's arrays, and holds ids alone.
 """
 
 from dataclasses import dataclass, replace
-from itertools import repeat
 from typing import Literal
 
 import numpy as np
@@ -19,8 +18,8 @@ from core.store.corpus import Matches
 from core.store.outputs import rows_of
 from core.store.project import Project
 from core.store.runs import Run
-from core.suspects import audit
 from core.suspects.beliefs import Beliefs
+from core.suspects.order import Checks, ranked_rows
 
 AHEAD = 5000
 """A ranked queue holds only its top, since it is made afresh after every decision."""
@@ -163,29 +162,22 @@ def _mask(ids: np.ndarray, length: int) -> np.ndarray:
 
 def _ranked(beliefs: Beliefs, wanted: Filter, undecided: np.ndarray, has_checks: bool) -> Queue:
     """Undecided sentences, most suspect first. A narrowed queue has no random checks: they would not be random."""
-    sentences, ids = beliefs.signals.sentences, beliefs.signals.ids
-    is_open = beliefs.signals.open_rows(undecided, wanted.split)
-    rows, checks = np.flatnonzero(is_open), []
-    count, chances = len(rows), beliefs.suspicion[rows]
-    top = np.sort(np.argpartition(-chances, AHEAD)[:AHEAD]) if count > AHEAD else np.arange(count)
-    rows = rows[top[ranking(chances[top])]]
-    if len(rows) and has_checks:
-        random, since = (
-            audit.shuffled(is_open)[:AHEAD].tolist(),
-            beliefs.notes.progress[wanted.split or audit.ALL].since_audit,
-        )
-        mixed = list(
-            zip(random, repeat(True)) if wanted.view == "audit" else audit.with_audits(rows.tolist(), random, since)
-        )
-        rows, checks = np.array([row for row, _ in mixed]), [row for row, is_check in mixed if is_check]
+    signals = beliefs.signals
+    is_open = signals.open_rows(undecided, wanted.split)
+    checks: Checks = "none"
+    if has_checks:
+        checks = "only" if wanted.view == "audit" else "mixed"
+    ranked = list(ranked_rows(beliefs, is_open, wanted.split, checks=checks, limit=AHEAD))
+    rows = np.array([row for row, _ in ranked], dtype=np.int64)
+    check_rows = [row for row, is_check in ranked if is_check]
     return Queue(
-        sentences["bag"][rows],
-        None,
-        np.zeros(len(rows), dtype=bool),
-        ids[rows],
-        frozenset(ids[checks].tolist()),
-        beliefs,
-        count - len(rows),
+        bags=signals.sentences["bag"][rows],
+        targets=None,
+        done=np.zeros(len(rows), dtype=bool),
+        stops=signals.ids[rows],
+        audits=frozenset(signals.ids[check_rows].tolist()),
+        beliefs=beliefs,
+        beyond=int(np.count_nonzero(is_open)) - len(rows),
     )
 
 

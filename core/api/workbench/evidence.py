@@ -53,7 +53,7 @@ def attention_legend(run: Run, relation: str | None) -> str:
         attends_to_words = "attention" in run.info.evidence
         lacking = "no attention over sentences" if attends_to_words else "no attention"
         return f"{run.info.model} has {lacking}"
-    if run.info.settings.aggregator == "query" and not run.is_dcre:
+    if run.traits.aggregator.attends_alike and not run.is_dcre:
         return "bars: attention, the same for every relation"
     return f"bars: attention for {short(relation)}"
 
@@ -71,7 +71,7 @@ def reads_graphs(run: Run) -> bool:
 def pruning_distance(run: Run) -> int | None:
     """How far from the entity path the run kept a tree; None if it pruned nothing."""
     settings = run.info.settings
-    return settings.prune if "gcn" in settings.encoder and settings.prune >= 0 else None
+    return settings.prune if run.traits.encoder.prunes and settings.prune >= 0 else None
 
 
 def graph_seen(run: Run, row: int) -> tuple[np.ndarray, np.ndarray] | None:

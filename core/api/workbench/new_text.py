@@ -42,4 +42,4 @@ def as_example(sentence: Sentence) -> str:
 
 def runs_for_examples(project: Project) -> list[Run]:
     """Those that were trained to compare with examples come first, and then the newest."""
-    return sorted(trained_runs(project), key=lambda run: run.info.settings.objective != "proto")
+    return sorted(trained_runs(project), key=lambda run: not run.traits.objective.few_shot)
