@@ -33,7 +33,9 @@ def pair_text(bag: Bag) -> str:
 
 
 def decision_text(decision: Decision) -> str:
-    text = choice_text(decision.choice) + " (in bulk)" * (decision.mode == "bulk")
+    text = choice_text(decision.choice)
+    if decision.mode == "bulk":
+        text += " (in bulk)"
     if decision.choice.verdict != "relations" or decision.mode == "blind":
         return text
     return f"{'corrected to' if decision.outcome == 'corrected' else decision.outcome} {text}"

@@ -21,7 +21,8 @@ def blind_sample(project: Project, run: Run | None, split: str | None, annotator
         raise BagwiseError("Blind labelling needs dev or test as its split: gold must be held out from training.")
     runs = [run] if run else []
     split = split or default_split(project, runs)
-    if split == "train" or not len(bags := bags_of(project, runs, split)):
+    bags = None if split == "train" else bags_of(project, runs, split)
+    if bags is None or not len(bags):
         raise BagwiseError(
             "Blind labelling needs dev or test sentences. Import some, or train a run, which sets a dev split aside."
         )

@@ -27,10 +27,8 @@ class Group(NamedTuple):
 def same_pattern(beliefs: Beliefs, sentence: Sentence, kind: Kind) -> np.ndarray:
     """The ids of the sentences with its labels and its words between the entities, or its dependency path."""
     sentences = beliefs.signals.sentences
-    (row,), patterns = (
-        rows_of(sentences, [sentence.id]),
-        beliefs.signals.word_patterns if kind == "words" else sentences["by_path"],
-    )
+    (row,) = rows_of(sentences, [sentence.id])
+    patterns = beliefs.signals.word_patterns if kind == "words" else sentences["by_path"]
     return sentences["id"][patterns == patterns[row]] if row >= 0 and patterns[row] else sentences["id"][:0]
 
 
@@ -38,7 +36,9 @@ def more_alike(beliefs: Beliefs, sentence: Sentence) -> int:
     """How many other sentences with its words between the entities the learner knows as undecided."""
     ids = same_pattern(beliefs, sentence, "words")
     rows = rows_of(beliefs.signals.sentences, ids[ids != sentence.id])
-    return len(rows) and int(np.isin(beliefs.signals.sentences["first_item"][rows], beliefs.judged, invert=True).sum())
+    if not len(rows):
+        return 0
+    return int(np.isin(beliefs.signals.sentences["first_item"][rows], beliefs.judged, invert=True).sum())
 
 
 def like(project: Project, beliefs: Beliefs | None, sentence: Sentence, kind: Kind) -> Group:
@@ -47,10 +47,12 @@ def like(project: Project, beliefs: Beliefs | None, sentence: Sentence, kind: Ki
         return _group(project, beliefs, f"The bag {names}", project.corpus.match_bags([sentence.bag]).sentences)
     if beliefs is None:
         raise BagwiseError("Patterns come with the queue of suspects, which is not ready yet.")
-    ids, title = same_pattern(beliefs, sentence, kind), features.words_pattern(tokenize(sentence))
+    ids = same_pattern(beliefs, sentence, kind)
+    title = features.words_pattern(tokenize(sentence))
     if kind == "path":
         (tree,) = project.trees([sentence])
-        if not len(ids) or not tree or not (path := features.path_of(tokenize(sentence), tree)):
+        path = features.path_of(tokenize(sentence), tree) if len(ids) and tree else None
+        if not path:
             raise BagwiseError("The queue has no dependency path for this sentence. Parse the corpus first.")
         title = f"{path.pattern} (of {np.count_nonzero(beliefs.signals.sentences['by_path']):,} parsed sentences)"
     return _group(project, beliefs, f"{title}, labelled {listed(sentence.labels)}", ids)
@@ -59,12 +61,12 @@ def like(project: Project, beliefs: Beliefs | None, sentence: Sentence, kind: Ki
 def matching(project: Project, beliefs: Beliefs | None, search: str, label: str | None, split: str | None) -> Group:
     if not search.strip():
         raise BagwiseError("There is no search. Type one first.")
-    found = project.corpus.match_words(search)
-    wanted = np.isin(found.bags, project.corpus.bags_in(split)) if split else np.full(len(found.bags), True)
+    matches = project.corpus.match_words(search)
+    wanted = np.isin(matches.bags, project.corpus.bags_in(split)) if split else np.full(len(matches.bags), True)
     if label:
-        wanted &= np.isin(found.sentences, project.corpus.match_label(label).sentences)
+        wanted &= np.isin(matches.sentences, project.corpus.match_label(label).sentences)
     title = ", ".join(filter(None, [f"The search {search.strip()}", label and f"labelled {listed([label])}", split]))
-    return _group(project, beliefs, title, found.sentences[wanted])
+    return _group(project, beliefs, title, matches.sentences[wanted])
 
 
 def _group(project: Project, beliefs: Beliefs | None, title: str, ids: np.ndarray) -> Group:

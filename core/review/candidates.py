@@ -34,7 +34,8 @@ def examples_in(guideline: str) -> list[str]:
 def example_passage(text: str, arity: int) -> Passage:
     """Brackets are read in order: the head first."""
     try:
-        if len((passage := passage_of(text)).entities) == arity:
+        passage = passage_of(text)
+        if len(passage.entities) == arity:
             return passage._replace(is_ordered=True)
         raise BadRow(f"mark {arity} entities, as in [Curie] left [Warsaw] or <e2>Warsaw</e2> lost <e1>Curie</e1>")
     except BadRow as cause:
@@ -46,12 +47,14 @@ def by_likeness(vectors: np.ndarray, examples: np.ndarray, rejected: np.ndarray)
     centre = vectors[:: len(vectors) // 20_000 + 1].mean(0, dtype=np.float32)
 
     def units(rows: np.ndarray) -> np.ndarray:
-        return (rows := rows - centre) / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-9)
+        centred = rows - centre
+        return centred / np.linalg.norm(centred, axis=-1, keepdims=True).clip(1e-9)
 
     prototype = units(examples).mean(0) - CONTRAST * units(rejected).sum(0) / (len(rejected) + len(examples))
     prototype /= max(np.linalg.norm(prototype), 1e-9)
     likeness = np.concatenate([units(part) @ prototype for part in np.array_split(vectors, len(vectors) // 20_000 + 1)])
-    return (order := ranking(likeness)), likeness[order]
+    order = ranking(likeness)
+    return order, likeness[order]
 
 
 def _path(project: Project) -> Path:

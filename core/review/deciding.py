@@ -80,13 +80,12 @@ def decide_from_file(project: Project, path: Path, blind: bool, adjudicate: bool
         annotator = names.setdefault(person_of(annotator), adjudicating(annotator) if adjudicate else annotator)
         try:
             sentence = named[id_]
-            key, choice = (
-                (annotator, sentence.key),
-                project.tidy(replace(choice, relations=spelled(spellings, choice.relations)), sentence),
-            )
+            key = (annotator, sentence.key)
+            choice = project.tidy(replace(choice, relations=spelled(spellings, choice.relations)), sentence)
         except BagwiseError as error:
             raise FileError(path, f"{str(error).rstrip('.')}. Nothing was applied", line) from None
-        audits |= {sentence.key: audit} if audit else {}
+        if audit:
+            audits[sentence.key] = audit
         if key in chosen and chosen[key][1].verdict == choice.verdict:
             # `suspects` gives a line for each label of a sentence, so its lines' relations add up.
             earlier = chosen[key][1]
@@ -96,7 +95,8 @@ def decide_from_file(project: Project, path: Path, blind: bool, adjudicate: bool
             raise FileError(
                 path, f"line {lines[key]} gives the same sentence another verdict. Nothing was applied", line
             )
-        chosen[key], lines[key] = (sentence, choice), line
+        chosen[key] = (sentence, choice)
+        lines[key] = line
 
     by_annotator = defaultdict(list)
     for (annotator, _), said in chosen.items():

@@ -11,15 +11,18 @@ from core.store.project import Project
 
 class Judge:
     def __init__(self, project: Project, pool: Pool, place: Key | None) -> None:
-        self.project, self.pool = project, pool
+        self.project = project
+        self.pool = pool
         self.name = pool.judge_of(project)
         self._read()
         self._skipped: list[int] = []
         self.current = pool.index[place] if place in pool.index and pool.index[place] in self.waiting else self._next()
 
     def _read(self) -> None:
-        project, pool = self.project, self.pool
-        self.everyone, self.own = project.verdicts.everyone(), project.verdicts.by(self.name)
+        project = self.project
+        pool = self.pool
+        self.everyone = project.verdicts.everyone()
+        self.own = project.verdicts.by(self.name)
         self.marks = pool.marks(project.verdicts.all())
         """What stands, with everyone's verdicts taken together."""
         self.judged = [pool.index[key] for key in self.own if key in pool.index]
@@ -29,7 +32,8 @@ class Judge:
     @property
     def others(self) -> list[Mark]:
         """The other verdicts on this fact, once they may be seen."""
-        if not (fact := self.fact) or (fact.key not in self.own and self.pool.plan.order != "disputed"):
+        fact = self.fact
+        if not fact or (fact.key not in self.own and self.pool.plan.order != "disputed"):
             return []
         marks = self.everyone.get(fact.key, [])
         if fact.key not in self.own:  # any under this name were given in two copies, and are part of the dispute
@@ -53,11 +57,13 @@ class Judge:
     def give(self, verdict: str) -> None:
         """Save, and only then move on."""
         if self.current is not None and self.fact:
-            self.project.verdicts.add({(key := self.fact.key): verdict}, self.name)
+            key = self.fact.key
+            self.project.verdicts.add({key: verdict}, self.name)
             if self.pool.plan.order in ("second", "disputed") or key in self.everyone:
                 self._read()
             else:  # the usual case, in which nothing has to be read again
-                self.judged += [] if key in self.own else [self.current]
+                if key not in self.own:
+                    self.judged.append(self.current)
                 self.marks[self.current] = self.own[key] = verdict
                 self.waiting = self.pool.to_judge(self.marks)
             self.current = self._next()
@@ -75,5 +81,6 @@ class Judge:
         if 0 <= place + step < len(self.judged):
             self.current = self.judged[place + step]
         elif step > 0:
-            self._skipped += [self.current] if self.current is not None and place == len(self.judged) else []
+            if self.current is not None and place == len(self.judged):
+                self._skipped.append(self.current)
             self.current = self._next()

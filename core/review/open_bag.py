@@ -35,8 +35,12 @@ class OpenBag:
         annotator: str | None = None,
     ) -> None:
         """`blind` names the one sentence to show, with nothing that a model or an earlier look said of it."""
-        self._corpus, self.run, self.bag = project.corpus, None if blind else run, bag
-        self.keys, self.is_blind, run = project.corpus.members(bag.id), bool(blind), self.run
+        self._corpus = project.corpus
+        self.run = None if blind else run
+        self.bag = bag
+        self.keys = project.corpus.members(bag.id)
+        self.is_blind = bool(blind)
+        run = self.run
         annotator = annotator or project.annotator
         self.is_adjudicating = is_adjudicating(annotator)
         self.decisions: dict[str, Decision] = {}
@@ -58,15 +62,19 @@ class OpenBag:
         doubts = queue.beliefs.suspicion_of(ids) if queue.beliefs else None
         if doubts is not None and any(self.others.values()):  # the learner has learned from the others' choices
             doubts = np.where([bool(self.others.get(key)) for key in self.keys.values()], 0, doubts)
-        targets, rank = queue.is_target(ids), np.zeros(len(ids))
+        targets = queue.is_target(ids)
+        rank = np.zeros(len(ids))
         if order == "attention" and self.relation:
             rank = attention[:, self.relations.index(self.relation)]
         elif order == "suspicion":
             rank = 2.0 * targets + (self._suspicion(rows) if doubts is None else doubts)
         shown = ranking(rank)
-        self.ids, self.rows, self.targets, self.attention = (ids[shown], rows[shown], targets[shown], attention[shown])
+        self.ids = ids[shown]
+        self.rows = rows[shown]
+        self.targets = targets[shown]
+        self.attention = attention[shown]
         self.doubts = None if doubts is None else doubts[shown]
-        """The learner's chance that each sentence has a wrong label."""
+        """The learner's probability that each sentence has a wrong label."""
         self.peaks = np.maximum(attention.max(0), 1e-12)
 
     def _sort_out(self, key: str, said: list[Decision], person: str) -> None:
@@ -101,7 +109,8 @@ class OpenBag:
     def _suspicion(self, rows: np.ndarray) -> np.ndarray:
         if not self.run:
             return np.zeros(len(rows))
-        sentences, suspicion = self.run.outputs.sentences[rows], self.run.outputs.items["suspicion"]
+        sentences = self.run.outputs.sentences[rows]
+        suspicion = self.run.outputs.items["suspicion"]
         worst = [
             suspicion[sentences["first_item"] + np.minimum(n, sentences["items"] - 1)]
             for n in range(sentences["items"].max())

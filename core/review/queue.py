@@ -85,13 +85,14 @@ class Queue:
         return self.targets[np.searchsorted(self.targets, sentences).clip(max=len(self.targets) - 1)] == sentences
 
     def position(self, bag: int, sentence: int | None) -> int | None:
-        found = np.flatnonzero(self.bags == bag if self.stops is None else self.stops == (sentence or 0))
-        return int(found[0]) if len(found) else None
+        places = np.flatnonzero(self.bags == bag if self.stops is None else self.stops == (sentence or 0))
+        return int(places[0]) if len(places) else None
 
     def after(self, trail: Queue, places: np.ndarray) -> Queue:
         """This order, behind those entries of another queue that the reviewer has come by."""
         assert self.stops is not None and trail.stops is not None
-        rest, kept = ~np.isin(self.stops, trail.stops[places]), set(trail.stops[places].tolist())
+        rest = ~np.isin(self.stops, trail.stops[places])
+        kept = set(trail.stops[places].tolist())
         bags, done, stops = (
             np.concatenate([old[places], new[rest]])
             for old, new in ((trail.bags, self.bags), (trail.done, self.done), (trail.stops, self.stops))
@@ -123,7 +124,9 @@ def build_queue(
     elif wanted.view == "second":
         conditions.append(np.setdiff1d(np.flatnonzero(anyones), np.flatnonzero(decided), assume_unique=True))
     elif wanted.view == "disputed":
-        decided, run, beliefs = np.zeros_like(decided), None, None
+        decided = np.zeros_like(decided)
+        run = None
+        beliefs = None
         conditions.append(corpus.match_keys(project.decisions.disputes()).sentences)
     elif wanted.view == "guessed":
         conditions.append(corpus.match_guessed().sentences)
@@ -138,14 +141,16 @@ def build_queue(
 
     # Arrays indexed by id make each set operation one pass.
     owners = corpus.owners()[: len(decided)]
-    is_target, is_decided = owners > 0, decided[: len(owners)]
+    is_target = owners > 0
+    is_decided = decided[: len(owners)]
     for ids in conditions:
         is_target &= _mask(ids, len(owners))
     if beliefs and wanted.is_ranked:
         return _ranked(beliefs, wanted, is_target & ~is_decided, has_checks=not conditions)
 
     width = corpus.last_ids()[0] + 1
-    bags, is_open = np.flatnonzero(_mask(owners[is_target], width)), _mask(owners[is_target & ~is_decided], width)
+    bags = np.flatnonzero(_mask(owners[is_target], width))
+    is_open = _mask(owners[is_target & ~is_decided], width)
     if wanted.split:
         bags = bags[_mask(corpus.bags_in(wanted.split), width)[bags]]
     if run:
@@ -182,17 +187,16 @@ def _ranked(beliefs: Beliefs, wanted: Filter, undecided: np.ndarray, has_checks:
 
 
 def _of_candidates(project: Project, decided: np.ndarray) -> Queue:
-    if not (found := load_candidates(project)):
+    candidates = load_candidates(project)
+    if not candidates:
         raise BagwiseError("There are no candidates yet. Choose Models, then Define a relation from examples.")
-    (ids, bags), ranks = (
-        project.corpus.match_sentences(found.sentences),
-        {id_: n for n, id_ in enumerate(found.sentences)},
-    )
+    ids, bags = project.corpus.match_sentences(candidates.sentences)
+    ranks = {id_: n for n, id_ in enumerate(candidates.sentences)}
     order = np.argsort([ranks[id_] for id_ in ids.tolist()]).astype(int)
     is_decided: np.ndarray = decided[ids]
     is_open: np.ndarray = ~is_decided[order]
     order = order[is_open]
-    return Queue(bags[order], None, np.zeros(len(order), dtype=bool), ids[order], candidates=found)
+    return Queue(bags[order], None, np.zeros(len(order), dtype=bool), ids[order], candidates=candidates)
 
 
 def _marked(run: Run | None, view: View) -> np.ndarray:

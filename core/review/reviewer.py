@@ -61,7 +61,8 @@ class Reviewer:
     @property
     def is_stop(self) -> bool:
         """Whether the sentence on screen is the one that a queue of sentences put there."""
-        stops, sentence = self.queue.stops, self.sentence
+        stops = self.queue.stops
+        sentence = self.sentence
         return bool(
             stops is not None and sentence and self.position is not None and stops[self.position] == sentence.id
         )
@@ -82,7 +83,9 @@ class Reviewer:
         stay_on = stay_on and self.project.corpus.sentences([stay_on.id]).get(stay_on.id)  # it may have been removed
         if stay_on and queue.stops is not None and self.bag and (wanted, run) == (self.filter, self.run):
             return self._reorder(queue)
-        self.queue, self.filter, self.run = queue, wanted, run
+        self.queue = queue
+        self.filter = wanted
+        self.run = run
         self.bag = self.position = None
         self._visited.clear()
         if stay_on and (not self.is_blind or queue.position(stay_on.bag, stay_on.id) is not None):
@@ -98,18 +101,30 @@ class Reviewer:
         trail = self.queue
         if trail.stops is None or self.position is None:
             stops = np.array([self.sentence.id])
-            trail, seen = Queue(np.array([self.sentence.bag]), None, np.array([False]), stops), np.array([0])
+            trail = Queue(np.array([self.sentence.bag]), None, np.array([False]), stops)
+            seen = np.array([0])
         else:
             seen = np.append(np.flatnonzero(np.isin(trail.stops[: self.position], list(self._visited))), self.position)
-        self.queue, self.position = queue.after(trail, seen), len(seen) - 1
+        self.queue = queue.after(trail, seen)
+        self.position = len(seen) - 1
         self._mark_done()
 
     def open(self, bag: int, sentence: int | None = None, relation: str | None = None) -> None:
         """Show a bag at a sentence, or else at its first target that needs deciding."""
         record = self.project.corpus.bags([bag])[bag]
         blind = sentence if self.is_blind else None
-        self.bag = OpenBag(self.project, self.run, record, self.queue, self.order, relation, blind, self.annotator)
-        self.position, place = self.queue.position(bag, sentence), self.bag.place_of(sentence)
+        self.bag = OpenBag(
+            self.project,
+            self.run,
+            record,
+            self.queue,
+            order=self.order,
+            relation=relation,
+            blind=blind,
+            annotator=self.annotator,
+        )
+        self.position = self.queue.position(bag, sentence)
+        place = self.bag.place_of(sentence)
         stops = [*self._stops(), *np.flatnonzero(self.bag.targets), 0]
         self.cursor = int(stops[0]) if place is None else place
         self._visited.add(int(self.bag.ids[self.cursor]))
@@ -151,7 +166,8 @@ class Reviewer:
 
     def step(self, step: int) -> None:
         """The next or previous sentence, going on into the neighbouring bag."""
-        if not (before := self.bag):
+        before = self.bag
+        if not before:
             return
         if 0 <= self.cursor + step < len(before):
             self.cursor += step
@@ -165,7 +181,9 @@ class Reviewer:
     ) -> Decision:
         """Save, and only then move on. If saving raises, nothing has moved."""
         assert self.bag and self.sentence
-        opinion, advice, shown = self.opinion, self.advice, None
+        opinion = self.opinion
+        advice = self.advice
+        shown = None
         if opinion or advice:
             is_suspect = self.is_stop and not self.queue.candidates
             flagged = not self.is_audit and (is_suspect or bool(opinion and opinion.is_flagged))
@@ -174,7 +192,13 @@ class Reviewer:
         audits = {self.sentence.key: self.filter.split or ALL} if self.is_audit else None
         mode: Mode = "blind" if self.is_blind else "single"
         (decision,) = self.project.decide(
-            [(self.sentence, choice)], mode, shown, accepting, audits, self.annotator, keeping
+            [(self.sentence, choice)],
+            mode,
+            shown=shown,
+            accepting=accepting,
+            audits=audits,
+            annotator=self.annotator,
+            keeping=keeping,
         )
         self.bag.decisions[decision.key] = decision
         self._mark_done()
@@ -195,9 +219,9 @@ class Reviewer:
         While labelling blind it stops at a sighted decision, whose sentence is no part of the sample.
         """
         undone = undo(self.project, redo=redo, kinds=ON_SENTENCES, only="blind" if self.is_blind else None)
-        if found := self.project.corpus.with_keys(item for item, _ in undone.items[:1]):
+        if sentences := self.project.corpus.with_keys(item for item, _ in undone.items[:1]):
             here = self.bag.bag.id if self.bag else None
-            sentence = max(found, key=lambda s: (s.bag == here, self.queue.position(s.bag, s.id) is not None))
+            sentence = max(sentences, key=lambda s: (s.bag == here, self.queue.position(s.bag, s.id) is not None))
             self.open(sentence.bag, sentence.id)
         return undone
 
@@ -209,15 +233,21 @@ class Reviewer:
         if self.bag and self.position is not None:
             if self.queue.stops is None:
                 self.queue.done[self.position] = len(self.bag.waiting()) == 0
-            elif (place := self.bag.place_of(self.queue.stops[self.position])) is not None:
+                return
+            place = self.bag.place_of(self.queue.stops[self.position])
+            if place is not None:
                 self.queue.done[self.position] = self.bag.decision(place) is not None
 
     def _advance(self) -> None:
         stops = self._stops()
+        later = stops[stops > self.cursor]
         if self.queue.stops is not None:
             is_open = self.position is not None and not self.queue.done[self.position]
-            self.go(self.position or 0) if is_open else self._open_next()
-        elif len(later := stops[stops > self.cursor]):
+            if is_open:
+                self.go(self.position or 0)
+            else:
+                self._open_next()
+        elif len(later):
             self.cursor = int(later[0])
         elif not self._open_next() and len(stops) and not self.filter.revisits:
             self.cursor = int(stops[0])

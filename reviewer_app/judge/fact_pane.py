@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from core.api.workbench.judging import RIGHT, UNSURE, WRONG, Judge, each_verdict
 from core.api.workbench.sentences import view_bag
+from core.domain.plurals import counted
 from reviewer_app.look import fix_width
 from reviewer_app.session import Session
 from reviewer_app.widgets.basic import Line, column, holder, label, row
@@ -38,9 +39,13 @@ class FactPane(QWidget):
     def __init__(self, session: Session, trigger: Callable[[str], object]) -> None:
         super().__init__()
         self.session = session
-        self.title, self.relation, self.count = Line("title"), Line("title"), Line("muted")
-        self.guideline, self.verdict = label(wrap=True), label(role="section", wrap=True)
-        self.progress, self.settled = label(role="muted", wrap=True), label(wrap=True)
+        self.title = Line("title")
+        self.relation = Line("title")
+        self.count = Line("muted")
+        self.guideline = label(wrap=True)
+        self.verdict = label(role="section", wrap=True)
+        self.progress = label(role="muted", wrap=True)
+        self.settled = label(wrap=True)
         self.sentences = BlindSentences()
         buttons = [
             KeyButton(f"fact_{name}", text, partial(trigger, f"fact_{name}"), name in (RIGHT, WRONG, UNSURE))
@@ -70,15 +75,16 @@ class FactPane(QWidget):
         self.setFocusProxy(self.sentences)
 
     def refresh(self, judge: Judge | None, message: str = "") -> None:
-        fact, project = judge.fact if judge else None, self.session.project
+        fact = judge.fact if judge else None
+        project = self.session.project
         bag = view_bag(project, fact.bag) if fact else None
-        self.sentences.message = message or (
-            f"All done. Send {brief.file} back." if (brief := self.session.brief) else ALL_JUDGED
-        )
+        brief = self.session.brief
+        when_done = f"All done. Send {brief.file} back." if brief else ALL_JUDGED
+        self.sentences.message = message or when_done
         self.sentences.show_bag(bag, 0)
         self.title.setText(pair_text(bag.bag) if bag else "")
         self.relation.setText(f"{fact.relation} ?" if fact else "")
-        self.count.setText(f"{len(bag):,} sentence{'s' * (len(bag) > 1)}" if bag else "")
+        self.count.setText(counted(len(bag), "sentence") if bag else "")
         self.guideline.setText(
             self.session.guidelines.get(fact.relation) or "None yet; write one in Data." if fact else ""
         )

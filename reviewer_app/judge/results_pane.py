@@ -17,7 +17,8 @@ class ResultsPane(QWidget):
         super().__init__()
         self.session = session
         self.judge: Judge | None = None
-        self.statement, self.note = label(wrap=True), Line("muted")
+        self.statement = label(wrap=True)
+        self.note = Line("muted")
         self.tables = {
             "manual-precision": GridTable("Manual precision", "Tick one or more runs on the left."),
             "gaps": GridTable("Gaps in the knowledge base"),
@@ -48,7 +49,10 @@ class ResultsPane(QWidget):
         )
 
     def _browse(self) -> None:
-        if self.judge and (folder := QFileDialog.getExistingDirectory(self, "Export the tables as CSV and LaTeX to")):
+        if not self.judge:
+            return
+        folder = QFileDialog.getExistingDirectory(self, "Export the tables as CSV and LaTeX to")
+        if folder:
             self.export(Path(folder))
 
     def export(self, folder: Path) -> None:
@@ -57,7 +61,8 @@ class ResultsPane(QWidget):
 
     def _open(self, table: GridTable, index: Index) -> None:
         assert self.judge and table.grid
-        pool, cells = self.judge.pool, table.grid.rows[index.row()]
+        pool = self.judge.pool
+        cells = table.grid.rows[index.row()]
         is_diversity = table is self.tables["diversity"]
         run = max(index.column() - 1, 0) if is_diversity else pool.plan.runs.index(str(cells[0]))
         facts: list[Fact] = [pool.facts[number] for number in pool.lists[run]]

@@ -53,7 +53,8 @@ class JudgeWorkspace(Workspace):
         super().__init__(session)
         self.judge: Judge | None = None
         self.place = load_place(session.project.folder, "judge", Place)
-        self._pooling, self._sheets = session.task(), session.task()
+        self._pooling = session.task()
+        self._sheets = session.task()
         self._pause = QTimer(self, singleShot=True, interval=250)
         plan = self.place.plan
         self.runs = RunList(session)
@@ -66,10 +67,8 @@ class JudgeWorkspace(Workspace):
         self.include_seen.setToolTip("For published protocols. The figures are then not held out.")
         self.include_seen.setChecked(plan.include_seen)
         self.about = label(role="muted", wrap=True)
-        self.fact_pane, self.results_pane = (
-            FactPane(session, lambda name: self.handlers()[name]()),
-            ResultsPane(session),
-        )
+        self.fact_pane = FactPane(session, lambda name: self.handlers()[name]())
+        self.results_pane = ResultsPane(session)
         self.tabs = tab_widget("Judging and results")
         self.tabs.addTab(self.fact_pane, "Judge blind")
         self.tabs.addTab(self.results_pane, "Results")
@@ -100,7 +99,11 @@ class JudgeWorkspace(Workspace):
         self.tabs.currentChanged.connect(self.refresh)
         self.fact_pane.sentences.picked.connect(self.setFocus)
         session.facts_wanted.connect(self._ask_for)
-        session.runs_changed.connect(lambda: self.reload() if self.isVisible() else None)
+        session.runs_changed.connect(self._runs_changed)
+
+    def _runs_changed(self) -> None:
+        if self.isVisible():
+            self.reload()
 
     def _ask_for(self, order: str) -> None:
         choose(self.order, order)
@@ -123,7 +126,8 @@ class JudgeWorkspace(Workspace):
         self._pool()
 
     def _pool(self) -> None:
-        order, project = self.order.currentData(), self.session.project
+        order = self.order.currentData()
+        project = self.session.project
         plan = Plan(
             runs=self.runs.chosen(),
             top=self.top.value(),
@@ -161,7 +165,8 @@ class JudgeWorkspace(Workspace):
         return self.judge if self.fact_pane.isVisible() else None
 
     def _give(self, verdict: str) -> None:
-        if (judge := self._active) and judge.fact:
+        judge = self._active
+        if judge and judge.fact:
             try:
                 judge.give(verdict)
             except (BagwiseError, OSError) as error:

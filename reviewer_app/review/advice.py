@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from core.api.workbench.review import Reviewer, TrainJob, first_training
-from core.api.workbench.suspects import RankJob, entailment_download_size
+from core.api.workbench.jobs import RankJob, TrainJob
+from core.api.workbench.review import Reviewer, first_training
+from core.api.workbench.suspects import entailment_download_size
 from reviewer_app.keys import first_key
 from reviewer_app.review.ranking import Ranking
 from reviewer_app.session import Session
@@ -19,7 +20,8 @@ class Hint(NamedTuple):
 
 def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: str | None) -> Hint | None:
     """`offered` names a run that was published while the reviewer was at work."""
-    beliefs, is_ranking = reviewer.queue.beliefs, session.running(RankJob)
+    beliefs = reviewer.queue.beliefs
+    is_ranking = session.running(RankJob)
     about = beliefs.signals.about if beliefs and reviewer.filter.is_ranked else None
     if not session.summary.sentences:
         return Hint("This project is empty.", "Import a corpus", partial(session.workspace_wanted.emit, "Data"))
@@ -28,16 +30,18 @@ def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: s
             "Blind: a random held-out sample with no suggestion, flag or distant label. Your labels count as gold."
         )
     if session.brief:
-        text = f"{'All done. ' * reviewer.finished}Your work is saved into {session.brief.file}; send that back."
+        text = f"Your work is saved into {session.brief.file}; send that back."
+        if reviewer.finished:
+            text = f"All done. {text}"
         return Hint(f"A packet for {session.brief.annotator} from {session.brief.project}. {text}")
     if reviewer.filter.view == "disputed":
         return Hint("Adjudicating: your choice settles the sentence, and everyone's own choice is kept.")
-    if found := reviewer.queue.candidates:
+    if candidates := reviewer.queue.candidates:
         return Hint(
-            f"Most like {found.examples:,} examples of {found.relation}. "
+            f"Most like {candidates.examples:,} examples of {candidates.relation}. "
             f"{first_key('accept')} adds it to the labels, and {first_key('keep')} keeps them.",
             "Rank again with my decisions",
-            partial(session.find, found.relation, None, found.run),
+            partial(session.find, candidates.relation, None, candidates.run),
         )
     if offered:
         return Hint(f"The run {offered} is ready.", "Review with it", partial(session.choose_run, offered))
@@ -82,8 +86,6 @@ def empty_message(session: Session, reviewer: Reviewer) -> str:
         return "Nothing is waiting here. It fills as others' decisions are merged in Team."
     if reviewer.filter.view == "relabelled" and not (reviewer.run and reviewer.run.is_dcre):
         return "Only a DCRE run relabels sentences. Choose one above, or train one."
-    return (
-        "Nothing is left to label blind."
-        if reviewer.is_blind
-        else "Nothing matches. Clear the search, or choose All bags above."
-    )
+    if reviewer.is_blind:
+        return "Nothing is left to label blind."
+    return "Nothing matches. Clear the search, or choose All bags above."

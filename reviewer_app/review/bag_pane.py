@@ -18,11 +18,11 @@ class BagPane(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.title, self.labels, self.legend = Line("title"), Line(), Line("muted")
-        self.order, self.saliency = (
-            choice_box("Order of the sentences", ORDERS),
-            choice_box("Word tints", SALIENCY_KINDS),
-        )
+        self.title = Line("title")
+        self.labels = Line()
+        self.legend = Line("muted")
+        self.order = choice_box("Order of the sentences", ORDERS)
+        self.saliency = choice_box("Word tints", SALIENCY_KINDS)
         for box in (self.order, self.saliency):
             box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             box.setMinimumContentsLength(13)
@@ -39,17 +39,17 @@ class BagPane(QFrame):
         self.sentences.relayout()
 
     def refresh(self, reviewer: Reviewer) -> None:
-        bag, run = reviewer.bag, None if reviewer.is_blind else reviewer.run
+        bag = reviewer.bag
+        run = None if reviewer.is_blind else reviewer.run
         self.heatmap.setVisible(bool(run and run.outputs.has_attention))
         self.saliency.setEnabled(run is not None)
         self.sentences.show_bag(bag, reviewer.cursor)
         self.title.setText(pair_text(bag.bag) if bag else "")
-        self.labels.setText(
-            ""
-            if not bag
-            else "Blind: which relations does this sentence state?"
-            if bag.is_blind
-            else f"Distant: {', '.join(map(spoken, bag.bag.labels))}"
-        )
+        if not bag:
+            self.labels.setText("")
+        elif bag.is_blind:
+            self.labels.setText("Blind: which relations does this sentence state?")
+        else:
+            self.labels.setText(f"Distant: {', '.join(map(spoken, bag.bag.labels))}")
         place = f"{bag.bag.split}, {reviewer.cursor + 1:,} of {len(bag):,}" if bag else ""
         self.legend.setText(" · ".join(filter(None, [place, self.sentences.legend()])))

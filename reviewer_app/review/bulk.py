@@ -13,6 +13,7 @@ from core.api.workbench.review import Beliefs, Filter, Project, known_relations
 from core.api.workbench.sentences import read_sentences
 from core.api.workbench.suspects import premise
 from core.domain.labels import listed
+from core.domain.plurals import counted
 from core.domain.records import Choice, Sentence
 from reviewer_app.look import scaled
 from reviewer_app.session import Session
@@ -32,12 +33,16 @@ KINDS = {
 class Preview(PaintedRows):
     def __init__(self, project: Project, beliefs: Beliefs | None) -> None:
         super().__init__("Sentences to decide")
-        self.ids, self.ticked, self.beliefs = np.zeros(0, dtype=np.int64), np.zeros(0, dtype=bool), beliefs
+        self.ids = np.zeros(0, dtype=np.int64)
+        self.ticked = np.zeros(0, dtype=bool)
+        self.beliefs = beliefs
         self._sentence = lru_cache(256)(lambda id_: read_sentences(project, [id_])[id_])
         self.size_rows(2, 16)
 
     def show_ids(self, ids: np.ndarray, message: str) -> None:
-        self.ids, self.ticked, self.message = ids, np.ones(len(ids), dtype=bool), message
+        self.ids = ids
+        self.ticked = np.ones(len(ids), dtype=bool)
+        self.message = message
         self.set_count(len(ids))
         self.step(1)
 
@@ -48,7 +53,9 @@ class Preview(PaintedRows):
         return self._sentence(int(self.ids[row])).text
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
-        c, sentence, line = colours(), self._sentence(int(self.ids[row])), self.fontMetrics().height()
+        c = colours()
+        sentence = self._sentence(int(self.ids[row]))
+        line = self.fontMetrics().height()
         draw_text(painter, QRect(12, area.top() + 6, 26, line), "☑" if self.ticked[row] else "☐", c.text)
         doubt = f" · {self.beliefs.suspicion_of(self.ids[row : row + 1])[0]:.0%} suspect" if self.beliefs else ""
         for place, text in enumerate((listed(sentence.labels), sentence.split + doubt)):
@@ -62,7 +69,8 @@ class Preview(PaintedRows):
         painter.setOpacity(1 if self.ticked[row] else 0.4)
         painter.setPen(QColor(c.text))
         painter.setClipRect(area.adjusted(0, 0, 0, -5))
-        shown = lay_out(as_shown(sentence), (), self.font(), width := area.width() - 50 - scaled(160))
+        width = area.width() - 50 - scaled(160)
+        shown = lay_out(as_shown(sentence), (), self.font(), width)
         if shown.lineCount() > 2:
             text, entities = premise(sentence)
             cut = Shown.of(f"… {text} …", [(start + 2, end + 2) for start, end in entities])
@@ -86,7 +94,9 @@ class BulkDialog(QDialog):
         self.setWindowTitle("Decide in bulk")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(980, 600)
-        self.session, project, self._task = session, session.project, session.bulk_task
+        self.session = session
+        project = session.project
+        self._task = session.bulk_task
         self._find_group = partial(find_group, project, beliefs, sentence, wanted)
         self.kind = choice_box("Which sentences", [(text, kind) for kind, text in KINDS.items()])
         choose(self.kind, likeliest_grouping(beliefs, sentence, wanted))
@@ -100,7 +110,8 @@ class BulkDialog(QDialog):
         self.choice = choice_box("The decision", [(text, text) for text in self._choices])
         if proposed and proposed.labels != sentence.labels:
             choose(self.choice, next((text for text, each in self._choices.items() if each == proposed), None))
-        self.title, self.preview = Line("section"), Preview(project, beliefs)
+        self.title = Line("section")
+        self.preview = Preview(project, beliefs)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.apply_button = self.buttons.addButton("", QDialogButtonBox.ButtonRole.AcceptRole)
         self.apply_button.setDefault(True)
@@ -145,12 +156,13 @@ class BulkDialog(QDialog):
 
     def _count(self) -> None:
         count = int(self.preview.ticked.sum())
-        self.apply_button.setText(f"Decide {count:,} sentence{'s' * (count != 1)}")
+        self.apply_button.setText(f"Decide {counted(count, 'sentence')}")
         self.apply_button.setEnabled(count > 0)
 
     def _apply(self) -> None:
         """The dialog stays until the decisions are on disk."""
-        ids, choice = self.preview.ids[self.preview.ticked].tolist(), self._choices[self.choice.currentData()]
+        ids = self.preview.ids[self.preview.ticked].tolist()
+        choice = self._choices[self.choice.currentData()]
         self.setEnabled(False)
         self._task.start(partial(decide_all, self.session.project, ids, choice), self._saved, self._refused)
 

@@ -27,7 +27,9 @@ class Deciding(QObject):
 
     def __init__(self, session: Session, reviewer: Reviewer, note: QLineEdit) -> None:
         super().__init__(note)
-        self.session, self.reviewer, self.note = session, reviewer, note
+        self.session = session
+        self.reviewer = reviewer
+        self.note = note
         self._noted: Sentence | None = None
         note.editingFinished.connect(self.save_note)
 
@@ -55,15 +57,20 @@ class Deciding(QObject):
             self._save(Choice(verdict, relations, self.note.text().strip()), accepting, advance=True)
 
     def accept(self) -> None:
-        if (found := self.reviewer.queue.candidates) and (sentence := self.reviewer.sentence):
-            self.decide("relations", (*sentence.labels, found.relation))
-        elif (advice := self.reviewer.advice) and advice.proposal.is_sure:
+        candidates = self.reviewer.queue.candidates
+        sentence = self.reviewer.sentence
+        if candidates and sentence:
+            self.decide("relations", (*sentence.labels, candidates.relation))
+            return
+        advice = self.reviewer.advice
+        if advice and advice.proposal.is_sure:
             self.decide(advice.proposal.choice.verdict, advice.proposal.choice.relations, "queue")
         else:
             self.session.say("Not decided: there is no sure suggestion for this sentence.")
 
     def accept_run(self) -> None:
-        if (opinion := self.reviewer.opinion) and opinion.suggestion == RELATED:
+        opinion = self.reviewer.opinion
+        if opinion and opinion.suggestion == RELATED:
             self.pick("relations")
         elif opinion and opinion.suggestion:
             self.decide("relations", (opinion.suggestion,), "run")
@@ -71,15 +78,19 @@ class Deciding(QObject):
             self.session.say("Not decided: no run has a label for this sentence.")
 
     def keep(self) -> None:
-        if (sentence := self.reviewer.sentence) and not self.reviewer.is_blind:
+        sentence = self.reviewer.sentence
+        if sentence and not self.reviewer.is_blind:
             self._save(Choice("relations", sentence.labels, self.note.text().strip()), None, advance=True, keeping=True)
 
     def drop(self) -> None:
-        if (sentence := self.reviewer.sentence) and (advice := self.reviewer.advice) and len(sentence.labels) > 1:
+        sentence = self.reviewer.sentence
+        advice = self.reviewer.advice
+        if sentence and advice and len(sentence.labels) > 1:
             self.decide("relations", tuple(label for label in sentence.labels if label != advice.label))
 
     def bulk(self) -> None:
-        reviewer, advice = self.reviewer, self.reviewer.advice
+        reviewer = self.reviewer
+        advice = self.reviewer.advice
         if reviewer.sentence and reviewer.filter.view not in ("blind", "disputed"):
             self.save_note(leaving=True)
             proposed = advice.proposal.choice if advice and advice.proposal.is_sure else None
@@ -97,11 +108,21 @@ class Deciding(QObject):
         self.many_changed.emit()
 
     def choose(self, number: int) -> None:
-        if rivals := disputed_choices(self.reviewer):
-            for choice, _ in rivals[number : number + 1]:
+        """Take what a digit stands for. One that stands for nothing does nothing."""
+        rivals = disputed_choices(self.reviewer)
+        if rivals:
+            if number < len(rivals):
+                choice, _ = rivals[number]
                 self.decide(choice.verdict, choice.relations)
-        elif number < len(offered := choices(self.reviewer, self.session)):
-            self.pick("relations") if offered[number][0] == RELATED else self.decide("relations", (offered[number][0],))
+            return
+        offered = choices(self.reviewer, self.session)
+        if number >= len(offered):
+            return
+        relation, _ = offered[number]
+        if relation == RELATED:
+            self.pick("relations")
+        else:
+            self.decide("relations", (relation,))
 
     def correct_spans(self) -> None:
         self.reviewer.refresh_spans()
@@ -118,11 +139,17 @@ class Deciding(QObject):
         self.session.decisions_changed.emit()
 
     def reverse(self) -> None:
-        if sentence := self.reviewer.sentence:
-            self.pick("reversed") if sentence.labels == (NA,) or self.reviewer.is_blind else self.decide("reversed")
+        sentence = self.reviewer.sentence
+        if not sentence:
+            return
+        if sentence.labels == (NA,) or self.reviewer.is_blind:  # no label to reverse, so ask which
+            self.pick("reversed")
+        else:
+            self.decide("reversed")
 
     def pick(self, verdict: Verdict) -> None:
-        if not (sentence := self.reviewer.sentence):
+        sentence = self.reviewer.sentence
+        if not sentence:
             return
         likely = [name for name, _ in self.reviewer.opinion.choices if name != RELATED] if self.reviewer.opinion else []
         relations = list(dict.fromkeys([*likely, *known_relations(self.session.project)]))
@@ -150,7 +177,8 @@ class Deciding(QObject):
 
     def save_note(self, leaving: bool = False) -> None:
         """Keep an edited note. On an undecided sentence it waits for the decision, or is saved as unsure."""
-        bag, note = self.reviewer.bag, self.note.text().strip()
+        bag = self.reviewer.bag
+        note = self.note.text().strip()
         if not bag or self._noted != self.reviewer.sentence:
             return
         decision = bag.decision(self.reviewer.cursor)

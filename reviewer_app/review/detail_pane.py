@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit
 
 from core.api.workbench.bulk import more_alike
 from core.api.workbench.evidence import CHOICES, by_choice
-from core.api.workbench.review import Reviewer
+from core.api.workbench.review import Advice, Reviewer
 from core.api.workbench.sentences import read_sentences
 from core.api.workbench.suspects import premise
 from core.domain.labels import choice_text, listed, short, spoken
@@ -37,7 +37,7 @@ def disputed_choices(reviewer: Reviewer) -> list[tuple[Choice, int]]:
 
 
 def _who_chose(choice: Choice, made: list[Decision]) -> str:
-    names = (each.annotator + f" ({each.choice.note})" * bool(each.choice.note) for each in made)
+    names = [f"{each.annotator} ({each.choice.note})" if each.choice.note else each.annotator for each in made]
     return f"• {choice_text(choice)} — {', '.join(names)}"
 
 
@@ -51,9 +51,13 @@ class DetailPane(QFrame):
         def key_button(action: str, text: str = "", strong: bool = False) -> KeyButton:
             return KeyButton(action, text, lambda: trigger(action), strong)
 
-        self.heading, self.choices_heading = label("", "section"), label("", "section")
-        self.accept, self.accept_run = key_button("accept", strong=True), key_button("accept_run")
-        self.keep, self.drop, self.bulk = key_button("keep"), key_button("drop"), key_button("bulk")
+        self.heading = label("", "section")
+        self.choices_heading = label("", "section")
+        self.accept = key_button("accept", strong=True)
+        self.accept_run = key_button("accept_run")
+        self.keep = key_button("keep")
+        self.drop = key_button("drop")
+        self.bulk = key_button("bulk")
         self.choices = [key_button(f"choose_{number + 1}") for number in range(CHOICES)]
         self.sections = {
             name: (label("", "section"), label(wrap=True)) for name in ("others", "why", "alike", "run", "guideline")
@@ -83,29 +87,40 @@ class DetailPane(QFrame):
         return "\n".join(f"{spoken(name)}\n{self.session.guidelines.get(name, '')}".strip() for name in relations)
 
     def refresh(self, reviewer: Reviewer) -> None:
-        sentence, opinion, advice, is_blind = reviewer.sentence, reviewer.opinion, reviewer.advice, reviewer.is_blind
+        sentence = reviewer.sentence
+        advice = reviewer.advice
         self.setEnabled(sentence is not None)
-        labels = sentence.labels if sentence and not is_blind else ()
+        labels = sentence.labels if sentence and not reviewer.is_blind else ()
+        self._show_suggestion(reviewer, advice, labels)
+        self._show_run(reviewer)
+        self._show_other_keys(reviewer, advice, labels)
+        relations = self._show_digits(reviewer, advice, labels)
+        self._explain(reviewer, advice, relations)
+
+    def _show_suggestion(self, reviewer: Reviewer, advice: Advice | None, labels: tuple[str, ...]) -> None:
+        is_blind = reviewer.is_blind
         has_models = not self.session.brief and reviewer.filter.view != "disputed"
         self.keep.setVisible(not is_blind)
         for widget in (self.accept, self.bulk):
             widget.setVisible(not is_blind and has_models)
         is_sure = bool(advice and advice.proposal.is_sure)
-        self.heading.setText(
-            "Your label"
-            if is_blind or not has_models
-            else "Suggestion, too unsure to accept"
-            if advice and not is_sure
-            else "Suggestion"
-        )
-        if found := reviewer.queue.candidates:
+        if is_blind or not has_models:
+            self.heading.setText("Your label")
+        elif advice and not is_sure:
+            self.heading.setText("Suggestion, too unsure to accept")
+        else:
+            self.heading.setText("Suggestion")
+        if candidates := reviewer.queue.candidates:
             self.heading.setText("Candidate")
-            self.accept.show_choice(f"It is {short(found.relation)}", detail=self._about(found.relation))
+            self.accept.show_choice(f"It is {short(candidates.relation)}", detail=self._about(candidates.relation))
         elif advice:
             choice, confidence = advice.proposal
             self.accept.show_choice(proposal_text(choice, labels), confidence, self._about(*choice.relations), is_sure)
         else:
             self.accept.show_choice("None yet", enabled=False)
+
+    def _show_run(self, reviewer: Reviewer) -> None:
+        opinion = reviewer.opinion
         self.accept_run.setVisible(bool(opinion))
         whose = "DCRE" if reviewer.run and reviewer.run.is_dcre else "Run"
         if opinion and opinion.suggestion:
@@ -114,6 +129,9 @@ class DetailPane(QFrame):
             )
         else:
             self.accept_run.show_choice(f"{whose}: none", enabled=False)
+
+    def _show_other_keys(self, reviewer: Reviewer, advice: Advice | None, labels: tuple[str, ...]) -> None:
+        sentence = reviewer.sentence
         self.keep.show_choice(f"Keep {listed(labels) if labels else 'the distant label'}", detail=self._about(*labels))
         self.drop.setVisible(bool(advice) and len(labels) > 1)
         self.drop.show_choice(f"Drop {short(advice.label)}" if advice else "")
@@ -124,30 +142,45 @@ class DetailPane(QFrame):
             detail="Decide all that share its pattern, its bag or the search",
         )
 
+    def _show_digits(self, reviewer: Reviewer, advice: Advice | None, labels: tuple[str, ...]) -> list[str]:
+        """Returns the relations whose guidelines are worth showing."""
+        opinion = reviewer.opinion
+        candidates = reviewer.queue.candidates
         if rivals := disputed_choices(reviewer):
             self.choices_heading.setText("Settle on a choice")
             texts = [f"{count}× {choice_text(choice)}" for choice, count in rivals] + [""] * CHOICES
             for widget, text in zip(self.choices, texts):
                 widget.show_choice(text, None, text, bool(text))
-            self._explain(reviewer, [*labels, *(name for choice, _ in rivals for name in choice.relations)])
-            return
+            return [*labels, *(name for choice, _ in rivals for name in choice.relations)]
         offered = choices(reviewer, self.session)
         self.choices_heading.setText("Read alone, the run says" if opinion else "Commonest relations")
         for number, widget in enumerate(self.choices):
             name, amount = offered[number] if number < len(offered) else ("", None)
             widget.show_choice(short(name), amount, self._about(name), bool(name))
-        suggested = [*(advice.proposal.choice.relations if advice else ()), opinion.suggestion if opinion else None]
-        suggested.insert(0, found.relation if found else None)
-        self._explain(reviewer, [name for name, _ in offered] if is_blind else [*labels, *filter(None, suggested)])
+        if reviewer.is_blind:
+            return [name for name, _ in offered]
+        relations = list(labels)
+        if candidates:
+            relations.append(candidates.relation)
+        if advice:
+            relations += advice.proposal.choice.relations
+        if opinion and opinion.suggestion:
+            relations.append(opinion.suggestion)
+        return relations
 
-    def _explain(self, reviewer: Reviewer, relations: list[str]) -> None:
-        opinion, advice, guidelines = reviewer.opinion, reviewer.advice, self.session.guidelines
-        why = ["This one is a random check, for the estimate of what is left."] * reviewer.is_audit + (
-            advice.reasons if advice else []
-        )
+    def _explain(self, reviewer: Reviewer, advice: Advice | None, relations: list[str]) -> None:
+        opinion = reviewer.opinion
+        guidelines = self.session.guidelines
+        why = []
+        if reviewer.is_audit:
+            why.append("This one is a random check, for the estimate of what is left.")
+        if advice:
+            why += advice.reasons
         alike = advice.alike[:NEIGHBOURS] if advice else []
-        found = read_sentences(self.session.project, (each.sentence for each in alike)) if alike else {}
-        judged = [f"{'✕ wrong' if each.wrong else '✓ right'}: {premise(found[each.sentence]).text}" for each in alike]
+        neighbours = read_sentences(self.session.project, (each.sentence for each in alike)) if alike else {}
+        judged = [
+            f"{'✕ wrong' if each.wrong else '✓ right'}: {premise(neighbours[each.sentence]).text}" for each in alike
+        ]
         bag = reviewer.bag
         others = bag.others_on(reviewer.cursor) if bag and not bag.hides(reviewer.cursor) else []
         texts = {

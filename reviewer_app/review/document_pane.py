@@ -42,7 +42,8 @@ class DocumentRows(PaintedRows):
         self.arrange()
 
     def mark(self, row: int) -> str:
-        return (f"run {self.chances[row]:.0%}" if row in self.chances else "") + " ● file" * (row in self.given)
+        text = f"run {self.chances[row]:.0%}" if row in self.chances else ""
+        return f"{text} ● file" if row in self.given else text
 
     def describe(self, row: int) -> str:
         return f"{self.lines[row][0].text}\n{self.mark(row)}".strip()
@@ -61,7 +62,8 @@ class DocumentPane(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.title, self.rows = Line("muted"), DocumentRows()
+        self.title = Line("muted")
+        self.rows = DocumentRows()
         self._shown: object = None
         self.setLayout(column(row(label("Document", "section"), (self.title, 1)), (self.rows, 1), margin=8, spacing=2))
 
@@ -69,7 +71,9 @@ class DocumentPane(QFrame):
         """`at` is the sentence's row among the run's outputs, or -1."""
         if self._shown == (sentence.id, run, is_blind):
             return
-        self._shown, rows, pair = (sentence.id, run, is_blind), self.rows, entities_of(sentence)
+        self._shown = (sentence.id, run, is_blind)
+        rows = self.rows
+        pair = entities_of(sentence)
         mentions = [(role, span) for role, number in enumerate(pair) for span in document.entities[number].mentions]
         rows.lines = []
         for first, last in sentence_spans(document):
@@ -84,5 +88,7 @@ class DocumentPane(QFrame):
         rows.arrange()
         first = min([*rows.chances, *rows.given] or [n for n, (_, roles) in enumerate(rows.lines) if roles])
         rows.scrollTo(rows.model().index(first, 0), QAbstractItemView.ScrollHint.PositionAtTop)
-        marks = " · marked: the evidence that the run finds, and that the file gives" * bool(rows.chances or rows.given)
-        self.title.setText(document.title + marks)
+        title = document.title
+        if rows.chances or rows.given:
+            title += " · marked: the evidence that the run finds, and that the file gives"
+        self.title.setText(title)

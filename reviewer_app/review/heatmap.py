@@ -42,7 +42,8 @@ class Heatmap(pg.GraphicsView):
         self.setFixedWidth(self.cell * HEATMAP_RELATIONS + 8)
 
     def refresh(self) -> None:
-        bag, c = self.sentences.bag, colours()
+        bag = self.sentences.bag
+        c = colours()
         self.setBackground(c.base)
         self.top = self.mapFromGlobal(self.sentences.viewport().mapToGlobal(QPoint(0, 0))).y()
         self.rows = self.sentences.visible_rows() if bag and bag.relations else []
@@ -63,7 +64,8 @@ class Heatmap(pg.GraphicsView):
             self.refresh()
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
-        bag, c = self.sentences.bag, colours()
+        bag = self.sentences.bag
+        c = colours()
         if not bag or not self.rows:
             return
         font = QFont(self.font())
@@ -98,7 +100,9 @@ class Heatmap(pg.GraphicsView):
             self.relation_picked.emit(relation)
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and (relation := self._relation_at(event.pos().x())):
+        if not isinstance(event, QHelpEvent):
+            return bool(super().viewportEvent(event))
+        if relation := self._relation_at(event.pos().x()):
             text = (
                 f"Each sentence's share of the bag's attention for {spoken(relation)}, in per cent. Click for its bars."
             )

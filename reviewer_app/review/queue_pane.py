@@ -40,7 +40,8 @@ class BagList(BagRows):
         self.reviewer = reviewer
 
     def refresh(self) -> None:
-        position, scrolled = self.reviewer.position, self.verticalScrollBar().value()
+        position = self.reviewer.position
+        scrolled = self.verticalScrollBar().value()
         stays = position == self.current
         if self.ids is not self.reviewer.queue.bags:
             self.set_bags(self.reviewer.queue.bags)
@@ -58,7 +59,8 @@ class BagList(BagRows):
         queue = self.reviewer.queue
         if queue.done[row]:
             return "✓", colours().done
-        return "⚑" * (queue.stops is None and bool(self._flags(row))), colours().flag
+        is_flagged = queue.stops is None and self._flags(row) > 0
+        return "⚑" if is_flagged else "", colours().flag
 
     def caption(self, row: int) -> str:
         return self.bag(row).split if self.reviewer.is_blind else super().caption(row)
@@ -68,17 +70,21 @@ class BagList(BagRows):
 
     def figure(self, row: int) -> str:
         queue = self.reviewer.queue
-        if (found := queue.candidates) and queue.stops is not None and queue.stops[row] in found.sentences:
-            return f"{found.likeness[found.sentences.index(queue.stops[row])]:.2f}"
-        if queue.stops is not None:
-            if not queue.beliefs or queue.done[row] or (row == self.current and queue.stops[row] not in queue.audits):
-                return ""
-            return (
-                "random"
-                if queue.stops[row] in queue.audits
-                else f"{queue.beliefs.suspicion_of(queue.stops[row : row + 1])[0]:.0%}"
-            )
-        return f"{flags:,} of {self.bag(row).size:,}" if (flags := self._flags(row)) else super().figure(row)
+        if queue.stops is None:
+            flags = self._flags(row)
+            return f"{flags:,} of {self.bag(row).size:,}" if flags else super().figure(row)
+        stop = queue.stops[row]
+        candidates = queue.candidates
+        if candidates and stop in candidates.sentences:
+            return f"{candidates.likeness[candidates.sentences.index(stop)]:.2f}"
+        if not queue.beliefs or queue.done[row]:
+            return ""
+        if stop in queue.audits:
+            return "random"
+        if row == self.current:
+            return ""
+        (suspicion,) = queue.beliefs.suspicion_of(queue.stops[row : row + 1])
+        return f"{suspicion:.0%}"
 
 
 class QueuePane(QWidget):
@@ -96,9 +102,12 @@ class QueuePane(QWidget):
         self.relation = choice_box("Distant label")
         self.run = choice_box("The run whose flags and suggestions are shown")
         self.bags = BagList(reviewer)
-        self.size_line, self.tally_line, self.outcomes_line = Line("muted"), Line(), Line("muted")
+        self.size_line = Line("muted")
+        self.tally_line = Line()
+        self.outcomes_line = Line("muted")
         self.estimate = label(wrap=True)
-        self.reviewer, self._tally = reviewer, Tally()
+        self.reviewer = reviewer
+        self._tally = Tally()
         self.setLayout(
             column(
                 self.search,
@@ -153,7 +162,8 @@ class QueuePane(QWidget):
     def refresh(self) -> None:
         queue = self.reviewer.queue
         self.bags.refresh()
-        count, unit = len(queue.bags) + queue.beyond, "bags" if queue.stops is None else "sentences"
+        count = len(queue.bags) + queue.beyond
+        unit = "bags" if queue.stops is None else "sentences"
         self.size_line.setText(f"{count - np.count_nonzero(queue.done):,} of {count:,} {unit} open")
         for control in (self.search, self.relation):
             control.setEnabled(not self.reviewer.is_blind and not queue.candidates)
@@ -161,9 +171,14 @@ class QueuePane(QWidget):
 
     def _show_counts(self) -> None:
         """While labelling blind there are none: they would tell whether a choice matched the distant label."""
-        reviewer, tally = self.reviewer, self._tally
+        reviewer = self.reviewer
+        tally = self._tally
         progress = progress_of(reviewer.queue, reviewer.filter.split)
-        hits = hit_rates(progress) if progress else f"{tally.hits / tally.flagged:.0%} hit" if tally.flagged else ""
+        hits = ""
+        if progress:
+            hits = hit_rates(progress)
+        elif tally.flagged:
+            hits = f"{tally.hits / tally.flagged:.0%} hit"
         is_hidden = reviewer.is_blind or reviewer.filter.view == "second"
         self.tally_line.setText(" · ".join(filter(None, [f"{tally.total:,} done", "" if is_hidden else hits])))
         self.outcomes_line.setText("" if is_hidden else outcomes(tally))

@@ -5,12 +5,14 @@ from functools import partial
 from msgspec import json
 from PySide6.QtCore import QObject, Signal
 
-from core.api.workbench.suspects import ImportJob, LearnJob, RankJob, needs_ranking
+from core.api.workbench.jobs import ImportJob, LearnJob, RankJob
+from core.api.workbench.suspects import needs_ranking
 from core.events import Done, Event, Failed, Ranked
 from reviewer_app.processes import JobProcess
 from reviewer_app.session import Session
 
-MOST_UNASKED, BYTES_A_SENTENCE = 1_000_000, 3500
+MOST_UNASKED = 1_000_000
+BYTES_A_SENTENCE = 3500
 
 
 class Ranking(QObject):
@@ -21,7 +23,8 @@ class Ranking(QObject):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.session, self._checking = session, session.task()
+        self.session = session
+        self._checking = session.task()
         self._learner: JobProcess | None = None
         self.is_paused = False
         """The user stopped the job, or it failed. It then waits to be asked for."""
@@ -45,18 +48,25 @@ class Ranking(QObject):
             and not session.running(RankJob)
             and not session.running(ImportJob)
         ):
-            self._checking.start(
-                partial(needs_ranking, session.project), lambda needed: self.start(RankJob()) if needed else None
-            )
+            self._checking.start(partial(needs_ranking, session.project), self._checked)
         if session.summary.sentences:
             self.learn()
 
     def start(self, spec: RankJob) -> None:
         if not self.session.running(RankJob):
-            self.is_paused, job = False, self.session.start(spec, "Queue")
-            job.reported.connect(lambda event: self.learn() if isinstance(event, Ranked) else None)
+            self.is_paused = False
+            job = self.session.start(spec, "Queue")
+            job.reported.connect(self._ranking_reported)
             job.ended.connect(self._ranked)
             self.changed.emit()
+
+    def _checked(self, is_needed: bool) -> None:
+        if is_needed:
+            self.start(RankJob())
+
+    def _ranking_reported(self, event: Event) -> None:
+        if isinstance(event, Ranked):
+            self.learn()
 
     def _ranked(self, end: Done | Failed) -> None:
         self.is_paused = isinstance(end, Failed)

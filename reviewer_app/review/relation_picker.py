@@ -26,10 +26,10 @@ class RelationPicker(TypeAhead):
         self.narrow()
 
     def rows(self, typed: str) -> list[tuple[str, str]]:
-        found = [self.relations[text] for text in matching(list(self.relations), typed)]
-        found = [name for name in found if name not in self.marked]
-        rows = [(spoken(name), self.guidelines.get(name, "")) for name in found]
-        self._shown = [*found]
+        names = [self.relations[text] for text in matching(list(self.relations), typed)]
+        names = [name for name in names if name not in self.marked]
+        rows = [(spoken(name), self.guidelines.get(name, "")) for name in names]
+        self._shown = [*names]
         if self.marked and not typed:
             rows.insert(0, (f"Done: {listed(self.marked)}", ""))
             self._shown.insert(0, None)
@@ -39,7 +39,8 @@ class RelationPicker(TypeAhead):
         return rows
 
     def mark(self) -> None:
-        if self._shown and (name := self._shown[self.table.currentIndex().row()]):
+        name = self._shown[self.table.currentIndex().row()] if self._shown else None
+        if name:
             self.marked = list(dict.fromkeys([*self.marked, name]))
             self.hint.setText(f"Chosen: {listed(self.marked)} · {HINT}")
             self.field.clear()

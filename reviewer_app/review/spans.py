@@ -24,17 +24,22 @@ HINT = (
 class SpanDialog(QDialog):
     def __init__(self, parent: QWidget, project: Project, sentence: Sentence) -> None:
         super().__init__(parent)
-        self.project, self.sentence, self.tokens, self.role = project, sentence, token_spans(sentence), 0
+        self.project = project
+        self.sentence = sentence
+        self.tokens = token_spans(sentence)
+        self.role = 0
         self.ranges = [tokens_at(self.tokens, (mention.start, mention.end)) for mention in sentence.mentions]
         self._first_ranges = list(self.ranges)
         self.setWindowTitle("Correct the entities' spans")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(720, 260)
-        self.text, self.status = QTextEdit(readOnly=True), label(role="section")
+        self.text = QTextEdit(readOnly=True)
+        self.status = label(role="section")
         self.text.setAccessibleName("Sentence")
         self.text.setPlainText(Shown.of(sentence.text, []).text)
         self.text.setFont(QFont(self.font().family(), self.font().pointSize() + 2))
-        keys, buttons = {"Left": (-1, -1), "Right": (1, 1), "Shift+Left": (0, -1), "Shift+Right": (0, 1)}, []
+        keys = {"Left": (-1, -1), "Right": (1, 1), "Shift+Left": (0, -1), "Shift+Right": (0, 1)}
+        buttons = []
         for key, steps in keys.items():
             QShortcut(QKeySequence(key), self).activated.connect(partial(self.nudge, *steps))
         for role, key in zip(range(len(self.ranges)), "HT3"):
@@ -51,10 +56,13 @@ class SpanDialog(QDialog):
         return [(self.tokens[first][0], self.tokens[last - 1][1]) for first, last in self.ranges]
 
     def take(self, role: int) -> None:
-        cursor, self.role = self.text.textCursor(), role
+        cursor = self.text.textCursor()
+        self.role = role
         start, end = (from_utf16(self.sentence.text, at) for at in (cursor.selectionStart(), cursor.selectionEnd()))
-        if start < end and (chosen := tokens_at(self.tokens, (start, end)))[0] < chosen[1]:
-            self.ranges[role] = chosen
+        if start < end:
+            first, last = tokens_at(self.tokens, (start, end))
+            if first < last:
+                self.ranges[role] = first, last
         cursor.clearSelection()
         self.text.setTextCursor(cursor)
         self._show()
@@ -74,8 +82,10 @@ class SpanDialog(QDialog):
     def _show(self) -> None:
         marks = []
         for role, (start, end) in enumerate(Shown.of(self.sentence.text, self.spans()).entities):
-            marks.append(mark := QTextEdit.ExtraSelection())
-            mark.cursor, mark.format = QTextCursor(self.text.document()), entity_format(role)
+            mark = QTextEdit.ExtraSelection()
+            marks.append(mark)
+            mark.cursor = QTextCursor(self.text.document())
+            mark.format = entity_format(role)
             mark.cursor.setPosition(start)
             mark.cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
             if role == self.role:

@@ -9,15 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame
 
 from core.api.workbench.drawing import tree_fault
 from core.api.workbench.evidence import Run, graph_seen, pruning_distance, reads_graphs
-from core.api.workbench.sentences import (
-    DEFAULT_PARSER,
-    FetchParserJob,
-    ParseJob,
-    choose_parser,
-    is_installed,
-    parser_model,
-    tree_of,
-)
+from core.api.workbench.jobs import FetchParserJob, ParseJob
+from core.api.workbench.sentences import DEFAULT_PARSER, choose_parser, is_installed, parser_model, tree_of
 from core.domain.errors import BagwiseError, explain
 from core.domain.records import Sentence
 from core.domain.text import tokenize
@@ -59,12 +52,15 @@ class TreePane(QFrame):
         """`upcoming` lists the sentences to parse, most urgent first."""
         super().__init__()
         self.setObjectName("card")
-        self.session, self._upcoming = session, upcoming
+        self.session = session
+        self._upcoming = upcoming
         self._sentence: Sentence | None = None
         self._worker: JobProcess | None = None
         self._run: Run | None = None
-        self._row, self._trouble = -1, ""
-        self.view, self.source = TreeView(), Line("muted")
+        self._row = -1
+        self._trouble = ""
+        self.view = TreeView()
+        self.source = Line("muted")
         self.distance = choice_box("Pruning distance from the entity path", DISTANCES)
         self.distance.setMinimumContentsLength(12)
         self.distance.setCurrentIndex(1)
@@ -103,14 +99,16 @@ class TreePane(QFrame):
         """`row` is the sentence's among the run's outputs, or -1. A run that reads graphs adds its own view."""
         run = run if run and reads_graphs(run) else None
         if (sentence, run) != (self._sentence, self._run):
-            had_run, self._sentence, self._run, self._row = bool(self._run), sentence, run, row
+            had_run = bool(self._run)
+            self._sentence = sentence
+            self._run = run
+            self._row = row
             if run and not had_run:
                 self.distance.addItem("As the run saw it", AS_SEEN)
                 self.distance.setCurrentIndex(len(DISTANCES))
             elif had_run and not run:
-                self.distance.setCurrentIndex(
-                    self.distance.currentIndex() if self.distance.currentData() != AS_SEEN else 1
-                )
+                if self.distance.currentData() == AS_SEEN:
+                    self.distance.setCurrentIndex(1)
                 self.distance.removeItem(len(DISTANCES))
             self.redraw()
             if not self._pause.isActive():
@@ -130,12 +128,14 @@ class TreePane(QFrame):
         self.source.setText(f"from {tree.parser}" if tree else "")
         self.offer.setVisible(bool(sentence and not tree and lacks_model and not self.session.running(FetchParserJob)))
         self.view.is_mirrored = bool(sentence and is_right_to_left(sentence.text))
-        distance, run, fold = self.distance.currentData(), self._run, self.fold.isChecked()
+        distance = self.distance.currentData()
+        run = self._run
+        fold = self.fold.isChecked()
         graph = graph_seen(run, self._row) if run and distance == AS_SEEN and self._row >= 0 else None
         if sentence and run and graph:
-            drawn = model_diagram(tree, tokenize(sentence), *graph, fold)
-            self.view.show_tree(*drawn)
-            self.source.setText(_legend(run, bool(drawn[2]), any(arc.joins_sentences for arc in drawn[1])))
+            words, arcs, soft_edges = model_diagram(tree, tokenize(sentence), *graph, fold)
+            self.view.show_tree(words, arcs, soft_edges)
+            self.source.setText(_legend(run, bool(soft_edges), any(arc.joins_sentences for arc in arcs)))
         elif not sentence or not tree:
             self.view.show_message((trouble or "Parsing…") if sentence else "")
         elif fault := tree_fault(tree.heads):

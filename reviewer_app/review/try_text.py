@@ -4,7 +4,8 @@ import msgspec
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from core.api.workbench.new_text import Extraction, PredictJob, as_sentence, extractions_of
+from core.api.workbench.jobs import PredictJob
+from core.api.workbench.new_text import Extraction, as_sentence, extractions_of
 from core.api.workbench.review import trained_runs
 from core.domain.errors import BagwiseError
 from core.domain.labels import short
@@ -29,7 +30,9 @@ class TryDialog(QDialog):
         if not runs:
             raise BagwiseError("There is no run to try a sentence with. Train one first.")
         super().__init__(parent)
-        self.session, self.runs, self.found = session, runs, list[Extraction]()
+        self.session = session
+        self.runs = runs
+        self.found = list[Extraction]()
         self._worker: JobProcess | None = None
         self.setWindowTitle("Try a sentence")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -40,7 +43,9 @@ class TryDialog(QDialog):
         self.text = QPlainTextEdit(placeholderText=HINT, tabChangesFocus=True)
         self.text.setAccessibleName("Text")
         self.text.setFixedHeight(4 * self.fontMetrics().height() + 16)
-        self.status, self.legend, self.sentence = Line("muted"), Line("muted"), SentenceLabel()
+        self.status = Line("muted")
+        self.legend = Line("muted")
+        self.sentence = SentenceLabel()
         self.table = TableView("Relations found", wide=4)
         header = row((self.status, 1), label("Run"), self.run)
         self.setLayout(column(self.text, header, (self.table, 1), self.sentence, self.legend, margin=16))
@@ -71,7 +76,8 @@ class TryDialog(QDialog):
         self._show([], end.message if isinstance(end, Failed) else "")
 
     def _ask(self) -> None:
-        if not (text := self.text.toPlainText()).strip():
+        text = self.text.toPlainText()
+        if not text.strip():
             self._show([], "")
         elif self._worker:
             self.status.setText("Reading…")
@@ -79,13 +85,15 @@ class TryDialog(QDialog):
 
     def _answered(self, event: Event) -> None:
         if isinstance(event, Extracted) and event.text == self.text.toPlainText():
-            found = extractions_of(event)
+            extractions = extractions_of(event)
             self._show(
-                found, event.refusal or "No sentence has two entities that were recognised. Mark them in [brackets]."
+                extractions,
+                event.refusal or "No sentence has two entities that were recognised. Mark them in [brackets].",
             )
 
-    def _show(self, found: list[Extraction], if_empty: str) -> None:
-        self.found, self.table.empty = found, if_empty
+    def _show(self, extractions: list[Extraction], if_empty: str) -> None:
+        self.found = extractions
+        self.table.empty = if_empty
         rows = [
             (
                 each.head,
@@ -94,21 +102,22 @@ class TryDialog(QDialog):
                 each.score,
                 " · ".join(f"{short(name)} {score:.2f}" for name, score in list(each.scores.items())[1:3]),
             )
-            for each in found
+            for each in extractions
         ]
         self.table.fill(("Head", "Tail", "Relation", "Score", "Next best"), rows)
-        self.status.setText(
-            f"Pairs with a relation: {sum(e.relation != NA for e in found)} of {len(found)}" * bool(found)
-        )
+        related = sum(each.relation != NA for each in extractions)
+        self.status.setText(f"Pairs with a relation: {related} of {len(extractions)}" if extractions else "")
         self.table.selectRow(0)
         self._select()
 
     def _select(self) -> None:
-        if (place := self.table.currentIndex().row()) < 0:
+        place = self.table.currentIndex().row()
+        if place < 0:
             self.sentence.show_sentence(None)
             self.legend.setText("")
             return
-        each, method = self.found[place], self.runs[self.run.currentData()].info.evidence
+        each = self.found[place]
+        method = self.runs[self.run.currentData()].info.evidence
         sentence = as_sentence(each)
         self.sentence.show_sentence(sentence, each.saliency)
-        self.legend.setText(f"tints: {method}" * bool(method))
+        self.legend.setText(f"tints: {method}" if method else "")

@@ -52,20 +52,21 @@ class ReviewWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.reviewer = Reviewer(session.project)
-        self.queue_task, self._tally_task = session.task(), session.task()
-        self.ranking, self._is_stale = Ranking(session), False
+        self.queue_task = session.task()
+        self._tally_task = session.task()
+        self.ranking = Ranking(session)
+        self._is_stale = False
         self._offered: str | None = None
         self._picked: Matches | None = None
         self._saving_place = QTimer(self, singleShot=True, interval=1000)
         self._saving_place.timeout.connect(self.save)
 
         self.banner = Banner()
-        self.queue_pane, self.bag_pane = QueuePane(self.reviewer), BagPane()
-        self.tree_pane, self.document_pane, self._below = (
-            TreePane(session, partial(self.reviewer.upcoming, PARSE_AHEAD)),
-            DocumentPane(),
-            QStackedWidget(),
-        )
+        self.queue_pane = QueuePane(self.reviewer)
+        self.bag_pane = BagPane()
+        self.tree_pane = TreePane(session, partial(self.reviewer.upcoming, PARSE_AHEAD))
+        self.document_pane = DocumentPane()
+        self._below = QStackedWidget()
         for pane in (self.tree_pane, self.document_pane):
             self._below.addWidget(pane)
         self.detail_pane = DetailPane(session, lambda action: self.handlers()[action]())
@@ -83,7 +84,8 @@ class ReviewWorkspace(Workspace):
         self._rebuild(read_sentences(session.project, [last_seen]).get(last_seen))
 
     def _arrange(self) -> None:
-        middle, panes = QSplitter(Qt.Orientation.Vertical), QSplitter()
+        middle = QSplitter(Qt.Orientation.Vertical)
+        panes = QSplitter()
         summary = self.session.summary
         below = 400 if summary.documents else 300 if summary.local else 205  # bags of one need little room
         for splitter, parts in (
@@ -102,7 +104,9 @@ class ReviewWorkspace(Workspace):
         self.setFocusProxy(self.bag_pane.sentences)
 
     def _connect(self) -> None:
-        session, queue, bag = self.session, self.queue_pane, self.bag_pane
+        session = self.session
+        queue = self.queue_pane
+        bag = self.bag_pane
         queue.filter_changed.connect(lambda: self._rebuild(None))
         queue.left.connect(self.setFocus)
         queue.run.activated.connect(lambda: session.choose_run(queue.run.currentData()))
@@ -130,7 +134,8 @@ class ReviewWorkspace(Workspace):
         session.view_wanted.connect(self._show_view)
 
     def handlers(self) -> dict[str, Callable[[], object]]:
-        reviewer, queue = self.reviewer, self.queue_pane
+        reviewer = self.reviewer
+        queue = self.queue_pane
         return {
             **self.deciding.handlers(),
             "blind": self.label_blind,
@@ -169,7 +174,8 @@ class ReviewWorkspace(Workspace):
         self._move(self.reviewer.reopen)
 
     def _next_relation(self) -> None:
-        if (bag := self.reviewer.bag) and bag.relation:
+        bag = self.reviewer.bag
+        if bag and bag.relation:
             following = bag.relations[(bag.relations.index(bag.relation) + 1) % len(bag.relations)]
             self._move(partial(self.reviewer.reopen, following))
 
@@ -179,7 +185,9 @@ class ReviewWorkspace(Workspace):
 
     def _rebuild(self, stay_on: Sentence | None) -> None:
         """Build the queue off this thread. Meanwhile the old one goes on working."""
-        wanted, run, began_on = self.queue_pane.filter(), self.session.run, self.reviewer.sentence
+        wanted = self.queue_pane.filter()
+        run = self.session.run
+        began_on = self.reviewer.sentence
         build = partial(make_queue, self.session.project, run, wanted, self._picked, self.reviewer.queue.beliefs)
 
         def refused(message: str) -> None:
@@ -228,7 +236,8 @@ class ReviewWorkspace(Workspace):
 
     def _corpus_changed(self) -> None:
         self._list_choices()
-        summary, reviewer = self.session.summary, self.reviewer
+        summary = self.session.summary
+        reviewer = self.reviewer
         if summary.last_sentence > summary.size:  # sentences were removed, and the queue may hold some
             reviewer.set_queue(Queue.empty(), reviewer.filter, reviewer.run, None)
             self.refresh()
@@ -289,7 +298,8 @@ class ReviewWorkspace(Workspace):
             self._rebuild(self.reviewer.sentence)
 
     def save(self) -> None:
-        run, sentence = self.session.run, self.reviewer.sentence
+        run = self.session.run
+        sentence = self.reviewer.sentence
         save_place(
             self.session.project.folder,
             "review",
@@ -318,7 +328,8 @@ class ReviewWorkspace(Workspace):
 
     def _show_below(self) -> None:
         """The sentence's document if it has one, and else its tree."""
-        reviewer, sentence = self.reviewer, self.reviewer.sentence
+        reviewer = self.reviewer
+        sentence = self.reviewer.sentence
         run, at = (reviewer.bag.run, int(reviewer.bag.rows[reviewer.cursor])) if reviewer.bag else (None, -1)
         document = document_of(self.session.project, sentence) if sentence and self.session.summary.documents else None
         if sentence and document:
@@ -330,7 +341,10 @@ class ReviewWorkspace(Workspace):
 
     def _advise(self) -> None:
         hint = next_step(self.session, self.reviewer, self.ranking, self._offered)
-        self.banner.advise(*hint) if hint else self.banner.hide()
+        if hint:
+            self.banner.advise(*hint)
+        else:
+            self.banner.hide()
 
 
 def _cycle(box: QComboBox) -> None:

@@ -50,7 +50,8 @@ class BagRows(PaintedRows):
         return f"{pair_text(bag)}\nDistant: {labels}\n{bag.split}: {counted(bag.size, 'sentence')}"
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
-        c, figure = colours(), self.figure(row)
+        c = colours()
+        figure = self.figure(row)
         first = QRect(
             area.left() + 8 + scaled(18), area.top() + 4, area.width() - 14 - scaled(18), area.height() // 2 - 4
         )

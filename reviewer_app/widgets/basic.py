@@ -107,7 +107,8 @@ def choice_box(name: str, options: Iterable[tuple[str, Any]] = ()) -> QComboBox:
 
 def set_options(box: QComboBox, options: Iterable[tuple[str, Any]]) -> None:
     """Replace the options, keeping the chosen one if it is still there."""
-    chosen, was_empty = box.currentData(), box.count() == 0
+    chosen = box.currentData()
+    was_empty = box.count() == 0
     box.clear()
     for text, value in options:
         box.addItem(text, value)

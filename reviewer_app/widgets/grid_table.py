@@ -28,7 +28,8 @@ class GridTable(TableView):
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
 
     def show_grid(self, grid: Grid | None, narrowest: int = 0) -> None:
-        self.grid, self.wide = grid, 0
+        self.grid = grid
+        self.wide = 0
         rows = [[UNAVAILABLE if cell is None else cell for cell in row] for row in grid.rows] if grid else []
         self.fill(grid.headers if grid else (), rows, narrowest)
 
@@ -40,7 +41,8 @@ class _Filler(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
-        if (fill := self.table.fills(index.row(), index.column())) and abs(fill[1] - fill[0]) >= 0.005:
+        fill = self.table.fills(index.row(), index.column())
+        if fill and abs(fill.end - fill.start) >= 0.005:
             cell = QRectF(option.rect).adjusted(2, 2, -1, -2)
-            left, right = (cell.left() + share * cell.width() for share in sorted(fill[:2]))
+            left, right = (cell.left() + share * cell.width() for share in sorted((fill.start, fill.end)))
             painter.fillRect(QRectF(left, cell.top(), right - left, cell.height()), fill.colour)

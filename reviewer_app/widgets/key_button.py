@@ -19,7 +19,8 @@ class KeyButton(QAbstractButton):
     def __init__(self, name: str, text: str, action: Callable[[], object], strong: bool = False) -> None:
         """`name` is that of its command."""
         super().__init__()
-        self.name, self.strong = name, strong
+        self.name = name
+        self.strong = strong
         follow(self, self._learn_key)
         self.caption = text
         self.amount: float | None = None
@@ -30,11 +31,12 @@ class KeyButton(QAbstractButton):
 
     def _learn_key(self) -> None:
         self.key = first_key(self.name)
-        self.setAccessibleDescription(f"Key: {self.key}" * bool(self.key))
+        self.setAccessibleDescription(f"Key: {self.key}" if self.key else "")
         self.update()
 
     def show_choice(self, caption: str, amount: float | None = None, detail: str = "", enabled: bool = True) -> None:
-        self.caption, self.amount = caption, amount
+        self.caption = caption
+        self.amount = amount
         self.setAccessibleName(caption or BY_NAME[self.name].title)
         self.setToolTip(tooltip(detail))
         self.setEnabled(enabled)
@@ -47,7 +49,9 @@ class KeyButton(QAbstractButton):
         return self.sizeHint()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        c, area, live = colours(), self.rect(), self.isEnabled()
+        c = colours()
+        area = self.rect()
+        live = self.isEnabled()
         if not self.caption:
             return
         with QPainter(self) as painter:

@@ -39,7 +39,8 @@ def as_shown(sentence: Sentence | Row) -> Shown:
     for mention in sentence.mentions:
         characters[mention.start : mention.end] = "".join(characters[mention.start : mention.end]).replace("_", " ")
     for start, end in tokens:
-        if (plain := readable(sentence.text[start:end])) != sentence.text[start:end]:
+        plain = readable(sentence.text[start:end])
+        if plain != sentence.text[start:end]:
             characters[start:end] = [plain] + [""] * (end - start - 1)
     at = [0, *accumulate(len(character) + (character > "\uffff") for character in characters)]
     entities = [(at[mention.start], at[mention.end]) for mention in sentence.mentions]
@@ -58,7 +59,9 @@ def entity_format(role: int) -> QTextCharFormat:
 
 def _range(span: Span, style: QTextCharFormat) -> QTextLayout.FormatRange:
     marked = QTextLayout.FormatRange()
-    marked.start, marked.length, marked.format = span[0], span[1] - span[0], style
+    marked.start = span[0]
+    marked.length = span[1] - span[0]
+    marked.format = style
     return marked
 
 
@@ -71,7 +74,8 @@ def lay_out(
             style = QTextCharFormat()
             style.setBackground(faded(colours().tint, 0.6 * amount))
             formats.append(_range(span, style))
-    layout, option = QTextLayout(shown.text, font), QTextOption()
+    layout = QTextLayout(shown.text, font)
+    option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     if is_right_to_left(shown.text):
         option.setTextDirection(Qt.LayoutDirection.RightToLeft)
@@ -101,7 +105,8 @@ class SentenceLabel(QWidget):
         follow(self, lambda: self.setFixedHeight(3 * (self.fontMetrics().height() + 2)))
 
     def show_sentence(self, sentence: Sentence | None, saliency: Sequence[float] = ()) -> None:
-        self.sentence, self.saliency = sentence, saliency
+        self.sentence = sentence
+        self.saliency = saliency
         self.setAccessibleName(sentence.text if sentence else "")
         self.update()
 

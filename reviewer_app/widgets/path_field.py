@@ -11,7 +11,9 @@ from reviewer_app.widgets.basic import button, row
 class PathField(QWidget):
     def __init__(self, name: str, is_folder: bool = False, text: str = "", hint: str = "") -> None:
         super().__init__()
-        self.name, self.is_folder, self.line = name, is_folder, QLineEdit(text, placeholderText=hint)
+        self.name = name
+        self.is_folder = is_folder
+        self.line = QLineEdit(text, placeholderText=hint)
         self.line.setAccessibleName(name)
         browse = button("…", self._browse)
         browse.setAccessibleName(f"Browse for {name}")
@@ -25,10 +27,9 @@ class PathField(QWidget):
         return typed_path(self.text()).resolve()
 
     def _browse(self) -> None:
-        dialog, start = QFileDialog, str(self.path()) if self.text() else ""
-        found = (
-            dialog.getExistingDirectory(self, self.name, start)
-            if self.is_folder
-            else dialog.getOpenFileName(self, self.name, start)[0]
-        )
-        self.line.setText(found or self.text())
+        start = str(self.path()) if self.text() else ""
+        if self.is_folder:
+            chosen = QFileDialog.getExistingDirectory(self, self.name, start)
+        else:
+            chosen, _ = QFileDialog.getOpenFileName(self, self.name, start)
+        self.line.setText(chosen or self.text())

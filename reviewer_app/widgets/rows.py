@@ -22,7 +22,9 @@ class PaintedRows(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
         plain_view(self, name)
-        self.count, self.current, self.message = 0, -1, ""
+        self.count = 0
+        self.current = -1
+        self.message = ""
         self._rows = _Rows(self)
         self.setModel(self._rows)
         self.setItemDelegate(_Painter(self))
@@ -44,7 +46,8 @@ class PaintedRows(QTableView):
 
     def set_count(self, count: int) -> None:
         self._rows.beginResetModel()
-        self.count, self.current = count, -1
+        self.count = count
+        self.current = -1
         self._rows.endResetModel()
 
     def set_current(self, row: int) -> None:
@@ -57,7 +60,8 @@ class PaintedRows(QTableView):
         self.viewport().update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (row := self.rowAt(int(event.position().y()))) >= 0:
+        row = self.rowAt(int(event.position().y()))
+        if row >= 0:
             self.picked.emit(row)
 
     def keyboardSearch(self, search: str) -> None:

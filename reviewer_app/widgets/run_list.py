@@ -19,7 +19,8 @@ class RunList(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.list = session, QListWidget()
+        self.session = session
+        self.list = QListWidget()
         self.list.setAccessibleName("Runs")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         header = row(label("Runs", "section"), None, button("Import scores…", self.browse))
@@ -49,6 +50,9 @@ class RunList(QWidget):
 
     def _imported(self, sent: Any) -> None:
         result = msgspec.convert(sent, PredictionsResult)
-        self.session.say(predictions_summary(result) + " Train lists them." * bool(result.unmatched or result.missing))
+        summary = predictions_summary(result)
+        if result.unmatched or result.missing:
+            summary += " Train lists them."
+        self.session.say(summary)
         self.fill([*self.chosen(), result.run], 0)
         self.session.runs_changed.emit()

@@ -13,7 +13,8 @@ from reviewer_app.widgets.marked_text import as_shown, lay_out
 from reviewer_app.widgets.rows import PaintedRows, draw_text
 from reviewer_app.words import choice_text, decision_text
 
-BAR, PADDING = 46, 7
+BAR = 46
+PADDING = 7
 
 
 def percent(weight: float) -> str:
@@ -83,8 +84,12 @@ class SentenceList(PaintedRows):
 
     def visible_rows(self) -> list[tuple[int, int, int]]:
         """Each row on screen, with its top and its height."""
-        rows, place = [], self.rowAt(0)
-        while 0 <= place < self.count and (top := self.rowViewportPosition(place)) < self.viewport().height():
+        rows = []
+        place = self.rowAt(0)
+        while 0 <= place < self.count:
+            top = self.rowViewportPosition(place)
+            if top >= self.viewport().height():
+                break
             rows.append((place, top, self._fit(place)))
             place += 1
         return rows
@@ -108,7 +113,9 @@ class SentenceList(PaintedRows):
         if place not in self._layouts:
             if len(self._layouts) > 300:
                 self._layouts.clear()
-            saliency, run, row = [], self.bag.run, self.bag.rows[place]
+            saliency = []
+            run = self.bag.run
+            row = self.bag.rows[place]
             if run and row >= 0 and self.saliency:
                 saliency = word_saliency(run, row, self.saliency == "suggestion")
             font = QFont(self.font())
@@ -119,7 +126,8 @@ class SentenceList(PaintedRows):
 
     def describe(self, row: int) -> str:
         assert self.bag
-        opinion, status = self.bag.opinion(row), self.status(row) or ("", "")
+        opinion = self.bag.opinion(row)
+        status = self.status(row) or ("", "")
         return "\n".join(
             [self.bag.sentence(row).text, status[0], *(f.reason for f in (opinion.findings if opinion else ()))]
         )
@@ -127,34 +135,46 @@ class SentenceList(PaintedRows):
     def status(self, place: int) -> tuple[str, str] | None:
         """The line under a sentence, and its colour."""
         assert self.bag
-        c, decision, opinion = colours(), self.bag.decision(place), self.bag.opinion(place)
+        c = colours()
+        decision = self.bag.decision(place)
+        opinion = self.bag.opinion(place)
         labels = self.bag.sentence(place).labels
         if self.bag.is_blind:
             return (f"✓ {choice_text(decision.choice)}", c.done) if decision else ("undecided", c.muted)
         own = "" if labels == self.bag.bag.labels else f" · distant: {listed(labels)}"
-        own += " · an entity occurs twice: check the spans" * self.bag.sentence(place).guessed
+        if self.bag.sentence(place).guessed:
+            own += " · an entity occurs twice: check the spans"
         others = self.bag.others_on(place)
         if self.bag.hides(place):
             return f"undecided · others' choices show once you have made yours{own}", c.muted
         own += "".join(f" · {each.annotator}: {choice_text(each.choice)}" for each in others[:3])
-        own += f" · and {len(others) - 3} more" * (len(others) > 3)
+        if len(others) > 3:
+            own += f" · and {len(others) - 3} more"
         if decision:
             note = f" · {decision.choice.note}" if decision.choice.note else ""
             sign, colour = ("?", c.muted) if decision.outcome == "unsure" else ("✓", c.done)
             return f"{sign} {decision_text(decision)}{own}{note}", colour
-        doubt, flag = 0 if self.bag.doubts is None else self.bag.doubts[place], flag_text(opinion) if opinion else ""
-        parts = [f"{doubt:.0%} suspect"] * bool(doubt >= 0.5) + [flag] * bool(flag)
+        doubt = 0 if self.bag.doubts is None else self.bag.doubts[place]
+        flag = flag_text(opinion) if opinion else ""
+        parts = []
+        if doubt >= 0.5:
+            parts.append(f"{doubt:.0%} suspect")
+        if flag:
+            parts.append(flag)
         if doubt >= 0.5 or (opinion and opinion.is_flagged):
             return f"⚑ {' · '.join(parts)}{own}", c.flag
         return (flag or "undecided") + own, c.muted
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
         assert self.bag
-        bag, c, line = self.bag, colours(), self.fontMetrics().height()
+        bag = self.bag
+        c = colours()
+        line = self.fontMetrics().height()
         if bag.relation and bag.rows[row] >= 0:
             column = bag.relations.index(bag.relation)
             weight = float(bag.attention[row, column])
-            track = QRect(area.left() + 11, area.top() + PADDING + 6, bar := scaled(BAR), 7)
+            bar = scaled(BAR)
+            track = QRect(area.left() + 11, area.top() + PADDING + 6, bar, 7)
             painter.fillRect(track, QColor(c.line))
             track.setWidth(max(round(bar * weight / bag.peaks[column]), 1))
             painter.fillRect(track, QColor(c.accent))

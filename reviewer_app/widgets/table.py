@@ -68,7 +68,9 @@ class TableView(QTableView):
     def __init__(self, name: str, wide: int = 0, empty: str = "") -> None:
         super().__init__()
         plain_view(self, name)
-        self.cells, self.wide, self.empty = _Cells(), wide, empty
+        self.cells = _Cells()
+        self.wide = wide
+        self.empty = empty
         self._natural = 0
         self.setModel(self.cells)
         self.horizontalHeader().setResizeContentsPrecision(60)
@@ -87,7 +89,8 @@ class TableView(QTableView):
 
     def fill(self, headers: Sequence[str], rows: Sequence[Sequence[Any]], narrowest: int = 0) -> None:
         self.cells.beginResetModel()
-        self.cells.headers, self.cells.rows = headers, rows
+        self.cells.headers = headers
+        self.cells.rows = rows
         self.cells.endResetModel()
         self.horizontalHeader().setVisible(bool(rows))
         self._narrowest = narrowest

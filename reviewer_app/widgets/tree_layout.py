@@ -59,9 +59,10 @@ def model_diagram(
     """The graph that a run stored. `labelled` lends its labels to the arcs that it has too."""
     heads = tuple(syntax["head"].tolist())
     given = zip(heads, labelled.heads, labelled.labels) if labelled else ((head, head, "") for head in heads)
-    tree = Tree(heads, tuple(label * (head == own) for head, own, label in given), "")
+    tree = Tree(heads, tuple(label if head == own else "" for head, own, label in given), "")
     words, arcs = _laid_out(tree, tokens, syntax["kept"].tolist(), fold, (amounts / max(amounts.sum(), 1e-9)).tolist())
-    places, weights = {word.token: place for place, word in enumerate(words)}, syntax["weight"]
+    places = {word.token: place for place, word in enumerate(words)}
+    weights = syntax["weight"]
     strongest = zip(*np.unravel_index(np.argsort(-weights.astype(int), axis=None)[:SOFT_EDGES], weights.shape))
     soft = [
         SoftEdge(places[at], places[syntax["to"][at, k]], weights[at, k] / 255) for at, k in strongest if weights[at, k]
@@ -77,20 +78,45 @@ def _laid_out(
     for token, (text, head, away) in enumerate(zip(tokens.words, tree.heads, _distances(tree, tokens))):
         if kept[token] or not fold:
             entity = next((role for role, (start, end) in enumerate(tokens.entities) if start <= token < end), None)
-            label = {0: "root", -1: "unattached" * (tree.labels[token] != "self")}.get(head, tree.labels[token])
+            label = tree.labels[token]
+            if head == 0:
+                label = "root"
+            elif head == -1:
+                label = "" if label == "self" else "unattached"
             places[token] = len(words)
-            words.append(Word(readable(text), label, token, entity, away == 0, kept[token], shares[token]))
+            words.append(
+                Word(
+                    text=readable(text),
+                    label=label,
+                    token=token,
+                    entity=entity,
+                    on_path=away == 0,
+                    kept=kept[token],
+                    share=shares[token],
+                )
+            )
         elif not words or words[-1].token is not None:
-            words.append(Word("…", "", None, None, False, False))
+            words.append(Word(text="…", label="", token=None, entity=None, on_path=False, kept=False))
 
     links = [
         (places[tree.heads[token] - 1], place) for token, place in places.items() if tree.heads[token] - 1 in places
     ]
-    arcs, highest = [], [0] * len(words)  # highest[i] is over the space between words i and i + 1
+    arcs = []
+    highest = [0] * len(words)  # highest[i] is over the space between words i and i + 1
     for head, dependent in sorted(links, key=lambda link: abs(link[0] - link[1])):
         left, right = sorted((head, dependent))
         level = max(highest[left:right], default=0) + 1
         highest[left:right] = [level] * (right - left)
-        ends, joins = (words[head], words[dependent]), words[dependent].label == BETWEEN_SENTENCES
-        arcs.append(Arc(head, dependent, level, all(w.on_path for w in ends), all(w.kept for w in ends), joins))
+        ends = (words[head], words[dependent])
+        joins = words[dependent].label == BETWEEN_SENTENCES
+        arcs.append(
+            Arc(
+                head,
+                dependent,
+                level,
+                on_path=all(word.on_path for word in ends),
+                kept=all(word.kept for word in ends),
+                joins_sentences=joins,
+            )
+        )
     return words, arcs

@@ -21,7 +21,10 @@ from reviewer_app.theme import colours, entity_colour, faded
 from reviewer_app.widgets.basic import paint_message
 from reviewer_app.widgets.tree_layout import Arc, SoftEdge, Word
 
-GAP, MARGIN, TALLEST_STEP, SOFT_DEPTH = 9, 10, 17, 26
+GAP = 9
+MARGIN = 10
+TALLEST_STEP = 17
+SOFT_DEPTH = 26
 UNDERLINES = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 
 
@@ -37,7 +40,8 @@ class TreeView(QAbstractScrollArea):
         self.words: list[Word] = []
         self.arcs: list[Arc] = []
         self.soft: Sequence[SoftEdge] = ()
-        self.message, self.is_mirrored = "", False
+        self.message = ""
+        self.is_mirrored = False
         self.edges: list[float] = []
         self._scale = 1.0
         self.setAccessibleName("Dependency tree")
@@ -47,10 +51,14 @@ class TreeView(QAbstractScrollArea):
 
     def show_tree(self, words: list[Word], arcs: list[Arc], soft: Sequence[SoftEdge] = ()) -> None:
         if self.is_mirrored:
-            words, last = words[::-1], len(words) - 1
+            words = words[::-1]
+            last = len(words) - 1
             arcs = [arc._replace(head=last - arc.head, dependent=last - arc.dependent) for arc in arcs]
             soft = [edge._replace(start=last - edge.start, end=last - edge.end) for edge in soft]
-        self.words, self.arcs, self.soft, self.message = words, arcs, soft, ""
+        self.words = words
+        self.arcs = arcs
+        self.soft = soft
+        self.message = ""
         self._arrange()
 
     def show_message(self, message: str) -> None:
@@ -58,7 +66,9 @@ class TreeView(QAbstractScrollArea):
         self.message = message
 
     def _fonts(self) -> tuple[QFont, QFont, QFont]:
-        plain, bold, small = QFont(self.font()), QFont(self.font()), QFont(self.font())
+        plain = QFont(self.font())
+        bold = QFont(self.font())
+        small = QFont(self.font())
         for font, change in ((plain, 1), (bold, 1), (small, -1.5)):
             font.setPointSizeF(max((self.font().pointSizeF() + change) * self._scale, 7.5))
         bold.setBold(True)
@@ -86,7 +96,8 @@ class TreeView(QAbstractScrollArea):
         path = [place for place, word in enumerate(self.words) if word.on_path]
         entities = [place for place, word in enumerate(self.words) if word.entity is not None]
         for wanted in filter(None, (path, entities)):  # centre on the whole path if it fits
-            left, right = self.edges[wanted[0]], self.edges[wanted[-1] + 1]
+            left = self.edges[wanted[0]]
+            right = self.edges[wanted[-1] + 1]
             bar.setValue(int(min((left + right - room) / 2, left - MARGIN)))
             if right - left < room:
                 break
@@ -97,7 +108,8 @@ class TreeView(QAbstractScrollArea):
         self._arrange()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        bar, turn = self.horizontalScrollBar(), event.angleDelta()
+        bar = self.horizontalScrollBar()
+        turn = event.angleDelta()
         bar.setValue(bar.value() - (turn.x() or turn.y()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -105,9 +117,10 @@ class TreeView(QAbstractScrollArea):
             paint_message(self.viewport(), self.message)
             return
         plain, bold, small = self._fonts()
-        line, c = QFontMetricsF(plain).height(), colours()
+        line = QFontMetricsF(plain).height()
+        c = colours()
         peak = max(word.share or 0 for word in self.words)
-        bottom = self.viewport().height() - 2 - SOFT_DEPTH * bool(self.soft)
+        bottom = self.viewport().height() - 2 - (SOFT_DEPTH if self.soft else 0)
         base = bottom - (2.8 if peak else 2) * line
         step = min(TALLEST_STEP, (base - 6) / max((arc.level for arc in self.arcs), default=1))
         with QPainter(self.viewport()) as painter:
@@ -136,11 +149,9 @@ class TreeView(QAbstractScrollArea):
 
     def _draw_soft_edge(self, painter: QPainter, edge: SoftEdge, top: float) -> None:
         """It hangs under the words, and ends in a dot at the word that is attended to."""
-        start, end = ((self.edges[place] + self.edges[place + 1]) / 2 for place in edge[:2])
-        depth, colour = (
-            top + 1.3 * min(SOFT_DEPTH, 8 + abs(end - start) / 12),
-            faded(colours().flag, 0.45 + edge.weight),
-        )
+        start, end = ((self.edges[place] + self.edges[place + 1]) / 2 for place in (edge.start, edge.end))
+        depth = top + 1.3 * min(SOFT_DEPTH, 8 + abs(end - start) / 12)
+        colour = faded(colours().flag, 0.45 + edge.weight)
         path = QPainterPath(QPointF(start, top))
         path.cubicTo(start, depth, end, depth, end, top)
         painter.strokePath(path, QPen(colour, 0.8 + 3 * edge.weight))
@@ -152,7 +163,8 @@ class TreeView(QAbstractScrollArea):
         start, end = ((self.edges[place] + self.edges[place + 1]) / 2 for place in (arc.head, arc.dependent))
         direction = 1 if end > start else -1
         start += direction * 5
-        top, bend = base - arc.level * step, direction * min(6, step, abs(end - start) / 2)
+        top = base - arc.level * step
+        bend = direction * min(6, step, abs(end - start) / 2)
         path = QPainterPath(QPointF(start, base))
         path.lineTo(start, top + abs(bend))
         path.quadTo(start, top, start + bend, top)

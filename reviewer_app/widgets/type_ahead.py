@@ -19,9 +19,9 @@ def matching(names: Sequence[str], typed: str) -> list[str]:
     def spaced(name: str) -> str:
         return " ".join("".join(c if c.isalnum() else " " for c in caseless(name)).split())
 
-    found = [name for name in names if all(word in caseless(name) for word in words)]
+    matches = [name for name in names if all(word in caseless(name) for word in words)]
     return sorted(
-        found, key=lambda name: (spaced(name) != spaced(typed), f" {spaced(typed)}" not in f" {spaced(name)}")
+        matches, key=lambda name: (spaced(name) != spaced(typed), f" {spaced(typed)}" not in f" {spaced(name)}")
     )
 
 
@@ -32,7 +32,9 @@ class TypeAhead(QFrame):
         super().__init__(parent, Qt.WindowType.Popup)
         self.setObjectName("card")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.heading, self.hint, self.field = Line("section"), Line("muted"), QLineEdit()
+        self.heading = Line("section")
+        self.hint = Line("muted")
+        self.field = QLineEdit()
         self.heading.setText(title)
         self.hint.setText(hint)
         self.field.setAccessibleName(title)
@@ -67,7 +69,8 @@ class TypeAhead(QFrame):
         if event.type() == QEvent.Type.ShortcutOverride:
             event.accept()
             return True
-        key, keys = event.key(), Qt.Key
+        key = event.key()
+        keys = Qt.Key
         if event.type() != QEvent.Type.KeyPress:
             return False
         if key in (keys.Key_Up, keys.Key_Down, keys.Key_PageUp, keys.Key_PageDown):

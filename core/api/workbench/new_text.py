@@ -7,14 +7,12 @@ from core.domain.records import NA, Sentence
 from core.events import Extracted
 from core.formats.marks import mark
 from core.formats.new_text import Extraction, Passage, mention_at, sentence_of
-from core.jobs.specs import PredictJob
 from core.review.candidates import examples_in
 from core.store.project import Project
 from core.store.runs import Run
 
 __all__ = [
     "Extraction",
-    "PredictJob",
     "as_example",
     "as_sentence",
     "examples_in",

@@ -11,16 +11,17 @@ from core.store.corpus import Matches
 from core.store.project import Project
 from core.store.runs import Run
 from core.suspects.beliefs import Beliefs, load_beliefs
+from core.suspects.explaining import Advice
 from core.suspects.signals import load_signals
 
 __all__ = [
+    "Advice",
     "Beliefs",
     "Filter",
     "Matches",
     "Project",
     "Queue",
     "Reviewer",
-    "TrainJob",
     "View",
     "count_decisions",
     "first_training",

@@ -8,7 +8,6 @@ from core.config.preferences import change_preferences
 from core.corpus.editing import correct_spans
 from core.domain.documents import key_of
 from core.domain.records import Bag, Document, Sentence, Tree
-from core.jobs.specs import FetchParserJob, ParseJob
 from core.review.open_bag import HEATMAP_RELATIONS, OpenBag
 from core.review.queue import Queue
 from core.store.project import Project
@@ -18,9 +17,7 @@ __all__ = [
     "DEFAULT_PARSER",
     "HEATMAP_RELATIONS",
     "BagSource",
-    "FetchParserJob",
     "OpenBag",
-    "ParseJob",
     "bag_source",
     "choose_parser",
     "correct_spans",

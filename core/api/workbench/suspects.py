@@ -1,7 +1,7 @@
 """Keeping the queue of suspects ranked, and telling how far the reviewer has come."""
 
 from core.config.entailment_model import DEFAULT_MODEL, DEFAULT_SIZE, entailment_model
-from core.jobs.specs import ImportJob, LearnJob, RankJob
+from core.jobs.specs import RankJob
 from core.review.queue import Queue
 from core.store.project import Project
 from core.suspects import upkeep
@@ -10,9 +10,6 @@ from core.suspects.features import premise
 from core.suspects.signals import load_signals
 
 __all__ = [
-    "ImportJob",
-    "LearnJob",
-    "RankJob",
     "entailment_download_size",
     "hit_rates",
     "needs_ranking",
