@@ -138,6 +138,8 @@ def test_scenario_4_the_other_direction_is_its_own_bag(start, folder):
 
 @pytest.mark.parametrize("view", ["flagged", "relabelled"])
 def test_accepting_walks_the_whole_queue_and_is_counted(start, trained, view):
+    (trained / "cache").mkdir(exist_ok=True)
+    (trained / "cache" / "backup.json").write_text('{"declined": true}')  # or its offer would fill the banner
     app = start(trained)
     if view == "relabelled":
         app.press("Q")
