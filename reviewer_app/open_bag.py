@@ -1,5 +1,0 @@
-"""A bag on screen."""
-
-from core.api.workbench.sentences import OpenBag
-
-__all__ = ["OpenBag"]
