@@ -190,7 +190,7 @@ def _of_candidates(project: Project, decided: np.ndarray) -> Queue:
     candidates = load_candidates(project)
     if not candidates:
         raise BagwiseError("There are no candidates yet. Choose Models, then Define a relation from examples.")
-    (ids, bags) = project.corpus.match_sentences(candidates.sentences)
+    ids, bags = project.corpus.match_sentences(candidates.sentences)
     ranks = {id_: n for n, id_ in enumerate(candidates.sentences)}
     order = np.argsort([ranks[id_] for id_ in ids.tolist()]).astype(int)
     is_decided: np.ndarray = decided[ids]

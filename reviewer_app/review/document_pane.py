@@ -21,7 +21,7 @@ class DocumentRows(PaintedRows):
     def __init__(self) -> None:
         self.lines: list[tuple[Shown, list[int]]] = []
         """Each sentence, and the role of each mention in it."""
-        self.chances: dict[int, float] = {}
+        self.probabilities: dict[int, float] = {}
         self.given: set[int] = set()
         self._layouts: list[QTextLayout] = []
         super().__init__("Sentences of the document")
@@ -42,7 +42,7 @@ class DocumentRows(PaintedRows):
         self.arrange()
 
     def mark(self, row: int) -> str:
-        text = f"run {self.chances[row]:.0%}" if row in self.chances else ""
+        text = f"run {self.probabilities[row]:.0%}" if row in self.probabilities else ""
         return f"{text} ● file" if row in self.given else text
 
     def describe(self, row: int) -> str:
@@ -50,8 +50,8 @@ class DocumentRows(PaintedRows):
 
     def paint_row(self, painter: QPainter, area: QRect, row: int) -> None:
         c = colours()
-        if row in self.chances:
-            painter.fillRect(area, faded(c.tint, 0.1 + 0.2 * self.chances[row]))
+        if row in self.probabilities:
+            painter.fillRect(area, faded(c.tint, 0.1 + 0.2 * self.probabilities[row]))
         first_line = QRect(area.left() + 4, area.top() + 4, scaled(GUTTER) - 6, self.fontMetrics().height())
         draw_text(painter, first_line, f"{row + 1}  {self.mark(row).strip()}", c.muted)
         painter.setPen(QColor(c.text if self.lines[row][1] or self.mark(row) else c.muted))
@@ -83,12 +83,12 @@ class DocumentPane(QFrame):
                 (role, (spans[a - first][0], spans[b - first - 1][1])) for role, (a, b) in mentions if first <= a < last
             ]
             rows.lines.append((Shown.of(" ".join(words), [span for _, span in inside]), [role for role, _ in inside]))
-        rows.chances = supporting_sentences(run, at) if run and at >= 0 else {}
+        rows.probabilities = supporting_sentences(run, at) if run and at >= 0 else {}
         rows.given = {number for *entities, number in document.evidence if entities == pair and not is_blind}
         rows.arrange()
-        first = min([*rows.chances, *rows.given] or [n for n, (_, roles) in enumerate(rows.lines) if roles])
+        first = min([*rows.probabilities, *rows.given] or [n for n, (_, roles) in enumerate(rows.lines) if roles])
         rows.scrollTo(rows.model().index(first, 0), QAbstractItemView.ScrollHint.PositionAtTop)
         title = document.title
-        if rows.chances or rows.given:
+        if rows.probabilities or rows.given:
             title += " · marked: the evidence that the run finds, and that the file gives"
         self.title.setText(title)

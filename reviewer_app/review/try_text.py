@@ -32,7 +32,7 @@ class TryDialog(QDialog):
         super().__init__(parent)
         self.session = session
         self.runs = runs
-        self.found = list[Extraction]()
+        self.extractions = list[Extraction]()
         self._worker: JobProcess | None = None
         self.setWindowTitle("Try a sentence")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -92,7 +92,7 @@ class TryDialog(QDialog):
             )
 
     def _show(self, extractions: list[Extraction], if_empty: str) -> None:
-        self.found = extractions
+        self.extractions = extractions
         self.table.empty = if_empty
         rows = [
             (
@@ -116,7 +116,7 @@ class TryDialog(QDialog):
             self.sentence.show_sentence(None)
             self.legend.setText("")
             return
-        each = self.found[place]
+        each = self.extractions[place]
         method = self.runs[self.run.currentData()].info.evidence
         sentence = as_sentence(each)
         self.sentence.show_sentence(sentence, each.saliency)

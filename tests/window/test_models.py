@@ -55,7 +55,7 @@ def test_review_shows_a_documents_mentions_and_evidence(start, folder, tmp_path)
     app.review.refresh()
     rows = app.review.document_pane.rows
     assert rows.isVisible() and [roles for _, roles in rows.lines] == [[0], [0, 1]]
-    assert (rows.given, next(iter(rows.chances))) == ({1}, 1)
+    assert (rows.given, next(iter(rows.probabilities))) == ({1}, 1)
     rows.grab()
 
 
@@ -66,10 +66,10 @@ def test_trying_a_sentence_and_defining_a_relation(start, folder):
     app.press("Ctrl+T")
     box = app.window.findChild(TryDialog)
     box.text.setPlainText("<e1>P1</e1> died in <e2>C4</e2> .")
-    app.wait(lambda: box.found)
+    app.wait(lambda: box.extractions)
     assert box.table.cells.rows[0][:3] == ("P1", "C4", "died_in") and max(box.sentence.saliency) == 1
     box.text.setPlainText("P1 died in C4 .")
-    app.wait(lambda: not box.found)
+    app.wait(lambda: not box.extractions)
     assert "Mark the entities" in box.table.empty
     box.close()
     app.wait(lambda: not app.session.jobs)
