@@ -37,7 +37,8 @@ def load[T](group: str, expected: type[T]) -> dict[str, T]:
 
     One that fails to load, or is no instance of `expected`, is left out, and `failures` names it.
     """
-    return _load(group, expected)
+    kind: type = expected
+    return _load(group, kind)
 
 
 def failures(groups: Iterable[str] = GROUPS) -> list[str]:

@@ -6,6 +6,6 @@ from core.store.project import Project
 from core.worker.workplace import Workplace
 
 
-def perform(job: MapJob, place: Workplace) -> object:
+def perform(job: MapJob, place: Workplace) -> None:
     with Project(place.folder) as project:
-        return maps.make_map(project, project.runs.get(job.run), place.reporter)
+        maps.make_map(project, project.runs.get(job.run), place.reporter)

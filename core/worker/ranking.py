@@ -6,6 +6,6 @@ from core.worker.workplace import Workplace
 lazy from core.engine.tasks import ranking
 
 
-def perform(job: RankJob, place: Workplace) -> object:
+def perform(job: RankJob, place: Workplace) -> None:
     with Project(place.folder) as project:
-        return ranking.rank(project, job, place.staging, place.reporter)
+        ranking.rank(project, job, place.staging, place.reporter)

@@ -9,9 +9,9 @@ from core.worker.workplace import Workplace
 lazy from core.evaluation.comparing import comparison, report
 
 
-def perform(job: ReportJob, place: Workplace) -> object:
+def perform(job: ReportJob, place: Workplace) -> None:
     with Project(place.folder) as project:
         place.reporter.progress("Comparing")
         compared = comparison.Comparison(project, job.request)
         with Delivery(project, job.force) as delivery:
-            return report.write_folder(project, compared, Path(job.folder), delivery)
+            report.write_folder(project, compared, Path(job.folder), delivery)

@@ -1,5 +1,7 @@
 """The open bag's sentences, each with its attention bar, its flag or decision, and its word tints."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QAbstractItemView
@@ -113,7 +115,7 @@ class SentenceList(PaintedRows):
         if place not in self._layouts:
             if len(self._layouts) > 300:
                 self._layouts.clear()
-            saliency = []
+            saliency: Sequence[float] = []
             run = self.bag.run
             row = self.bag.rows[place]
             if run and row >= 0 and self.saliency:

@@ -56,7 +56,7 @@ def test_a_crashed_job_is_logged_and_the_root_logger_left_alone(folder, tmp_path
 def test_a_worker_that_cannot_start_is_logged(folder, tmp_path, monkeypatch):
     inject(tmp_path, monkeypatch, "import sys; sys.modules['core.corpus.exporting'] = None")
     message, details = failed_export(folder, tmp_path)
-    assert "ModuleNotFoundError" in message and "worker.py" in details
+    assert "ModuleNotFoundError" in message and "main.py" in details
 
 
 def test_the_corpus_stays_out_of_the_log(folder, tmp_path, monkeypatch):
@@ -93,7 +93,7 @@ def test_a_window_that_cannot_start_gives_one_line(tmp_path, monkeypatch):
 def test_processes_that_log_at_once_lose_nothing_as_the_file_rotates():
     code = """
 import os
-from core import log
+from core.config import log
 log.MAX_BYTES = 5000
 log.LOCK_TIMEOUT = 120
 for number in range(40):

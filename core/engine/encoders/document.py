@@ -42,7 +42,7 @@ def read_documents(sentences: Iterable[Sentence], settings: Settings) -> Documen
     documents: list[Document] = []
     numbers: dict[str, int] = {}
     owners: list[int] = []
-    pairs: list[tuple[int, ...]] = []
+    pairs: list[list[int]] = []
 
     def noted() -> Iterator[Sentence]:
         for sentence in sentences:

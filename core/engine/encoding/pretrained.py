@@ -25,8 +25,8 @@ from core.events import Notice
 
 FOLDER = "pretrained"
 USUAL_WIDTH = 768
-LOCAL = {"trust_remote_code": False, "local_files_only": True}
-PLAIN = {"dtype": torch.float32, "attn_implementation": "eager", "experts_implementation": "eager"}
+LOCAL: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
+PLAIN: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager", "experts_implementation": "eager"}
 """A model's own configuration could name kernels to fetch and run."""
 
 
