@@ -101,7 +101,7 @@ def _hint(argument: Argument) -> Any:
     """The type that tells Cyclopts how many words to take, and whether to complete them as paths."""
     if argument.shape is Shape.FLAG:
         return bool
-    word: Any = Path if argument.is_path else str
+    word: Any = Path if argument.is_path else argument.value_type
     if argument.shape is Shape.ONE:
         return word
     if argument.shape is Shape.PAIR:

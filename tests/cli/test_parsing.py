@@ -2,6 +2,7 @@
 
 import shlex
 
+import pydantic  # noqa: F401 (once a plug-in has loaded it, Cyclopts checks values against their types)
 import pytest
 
 from core.api.commands import COMMANDS
