@@ -89,11 +89,12 @@ def _parameter(argument: Argument) -> inspect.Parameter:
         negative=(),
         json_list=False,
     )
+    hint = _hint(argument)
     return inspect.Parameter(
         argument.name,
         inspect.Parameter.KEYWORD_ONLY if option.flag else inspect.Parameter.POSITIONAL_ONLY,
         default=inspect.Parameter.empty if argument.required else None,
-        annotation=Annotated[_hint(argument), behaviour],
+        annotation=Annotated[hint if argument.required else hint | None, behaviour],
     )
 
 
