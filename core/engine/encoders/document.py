@@ -141,7 +141,7 @@ class DocumentEncoder(WithWords[Documents]):
         width = int(lengths.max())
         members += np.repeat(np.c_[token_at, entity_at], [len(unit.members) for unit in units], axis=0)
         mentioned: np.ndarray = np.concatenate(
-            [np.pad(u.mentioned, ((0, 0), (0, width - n))) for u, n in zip(units, lengths)]
+            [np.pad(u.mentioned, ((0, 0), (0, width - n))) for u, n in zip(units, lengths.tolist())]
         )
         evidence = np.zeros((len(batch.unit), width), dtype=np.float32)
         for number, unit in enumerate(units):
@@ -156,7 +156,7 @@ class DocumentEncoder(WithWords[Documents]):
         with hardware.autocast():
             inputs = self.dropout(torch.cat([self.words(words), self.marks(tensor(marks))], 1))
             states = self.dropout(self.context(inputs, sizes))
-            entities = Edges(members[:, 0], members[:, 1], counts.sum(), hardware, shares)(
+            entities = Edges(members[:, 0], members[:, 1], int(counts.sum()), hardware, shares)(
                 torch.cat([states, inputs], 1)
             )
             as_head, as_tail = self.roles(entities).float().chunk(2, 1)
