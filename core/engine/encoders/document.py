@@ -179,7 +179,7 @@ class DocumentEncoder(WithWords[Documents]):
         width = int(lengths.max())
         members += np.repeat(np.c_[token_at, entity_at], [len(unit.members) for unit in units], axis=0)
         mentioned: np.ndarray = np.concatenate(
-            [np.pad(u.mentioned, ((0, 0), (0, width - n))) for u, n in zip(units, lengths)]
+            [np.pad(u.mentioned, ((0, 0), (0, width - n))) for u, n in zip(units, lengths.tolist())]
         )
         evidence = np.zeros((len(batch.unit), width), dtype=np.float32)
         for number, unit in enumerate(units):
