@@ -45,7 +45,7 @@ def next_step(session: Session, reviewer: Reviewer, ranking: Ranking, offered: s
         )
     if offered:
         return Hint(f"The run {offered} is ready.", "Review with it", partial(session.choose_run, offered))
-    if session.second_backup.is_offered:
+    if session.second_backup.is_offered and not reviewer.finished:
         text = "Your decisions and their backup are on one disk. Keep a second backup on another."
         return Hint(text, "Choose a folder…", session.second_backup.choose)
     if reviewer.filter.is_ranked and ranking.is_paused:
