@@ -108,7 +108,8 @@ def set_up() -> None:
 def main(task: str = "", *arguments: str) -> int:
     commands = {
         "app": [["bagwise", *arguments]],
-        "test": [["pytest", *arguments]],
+        # The tests start hundreds of processes. Where Python is told to write no bytecode, each would compile it all.
+        "test": [["python", "-m", "compileall", "-q", "core", "reviewer_app"], ["pytest", *arguments]],
         "lint": [["ruff", "check", ".", ".ci"], ["ruff", "format", "--check", ".", ".ci"], ["mypy"], ["lint-imports"]],
     }
     if task not in commands:
