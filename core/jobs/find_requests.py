@@ -38,7 +38,7 @@ def define(project: Project, relation: str, examples: Sequence[str] | None, run:
 
 def _best_run(project: Project) -> Run:
     """Of the runs whose models can be loaded, the newest few-shot one, else the newest."""
-    newest_first = [run for run in reversed(project.runs.all()) if not run.is_imported]
+    newest_first = project.runs.trained()[::-1]
     if not newest_first:
         raise BagwiseError("Finding a relation needs a trained run to compare sentences with. Train `proto` first.")
     return max(newest_first, key=lambda run: (not run.lacks_plugin, run.traits.objective.few_shot))

@@ -14,7 +14,7 @@ from msgspec import Struct
 from core.config.settings import Settings
 from core.domain.accents import Spellings, caseless, composed
 from core.domain.errors import FileError
-from core.domain.records import SPLITS, Mention, Sentence
+from core.domain.records import PAIR_SEPARATOR, SPLITS, Mention, Sentence
 from core.domain.text import tokenize
 from core.events import Reporter
 from core.formats.relation_list import means_no_relation
@@ -67,7 +67,7 @@ class PairIndex:
         pairs = self._ids.get((composed(head), composed(tail))) or self._names.get((plain(head), plain(tail)), set())
         if (head, tail) in pairs:
             pairs = {(head, tail)}
-        return sorted("\x1f".join(ids) for ids in pairs)
+        return sorted(PAIR_SEPARATOR.join(ids) for ids in pairs)
 
 
 class _Corpus:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core.store.db import Database, among
+from core.store.db import AMONG, Database, among
 
 
 class Readings:
@@ -13,7 +13,7 @@ class Readings:
         self.db = Database(path)
 
     def get(self, keys: Iterable[str]) -> dict[str, np.ndarray]:
-        sql = "SELECT key, numbers FROM readings WHERE key IN (SELECT value FROM json_each(?))"
+        sql = f"SELECT key, numbers FROM readings WHERE key {AMONG}"
         return {key: np.frombuffer(numbers, "<f2") for key, numbers in self.db.rows(sql, among(keys))}
 
     def add(self, found: Mapping[str, np.ndarray]) -> None:

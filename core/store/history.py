@@ -33,14 +33,14 @@ from core.store.entries import (
 )
 
 _INSERT = f"INSERT INTO history ({COLUMNS}) VALUES ({', '.join('?' * len(Entry._fields))})"
-_ITEM = "coalesce((SELECT new FROM moves WHERE old = {0}.subject), {0}.subject)"
-_LAST_REVERSAL = """(SELECT r.{column} FROM history r WHERE r.subject = {step} AND +r.kind IN ('undo', 'redo')
+_ITEM = "coalesce((SELECT new FROM moves WHERE old = h.subject), h.subject)"
+_LAST_REVERSAL = """(SELECT r.{column} FROM history r WHERE r.subject = h.step AND +r.kind IN ('undo', 'redo')
                      ORDER BY r.clock DESC, r.uid DESC LIMIT 1)"""
-_IS_UNDONE = _LAST_REVERSAL.format(column="kind", step="h.step") + " IS 'undo'"
+_IS_UNDONE = _LAST_REVERSAL.format(column="kind") + " IS 'undo'"
 _TOUCHED = f"""
-    SELECT {_ITEM.format("h")} FROM history h WHERE id > ?1 AND kind NOT IN ('undo', 'redo')
+    SELECT {_ITEM} FROM history h WHERE id > ?1 AND kind NOT IN ('undo', 'redo')
     UNION ALL
-    SELECT {_ITEM.format("h")} FROM history h WHERE step IN
+    SELECT {_ITEM} FROM history h WHERE step IN
         (SELECT subject FROM history WHERE id > ?1 AND +kind IN ('undo', 'redo'))"""
 _ADD_STANDING = """
     INSERT INTO standing (item, entry_id, is_settled, person, kind, clock, pair, relations, outcome, flagged, changed)
@@ -178,7 +178,7 @@ class History:
         with self.db.write() as connection:
             run = connection.exec_driver_sql
             step = _step_to_reverse(connection, seats, annotator, kinds, redo)
-            sql = f"SELECT {_ITEM.format('h')}, {COLUMNS} FROM history h WHERE step = ? ORDER BY id"
+            sql = f"SELECT {_ITEM}, {COLUMNS} FROM history h WHERE step = ? ORDER BY id"
             rows = run(sql, (step,)).all()
             entries = [Entry._make(row[1:]) for row in rows]
             if step is None or only not in (None, entries[0].kind):
@@ -324,8 +324,8 @@ def _step_to_reverse(
     run = connection.exec_driver_sql
     people = set(map(person_of, seats))
     sql = f"""SELECT step, seat, id, {_IS_UNDONE},
-                     {_LAST_REVERSAL.format(column="id", step="h.step")},
-                     {_LAST_REVERSAL.format(column="seat", step="h.step")}
+                     {_LAST_REVERSAL.format(column="id")},
+                     {_LAST_REVERSAL.format(column="seat")}
               FROM history h WHERE uid = step AND seat != '' AND +kind {AMONG} ORDER BY id DESC"""
 
     def names_annotator(step: str) -> bool:

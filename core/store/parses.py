@@ -11,9 +11,8 @@ from msgspec import json
 from core.domain.records import Row, Sentence, Tree
 from core.domain.text import as_read
 from core.store.corpus import Corpus
-from core.store.db import Database, among
+from core.store.db import AMONG, Database, among
 
-_IN = "IN (SELECT value FROM json_each(?))"
 _decode_tree = json.Decoder(Tree).decode
 
 
@@ -34,12 +33,12 @@ class Parses:
         """The tree of each sentence, which comes with its key. One that was made as `tagged` says is preferred."""
         parser = self._installed_parser()
         keys = among(key for key, _ in sentences)
-        sql = f"""SELECT key, words, tree FROM parses WHERE key {_IN} AND parser = coalesce(?, parser)
+        sql = f"""SELECT key, words, tree FROM parses WHERE key {AMONG} AND parser = coalesce(?, parser)
                   ORDER BY tagged = ?, rowid"""
         by_words: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for key, words, tree in self.db.rows(sql, keys, parser, tagged):
             by_words[key][words] = tree
-        unlabelled = {} if parser else dict(self.db.rows(f"SELECT key, tree FROM trees WHERE key {_IN}", keys))
+        unlabelled = {} if parser else dict(self.db.rows(f"SELECT key, tree FROM trees WHERE key {AMONG}", keys))
 
         def tree_of(key: str, sentence: Sentence | Row) -> Tree | None:
             stored = by_words[key].get(words_digest(sentence)) if key in by_words else None

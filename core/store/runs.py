@@ -210,9 +210,13 @@ class Runs:
                 continue
         return sorted(runs, key=lambda run: run.info.created)
 
+    def trained(self) -> list[Run]:
+        """Oldest first. Imported scores are left out, since no model stands behind them."""
+        return [run for run in self.all() if not run.is_imported]
+
     def default(self) -> Run | None:
         """The run that the review queue follows: the newest DCRE run, else the newest; never a control."""
-        runs = [run for run in self.all() if not run.is_imported]
+        runs = self.trained()
         controls = {run.info.control for run in runs}
         return max(
             reversed(runs), key=lambda run: (run.traits.objective.detects_noise, run.name not in controls), default=None

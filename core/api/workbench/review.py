@@ -34,8 +34,8 @@ __all__ = [
 
 
 def trained_runs(project: Project) -> list[Run]:
-    """Newest first. Imported scores are left out, since no model stands behind them."""
-    return [run for run in reversed(project.runs.all()) if not run.is_imported]
+    """Newest first."""
+    return project.runs.trained()[::-1]
 
 
 def run_to_resume(project: Project, last_used: str | None) -> str | None:
